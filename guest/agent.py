@@ -1,0 +1,76 @@
+"""The agent's life: start, accept links, and hand each stream to its operation."""
+
+import asyncio
+import gc
+import importlib
+import socket
+import sys
+
+from guest import processes, system
+from guest.errors import from_os_error
+from guest.protocol import Link, Message, Stream, StreamError
+from guest.tasks import run_in_background
+
+# Each module is imported at first use, which keeps start-up quick and an idle sandbox small.
+# An operation takes the stream and the request's fields; what it returns is its last message.
+OPERATIONS = {
+    "ping": ("system", "ping"),
+    "shutdown": ("system", "shut_down"),
+    "quiesce": ("system", "quiesce"),
+    "reseed": ("system", "reseed"),
+    "set_clock": ("system", "set_clock"),
+    "exec": ("commands", "run"),
+    "terminal.create": ("terminals", "create"),
+    "terminal.list": ("terminals", "list_live"),
+    "terminal.attach": ("terminals", "attach"),
+    "terminal.resize": ("terminals", "resize"),
+    "terminal.close": ("terminals", "close"),
+    "file.read": ("files.reading", "read"),
+    "file.stat": ("files.reading", "describe"),
+    "file.write": ("files.saving", "write"),
+    "file.move": ("files.tree", "move"),
+    "file.delete": ("files.tree", "delete"),
+    "dir.list": ("files.reading", "list_directory"),
+    "dir.make": ("files.tree", "make_directory"),
+    "watch": ("files.watching", "watch"),
+}
+
+
+def run(listen_fd: int) -> None:
+    listener = socket.socket(fileno=listen_fd)
+    listener.set_inheritable(False)
+    system.become_init()
+    # Not asyncio.run, whose SIGINT handler would let a process in the sandbox end the agent.
+    loop = asyncio.new_event_loop()
+    processes.start_reaping(loop)
+    loop.run_until_complete(loop.create_server(_new_link, sock=listener))
+    gc.freeze()
+    loop.run_forever()
+
+
+def _new_link() -> Link:
+    return Link(dialer=False, peer="the host", accept=_accept)
+
+
+def _accept(stream: Stream, request: Message) -> None:
+    run_in_background(_serve(stream, request))
+
+
+async def _serve(stream: Stream, request: Message) -> None:
+    try:
+        name = request.pop("op", None)
+        if name not in OPERATIONS:
+            raise StreamError("unsupported", f"The agent has no operation {name!r}.")
+        module, function = OPERATIONS[name]
+        operation = getattr(importlib.import_module(f"guest.{module}"), function)
+        if (reply := await operation(stream, **request)) is not None:
+            await stream.send(reply)
+    except StreamError as error:
+        stream.close(error)
+    except OSError as error:
+        stream.close(from_os_error(error, request.get("path")))
+    except Exception as error:
+        sys.excepthook(type(error), error, error.__traceback__)
+        stream.close(StreamError("agent_error", f"The agent failed: {error!r}"))
+    finally:
+        stream.close()

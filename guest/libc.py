@@ -1,0 +1,50 @@
+"""System calls that the os module lacks."""
+
+import ctypes
+import os
+
+_libc = ctypes.CDLL(None, use_errno=True)
+
+_AT_FDCWD = -100
+_RENAME_NOREPLACE = 1
+_SYS_SETGROUPS = {"x86_64": 116, "aarch64": 159}[os.uname().machine]
+
+
+def _checked(result: int) -> int:
+    if result < 0:
+        number = ctypes.get_errno()
+        raise OSError(number, os.strerror(number))
+    return result
+
+
+def set_thread_identity(uid: int, gid: int, groups: list[int]) -> None:
+    """Set whom this thread, and no other, acts as towards files."""
+    # The raw call, because libc's setgroups applies to every thread.
+    array = (ctypes.c_uint * len(groups))(*groups)
+    _checked(_libc.syscall(ctypes.c_long(_SYS_SETGROUPS), ctypes.c_long(len(groups)), array))
+    _libc.setfsgid(gid)
+    _libc.setfsuid(uid)
+    # These two report no failure; an invalid id makes them return the current one.
+    if (_libc.setfsuid(-1), _libc.setfsgid(-1)) != (uid, gid):
+        raise PermissionError(1, f"Cannot act as user {uid}")
+
+
+def rename_unless_taken(source: str, destination: str) -> None:
+    old, new = os.fsencode(source), os.fsencode(destination)
+    _checked(_libc.renameat2(_AT_FDCWD, old, _AT_FDCWD, new, _RENAME_NOREPLACE))
+
+
+def syncfs(fd: int) -> None:
+    _checked(_libc.syncfs(fd))
+
+
+def inotify_init() -> int:
+    return _checked(_libc.inotify_init1(os.O_NONBLOCK | os.O_CLOEXEC))
+
+
+def inotify_add_watch(fd: int, path: str, mask: int) -> int:
+    return _checked(_libc.inotify_add_watch(fd, os.fsencode(path), mask))
+
+
+def inotify_rm_watch(fd: int, watch: int) -> None:
+    _libc.inotify_rm_watch(fd, watch)  # Fails only if the kernel has removed it already.

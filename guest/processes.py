@@ -1,0 +1,176 @@
+"""Starting, reaping and ending the sandbox's processes."""
+
+import asyncio
+import errno
+import fcntl
+import os
+import resource
+import signal
+import termios
+from collections.abc import Callable
+from contextlib import suppress
+from typing import NoReturn
+
+from guest import cgroup, paths, pipes
+from guest.protocol import StreamError
+from guest.users import User
+
+# Children are the first to go when memory runs out, so the agent lives to report it.
+OOM_SCORE_ADJ = b"500"
+# Kept back from each user, so that the agent and root can still work during a fork bomb.
+RESERVED_PROCESSES = 32
+END_GRACE_S = 0.5
+
+_OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
+_exits: dict[int, asyncio.Future[int]] = {}
+
+
+class Process:
+    """The leader of a session of its own."""
+
+    def __init__(self, pid: int) -> None:
+        self.pid = pid
+        self.exited: asyncio.Future[int] = asyncio.get_running_loop().create_future()
+        """The exit code, which is 128 + N after signal N, as in a shell."""
+        _exits[pid] = self.exited
+
+    async def end_session(self, first: signal.Signals) -> None:
+        """Signal everything in the session, and kill whatever outlasts a short grace."""
+        self._signal_session(first)
+        self._signal_session(signal.SIGCONT)
+        await wait_until(lambda: not self._signal_session(0), END_GRACE_S)
+        # Repeated, because a process may fork between being listed and being killed.
+        await wait_until(lambda: not self._signal_session(signal.SIGKILL), 5)
+
+    def _signal_session(self, number: int) -> bool:
+        groups = set()
+        for pid in list_pids():
+            with suppress(ProcessLookupError):
+                if os.getsid(pid) == self.pid:
+                    groups.add(os.getpgid(pid))
+        for group in groups:
+            with suppress(ProcessLookupError):
+                os.killpg(group, number)
+        return bool(groups)
+
+
+def list_pids() -> list[int]:
+    return [int(name) for name in os.listdir("/proc") if name.isdecimal()]
+
+
+async def wait_until(condition: Callable[[], bool], timeout_s: float) -> None:
+    """Poll until the condition holds or the time is up."""
+    clock = asyncio.get_running_loop().time
+    deadline, pause = clock() + timeout_s, 0.001
+    while not condition() and clock() < deadline:
+        await asyncio.sleep(pause)
+        pause = min(pause * 2, 0.02)
+
+
+def start_reaping(loop: asyncio.AbstractEventLoop) -> None:
+    # Every background job holds two of the agent's pipes open.
+    resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES[1], _OPEN_FILES[1]))
+    loop.add_signal_handler(signal.SIGCHLD, _reap)
+
+
+def _reap() -> None:
+    with suppress(ChildProcessError):
+        while (result := os.waitpid(-1, os.WNOHANG))[0]:
+            pid, status = result
+            if exited := _exits.pop(pid, None):
+                code = os.waitstatus_to_exitcode(status)
+                exited.set_result(code if code >= 0 else 128 - code)
+
+
+def shell_command(command: str) -> list[str]:
+    return [first_shell("/bin/bash"), "-c", command]
+
+
+def first_shell(preferred: str) -> str:
+    return preferred if os.access(preferred, os.X_OK) else "/bin/sh"
+
+
+async def spawn(
+    argv: list[str], user: User, cwd: str | None, env: dict[str, str], stdio: tuple[int, int, int]
+) -> Process:
+    """Start a program. A terminal given as its input becomes its controlling terminal."""
+    if cwd is None:
+        directory = next(filter(os.path.isdir, (paths.HOME, user.home)), "/")
+    else:
+        directory = paths.resolve(cwd)
+    environment = user.environment() | env
+    max_processes = cgroup.max_processes()
+    # The pipe closes on exec. Before that, the child writes to it what went wrong.
+    report, reporter = os.pipe()
+    try:
+        try:
+            if (pid := os.fork()) == 0:
+                _become(argv, user, directory, environment, stdio, max_processes, reporter)
+        except OSError as error:
+            raise _start_failure("start", error.errno or 0, directory) from None
+        finally:
+            os.close(reporter)
+        process = Process(pid)
+        os.set_blocking(report, False)
+        if failure := await pipes.read(report, 64):
+            step, number = failure.decode().split()
+            raise _start_failure(step, int(number), directory)
+        return process
+    finally:
+        os.close(report)
+
+
+def _become(
+    argv: list[str],
+    user: User,
+    directory: str,
+    environment: dict[str, str],
+    stdio: tuple[int, int, int],
+    max_processes: int | None,
+    reporter: int,
+) -> NoReturn:
+    step = "start"
+    try:
+        os.setsid()
+        for target, fd in enumerate(stdio):
+            os.dup2(fd, target)
+        if os.isatty(0):
+            fcntl.ioctl(0, termios.TIOCSCTTY, 0)
+        signal.signal(signal.SIGPIPE, signal.SIG_DFL)
+        _limit_self(max_processes)
+        os.setgroups(user.groups)
+        os.setgid(user.gid)
+        os.setuid(user.uid)
+        step = "chdir"
+        os.chdir(directory)
+        step = "start"
+        os.execve(argv[0], argv, environment)
+    except BaseException as error:
+        os.write(reporter, f"{step} {getattr(error, 'errno', None) or errno.EINVAL}".encode())
+    finally:
+        os._exit(127)
+
+
+def _limit_self(max_processes: int | None) -> None:
+    with suppress(PermissionError):  # The score is higher already.
+        os.write(os.open("/proc/self/oom_score_adj", os.O_WRONLY), OOM_SCORE_ADJ)
+    resource.setrlimit(resource.RLIMIT_NOFILE, _OPEN_FILES)
+    if max_processes:
+        soft = max(max_processes - RESERVED_PROCESSES, max_processes // 2)
+        hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+        if hard == resource.RLIM_INFINITY or soft < hard:
+            resource.setrlimit(resource.RLIMIT_NPROC, (soft, hard))
+
+
+def _start_failure(step: str, number: int, directory: str) -> StreamError:
+    reason = os.strerror(number)
+    if step == "chdir":
+        return StreamError("invalid_cwd", f"Cannot start in {paths.spell(directory)}: {reason}.")
+    if number == errno.EAGAIN:
+        return StreamError(
+            "too_many_processes",
+            "The sandbox is at its process limit. End some processes as root, or restart it.",
+        )
+    if number == errno.E2BIG:
+        return StreamError("too_large", "The command or its environment is too long to start.")
+    return StreamError("cannot_start", f"The shell could not be started: {reason}.")

@@ -1,0 +1,175 @@
+"""A link carries streams over one connection, and trusts nothing that arrives on it."""
+
+import asyncio
+import threading
+from collections.abc import Callable
+from functools import partial
+from typing import cast
+
+from guest.protocol import frames
+from guest.protocol.frames import Message, ProtocolError, StreamError
+from guest.protocol.stream import Stream
+
+Acceptor = Callable[[Stream, Message], None]
+
+# A silent peer is pinged this many times within the link's patience.
+PROBES = 5
+
+
+class _ReadBuffer(threading.local):
+    """Shared by a thread's links, each of which decodes it before the next one reads."""
+
+    def __init__(self) -> None:
+        self.view = memoryview(bytearray(frames.WINDOW))
+
+
+_read_buffer = _ReadBuffer()
+
+
+class Link(asyncio.BufferedProtocol):
+    """One end of a connection. Either end may open streams, without waiting for the hello.
+
+    `accept` is called for each stream that the peer opens; without it they are refused.
+    With `patience`, a peer that stays silent for that many seconds while streams are open
+    is dropped. So is one that leaves more than `max_backlog` bytes unread.
+    """
+
+    _transport: asyncio.Transport
+
+    def __init__(
+        self,
+        *,
+        dialer: bool,
+        peer: str,
+        accept: Acceptor | None = None,
+        patience: float | None = None,
+        max_streams: int = 512,
+        max_backlog: int = 64 * 1024 * 1024,
+    ) -> None:
+        self.error: StreamError | None = None
+        """Why the link is down, or None while it is up."""
+        self.down = asyncio.Event()
+        self._peer = peer
+        self._accept = accept
+        self._patience = patience
+        self._max_streams = max_streams
+        self._max_backlog = max_backlog
+        self._next_id = 1 if dialer else 2
+        self._streams: dict[int, Stream] = {}
+        self._decoder = frames.FrameDecoder()
+        self._greeted = False
+        self._silent_probes = 0
+        self._probe_timer: asyncio.TimerHandle | None = None
+
+    def open(self, request: Message) -> Stream:
+        if self.error:
+            raise StreamError(self.error.code, self.error.detail)
+        if len(self._streams) >= self._max_streams:
+            raise self._too_many_streams()
+        payload = frames.encode_message(request)
+        while self._next_id in self._streams:
+            self._next_id = (self._next_id + 2) % 2**32
+        stream_id, self._next_id = self._next_id, (self._next_id + 2) % 2**32
+        stream = self._add_stream(stream_id)
+        self._write(stream_id, frames.OPEN, payload)
+        return stream
+
+    def close(self) -> None:
+        self._drop("link_lost", f"The connection to {self._peer} was lost.")
+
+    def connection_made(self, transport: asyncio.BaseTransport) -> None:
+        self._transport = cast(asyncio.Transport, transport)
+        self._transport.set_write_buffer_limits(high=self._max_backlog)
+        self._write(0, frames.HELLO, frames.encode_message({"version": frames.VERSION}))
+
+    def connection_lost(self, exc: Exception | None) -> None:
+        self.close()
+
+    def pause_writing(self) -> None:
+        # Credit keeps an honest peer far below the limit, so there is nothing to wait for.
+        self._drop("unresponsive", f"The connection to {self._peer} is not being read.")
+
+    def get_buffer(self, sizehint: int) -> memoryview:
+        return _read_buffer.view
+
+    def buffer_updated(self, nbytes: int) -> None:
+        self._silent_probes = 0
+        try:
+            for frame in self._decoder.feed(_read_buffer.view[:nbytes]):
+                if self.error:
+                    return
+                self._frame_received(*frame)
+        except ProtocolError as error:
+            self._drop("protocol_error", f"Dropped {self._peer}, which sent {error}.")
+
+    def _frame_received(self, kind: int, stream_id: int, payload: bytes) -> None:
+        if self._greeted == (kind == frames.HELLO):
+            raise ProtocolError("something other than one hello first")
+        if kind >= frames.DATA:
+            # Frames for an unknown stream crossed our close of it.
+            if stream := self._streams.get(stream_id):
+                stream.frame_received(kind, payload)
+        elif kind == frames.OPEN:
+            self._opened(stream_id, payload)
+        elif kind == frames.PING:
+            self._write(0, frames.PONG, b"")
+        elif kind == frames.HELLO:
+            if frames.decode_message(payload).get("version") != frames.VERSION:
+                raise ProtocolError(f"a protocol version other than {frames.VERSION}")
+            self._greeted = True
+
+    def _opened(self, stream_id: int, payload: bytes) -> None:
+        if stream_id in self._streams or stream_id % 2 == self._next_id % 2:
+            raise ProtocolError("a stream id that is not its to use")
+        if not self._accept:
+            refusal = StreamError("unsupported", "This side accepts no streams.")
+        elif len(self._streams) >= self._max_streams:
+            refusal = self._too_many_streams()
+        else:
+            request = frames.decode_message(payload)
+            self._accept(self._add_stream(stream_id), request)
+            return
+        self._write(stream_id, frames.CLOSE, refusal.encode())
+
+    def _add_stream(self, stream_id: int) -> Stream:
+        stream = Stream(partial(self._write, stream_id), partial(self._streams.pop, stream_id))
+        self._streams[stream_id] = stream
+        self._schedule_probe()
+        return stream
+
+    def _too_many_streams(self) -> StreamError:
+        return StreamError(
+            "too_many_streams",
+            f"{self._max_streams} operations are already in progress. Try again when some end.",
+        )
+
+    def _write(self, stream_id: int, kind: int, payload: bytes) -> None:
+        if not self._transport.is_closing():
+            self._transport.write(frames.encode_frame(kind, stream_id, payload))
+
+    def _schedule_probe(self) -> None:
+        if self._patience and not self._probe_timer:
+            loop = asyncio.get_running_loop()
+            self._probe_timer = loop.call_later(self._patience / PROBES, self._probe)
+
+    def _probe(self) -> None:
+        self._probe_timer = None
+        if not self._streams:
+            self._silent_probes = 0
+        elif self._silent_probes >= PROBES:
+            self._drop("unresponsive", f"No answer from {self._peer} in {self._patience:g} s.")
+        else:
+            self._silent_probes += 1
+            self._write(0, frames.PING, b"")
+            self._schedule_probe()
+
+    def _drop(self, code: str, detail: str) -> None:
+        if self.error:
+            return
+        self.error = StreamError(code, detail)
+        self._transport.abort()
+        if self._probe_timer:
+            self._probe_timer.cancel()
+        for stream in list(self._streams.values()):
+            stream.finish(StreamError(code, detail))
+        self.down.set()

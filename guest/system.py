@@ -1,0 +1,104 @@
+"""The duties of PID 1, and operations on the machine as a whole."""
+
+import asyncio
+import fcntl
+import os
+import signal
+import struct
+import time
+from contextlib import suppress
+
+from guest import pipes, processes
+from guest.protocol import Message, Stream, StreamError
+
+HOSTS = "/etc/hosts"
+HOSTS_MARK = "# this sandbox, kept by Forkyard"
+
+_RNDADDENTROPY = 0x40085203
+_RNDRESEEDCRNG = 0x5207
+
+
+def become_init() -> None:
+    # The kernel drops any signal that a sandbox sends to its PID 1 unless it has a handler.
+    # Children inherit these defaults too, whatever the runtime's parent was ignoring.
+    for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP, signal.SIGPIPE}:
+        signal.signal(number, signal.SIG_DFL)
+    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    os.umask(0o022)
+    with suppress(OSError), open("/proc/self/comm", "wb") as name:
+        name.write(b"forkyard-guest")
+    # A sandbox with a full disk must still start, so that it can be cleaned up.
+    with suppress(OSError):
+        _name_self_in_hosts(os.uname().nodename)
+
+
+def _name_self_in_hosts(hostname: str) -> None:
+    """Without this line sudo complains. A fork starts with its parent's, which must go."""
+    old = pipes.read_small_file(HOSTS).splitlines()
+    new = [line for line in old if not line.endswith(HOSTS_MARK)]
+    new = new or ["127.0.0.1\tlocalhost", "::1\tlocalhost ip6-localhost ip6-loopback"]
+    new.append(f"127.0.1.1\t{hostname} {HOSTS_MARK}")
+    if new == old:
+        return
+    draft = f"{HOSTS}.forkyard"
+    try:
+        with open(draft, "xb") as file:
+            file.write(os.fsencode("\n".join(new) + "\n"))
+        os.replace(draft, HOSTS)
+    finally:
+        with suppress(FileNotFoundError):
+            os.unlink(draft)
+
+
+async def ping(stream: Stream) -> Message:
+    return {}
+
+
+async def shut_down(stream: Stream, grace_s: float) -> None:
+    """Ask every process to end, then exit, at which the kernel kills those that are left."""
+    for number in (signal.SIGHUP, signal.SIGTERM, signal.SIGCONT):
+        with suppress(ProcessLookupError):
+            os.kill(-1, number)
+    await processes.wait_until(lambda: processes.list_pids() == [1], grace_s)
+    os._exit(0)
+
+
+async def quiesce(stream: Stream) -> Message:
+    """Write the root file system's cached changes to its disk."""
+    from guest import libc
+
+    root = os.open("/", os.O_RDONLY)
+    try:
+        # Not sync(2), which in a container would flush all of the host's file systems.
+        await asyncio.to_thread(libc.syncfs, root)
+    finally:
+        os.close(root)
+    return {}
+
+
+async def reseed(stream: Stream, entropy: str) -> Message:
+    """Mix `entropy`, in hex, into the kernel's generator, and make it take effect at once."""
+    seed = bytes.fromhex(entropy)
+    device = os.open("/dev/urandom", os.O_WRONLY)
+    try:
+        fcntl.ioctl(device, _RNDADDENTROPY, struct.pack("ii", 8 * len(seed), len(seed)) + seed)
+        fcntl.ioctl(device, _RNDRESEEDCRNG)
+    except PermissionError:
+        raise _shared_with_host("random generator") from None
+    finally:
+        os.close(device)
+    return {}
+
+
+async def set_clock(stream: Stream, time_ns: int) -> Message:
+    try:
+        time.clock_settime_ns(time.CLOCK_REALTIME, time_ns)
+    except PermissionError:
+        raise _shared_with_host("clock") from None
+    return {}
+
+
+def _shared_with_host(thing: str) -> StreamError:
+    return StreamError(
+        "not_permitted", f"The kernel refused: this sandbox uses its host's {thing}."
+    )
