@@ -1,0 +1,13 @@
+import { Moon, Sun } from "lucide-react";
+import { useSyncExternalStore } from "react";
+import { currentTheme, onThemeChange, type Theme, toggleTheme } from "../design/theme";
+import { IconButton } from "./Button";
+
+export function useTheme(): Theme {
+  return useSyncExternalStore(onThemeChange, currentTheme);
+}
+
+export function ThemeToggle() {
+  const icon = useTheme() === "dark" ? Sun : Moon;
+  return <IconButton icon={icon} label="Switch theme" onClick={toggleTheme} />;
+}

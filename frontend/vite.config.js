@@ -1,0 +1,21 @@
+import { readdirSync } from "node:fs";
+import { defineConfig } from "vite";
+
+// Each src/FEATURE/main.ts(x) is an entry, which a Django template loads with {% entry %}.
+const entries = readdirSync("src", { recursive: true })
+  .filter((path) => /^[^/]+\/main\.tsx?$/.test(path))
+  .map((path) => [path.split("/")[0], `src/${path}`]);
+
+export default defineConfig({
+  base: "/static/app/",
+  build: {
+    outDir: "../ide/static/app",
+    emptyOutDir: true,
+    manifest: "manifest.json",
+    // A content security policy should not have to allow data: URLs.
+    assetsInlineLimit: 0,
+    modulePreload: { polyfill: false },
+    reportCompressedSize: false,
+    rolldownOptions: { input: Object.fromEntries(entries) },
+  },
+});

@@ -1,0 +1,1 @@
+"""Who may use the server: users, sign-in links, invitations and API keys."""

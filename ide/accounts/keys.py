@@ -1,0 +1,52 @@
+"""API keys: `fy_<hex>`, shown once."""
+
+from datetime import timedelta
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from ide.accounts import tokens
+from ide.accounts.models import NAME_LENGTH, ApiKey
+from ide.accounts.users import announce_access_change
+from sandboxes import audit
+from sandboxes.errors import Invalid, NotFound
+
+PREFIX_LENGTH = len("fy_") + 6
+# Coarse, so that a busy agent does not turn each read into a database write.
+LAST_USED_PRECISION = timedelta(minutes=1)
+
+
+@transaction.atomic
+def create_api_key(user: User, name: str) -> tuple[ApiKey, str]:
+    """Return the new key's record and its secret, which cannot be read again."""
+    name = name.strip()
+    if not 0 < len(name) <= NAME_LENGTH:
+        raise Invalid("invalid_name", f"Give the key a name of 1 to {NAME_LENGTH} characters.")
+    secret = f"fy_{tokens.new_token()}"
+    key = ApiKey.objects.create(
+        user=user, name=name, digest=tokens.digest(secret), prefix=secret[:PREFIX_LENGTH]
+    )
+    audit.record("key.created", actor=user, key=key.id, name=name)
+    return key, secret
+
+
+@transaction.atomic
+def revoke_api_key(user: User, key_id: str) -> None:
+    if not (tokens.is_id(key_id) and user.api_keys.filter(id=key_id).delete()[0]):
+        raise NotFound("key_not_found", "You have no API key with that id.")
+    audit.record("key.revoked", actor=user, key=key_id)
+    announce_access_change(user)
+
+
+def user_for_key(secret: str) -> User | None:
+    """Return the active user whom `secret` belongs to, and note that the key was used."""
+    keys = ApiKey.objects.select_related("user")
+    try:
+        key = keys.get(digest=tokens.digest(secret), user__is_active=True)
+    except ApiKey.DoesNotExist:
+        return None
+    now = timezone.now()
+    if key.last_used_at is None or now - key.last_used_at >= LAST_USED_PRECISION:
+        ApiKey.objects.filter(id=key.id).update(last_used_at=now)
+    return key.user

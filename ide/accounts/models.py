@@ -1,0 +1,73 @@
+"""Credentials other than passwords. A row is deleted when it is used up or revoked."""
+
+from typing import Self
+
+from django.contrib.auth.models import User
+from django.db import models
+from django.utils import timezone
+
+from ide.accounts import tokens
+
+NAME_LENGTH = 80
+
+
+class Credential(models.Model):
+    id = models.CharField(primary_key=True, max_length=12, default=tokens.new_id)
+    digest = models.CharField(max_length=64, unique=True)
+    created_at = models.DateTimeField(default=timezone.now)
+
+    class Meta:
+        abstract = True
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class ApiKey(Credential):
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="api_keys")
+    name = models.CharField(max_length=NAME_LENGTH)
+    prefix = models.CharField(max_length=12, help_text="Enough of the key to recognise it by.")
+    last_used_at = models.DateTimeField(null=True)
+
+
+class OneTimeLink(Credential):
+    expires_at = models.DateTimeField()
+
+    class Meta:
+        abstract = True
+
+    @classmethod
+    def unexpired(cls) -> models.QuerySet[Self]:
+        return cls._default_manager.filter(expires_at__gt=timezone.now())
+
+    @classmethod
+    def find(cls, token: str) -> Self | None:
+        return cls.unexpired().filter(digest=tokens.digest(token)).first()
+
+    def use_up(self) -> bool:
+        """Delete the link. Of several callers at once, the database tells only one that it did."""
+        deleted, _ = self.unexpired().filter(pk=self.pk).delete()
+        return deleted > 0
+
+
+class SignInLink(OneTimeLink):
+    user = models.ForeignKey(
+        User,
+        null=True,
+        on_delete=models.CASCADE,
+        related_name="+",
+        help_text="Empty for the first admin, whose account is made when the link is opened.",
+    )
+    created_by = models.ForeignKey(
+        User,
+        null=True,
+        on_delete=models.CASCADE,
+        related_name="+",
+        help_text="Empty if it came from the command line.",
+    )
+
+
+class Invitation(OneTimeLink):
+    created_by = models.ForeignKey(User, on_delete=models.CASCADE, related_name="+")
+    note = models.CharField(max_length=NAME_LENGTH, blank=True)
+    admin = models.BooleanField(default=False)

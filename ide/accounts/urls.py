@@ -1,0 +1,16 @@
+"""Listed one by one: most of allauth's own routes need a mail server."""
+
+from django.urls import path
+
+from ide.accounts import views
+
+urlpatterns = [
+    path("login", views.SignInView.as_view(), name="account_login"),
+    path("login/<str:token>", views.sign_in_link, name="sign_in_link"),
+    path("logout", views.sign_out, name="account_logout"),
+    path("signup", views.sign_up, name="account_signup"),
+    path("join/<str:token>", views.invitation, name="invitation"),
+    path("password", views.password, name="password"),
+    path("keys", views.keys, name="keys"),
+    path("people", views.people, name="people"),
+]
