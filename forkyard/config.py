@@ -1,0 +1,203 @@
+"""The server's settings, read from FORKYARD_* variables, and the paths that follow from them.
+
+Every process imports this, including those that never load Django.
+"""
+
+import hashlib
+import os
+import re
+from dataclasses import dataclass
+from functools import cache, cached_property
+from pathlib import Path
+from urllib.parse import urlsplit
+
+DEFAULT_PORT = 8000
+RUN_ROOT = Path("/run/forkyard")
+PACKAGE_DIR = Path(__file__).resolve().parent
+# A wheel carries the folder inside this package; a checkout has it at the top.
+TEMPLATES_DIR = (
+    PACKAGE_DIR / "templates"
+    if (PACKAGE_DIR / "templates").is_dir()
+    else PACKAGE_DIR.parent / "templates"
+)
+MIB = 1024 * 1024
+
+
+class SetupError(Exception):
+    """Something the operator must put right. The command line prints it without a traceback."""
+
+
+@dataclass(frozen=True)
+class Config:
+    data_dir: Path
+    cache_dir: Path
+    bind: str
+    port: int
+    public_url: str | None
+    database_url: str | None
+    external_redis_url: str | None
+    service_user: str
+    host_name: str
+    oci_runtime: str
+    debian_mirror: str
+    open_signup: bool
+    log_level: str
+    max_sandboxes_per_user: int
+    max_cpus: int
+    max_memory_mb: int
+    max_disk_mb: int
+    max_processes: int
+    pool_size_mb: int | None
+    pool_reserve_mb: int
+
+    @property
+    def url(self) -> str:
+        return self.public_url or f"http://localhost:{self.port}"
+
+    @cached_property
+    def instance(self) -> str:
+        """Tells this server's mounts, sockets and cgroups from another's on the same machine."""
+        return hashlib.sha256(os.fsencode(self.data_dir)).hexdigest()[:8]
+
+    @property
+    def app_dir(self) -> Path:
+        """The one part of the data folder that the unprivileged processes may use."""
+        return self.data_dir / "app"
+
+    @property
+    def sqlite_path(self) -> Path:
+        return self.app_dir / "forkyard.sqlite3"
+
+    @property
+    def secret_key_path(self) -> Path:
+        return self.app_dir / "secret.key"
+
+    @cached_property
+    def secret_key(self) -> str:
+        try:
+            key = self.secret_key_path.read_text().strip()
+        except OSError as error:
+            raise SetupError(f"Cannot read {self.secret_key_path}: {error.strerror}.") from error
+        if not key:
+            raise SetupError(f"{self.secret_key_path} is empty. Delete it to get a new key.")
+        return key
+
+    @property
+    def run_dir(self) -> Path:
+        return RUN_ROOT / self.instance
+
+    @property
+    def sockets_dir(self) -> Path:
+        """Where the unprivileged processes listen."""
+        return self.run_dir / "sockets"
+
+    @property
+    def gateway_socket(self) -> Path:
+        return self.sockets_dir / "gateway.sock"
+
+    @property
+    def redis_socket(self) -> Path:
+        return self.sockets_dir / "redis.sock"
+
+    @property
+    def redis_url(self) -> str:
+        return self.external_redis_url or f"unix://{self.redis_socket}"
+
+    @property
+    def guests_dir(self) -> Path:
+        return self.run_dir / "guests"
+
+    def guest_socket(self, sandbox_id: str) -> Path:
+        return self.guests_dir / f"{checked_id(sandbox_id)}.sock"
+
+
+def checked_id(identifier: str) -> str:
+    """Root builds paths from ids in a database that the web process can write."""
+    if not re.fullmatch(r"[a-z0-9]{1,64}", identifier):
+        raise ValueError(f"{identifier!r} is not an id")
+    return identifier
+
+
+@cache
+def config() -> Config:
+    data_dir = Path(_text("DATA_DIR") or "/var/lib/forkyard").expanduser().resolve()
+    host_memory_mb = os.sysconf("SC_PHYS_PAGES") * os.sysconf("SC_PAGE_SIZE") // MIB
+    return Config(
+        data_dir=data_dir,
+        cache_dir=Path(_text("CACHE_DIR") or "/var/cache/forkyard").expanduser().resolve(),
+        bind=_text("BIND") or "127.0.0.1",
+        port=_number("PORT", most=65535) or _last_port(data_dir),
+        public_url=_origin("URL"),
+        database_url=_url("DATABASE_URL", "postgres", "postgresql"),
+        external_redis_url=_url("REDIS_URL", "redis", "rediss", "unix"),
+        service_user=_text("USER") or "forkyard",
+        host_name=_text("HOST_NAME") or "local",
+        oci_runtime=_text("OCI_RUNTIME") or "runc",
+        debian_mirror=_text("DEBIAN_MIRROR") or "http://deb.debian.org/debian",
+        open_signup=_choice("OPEN_SIGNUP", "false", "true", "0", "1") in ("true", "1"),
+        log_level=_choice("LOG_LEVEL", "warning", "error", "info", "debug").upper(),
+        max_sandboxes_per_user=_number("MAX_SANDBOXES_PER_USER") or 200,
+        max_cpus=_number("MAX_CPUS") or os.cpu_count() or 1,
+        max_memory_mb=_number("MAX_MEMORY_MB", least=64) or host_memory_mb,
+        max_disk_mb=_number("MAX_DISK_MB", least=64) or 102_400,
+        max_processes=_number("MAX_PROCESSES", least=128) or 2048,
+        pool_size_mb=_number("POOL_SIZE_MB", least=1024),
+        pool_reserve_mb=_number("POOL_RESERVE_MB", least=64) or 512,
+    )
+
+
+def _text(name: str) -> str | None:
+    return os.environ.get(f"FORKYARD_{name}", "").strip() or None
+
+
+def _number(name: str, least: int = 1, most: int = 2**31 - 1) -> int | None:
+    text = _text(name)
+    if text is None:
+        return None
+    if not (text.isascii() and text.isdigit() and least <= int(text) <= most):
+        raise SetupError(
+            f"FORKYARD_{name} must be a whole number from {least} to {most}, not {text!r}."
+        )
+    return int(text)
+
+
+def _choice(name: str, default: str, *others: str) -> str:
+    text = (_text(name) or default).lower()
+    if text not in (default, *others):
+        choices = ", ".join((default, *others))
+        raise SetupError(f"FORKYARD_{name} must be one of {choices}, not {text!r}.")
+    return text
+
+
+def _url(name: str, *schemes: str) -> str | None:
+    text = _text(name)
+    prefixes = tuple(f"{scheme}://" for scheme in schemes)
+    if text is not None and not text.startswith(prefixes):
+        # The value is left out of the message: it may hold a password.
+        raise SetupError(f"FORKYARD_{name} must start with {' or '.join(prefixes)}.")
+    return text
+
+
+def _origin(name: str) -> str | None:
+    text = _url(name, "http", "https")
+    if text is None:
+        return None
+    try:
+        parts = urlsplit(text)
+        sound = parts.hostname and parts.port != 0 and not parts.path.strip("/")
+    except ValueError:
+        sound = False
+    if not sound:
+        raise SetupError(
+            f"FORKYARD_{name} must be an address with no path, such as "
+            f"https://forkyard.example.org, not {text!r}."
+        )
+    return f"{parts.scheme}://{parts.netloc.lower()}"
+
+
+def _last_port(data_dir: Path) -> int:
+    """The port of the last `forkyard up`, so that other commands print links that work."""
+    try:
+        return int((data_dir / "port").read_text())
+    except (OSError, ValueError):
+        return DEFAULT_PORT

@@ -1,0 +1,126 @@
+"""Django's settings. Operators set FORKYARD_* variables instead: see forkyard.config."""
+
+import os
+from typing import Any
+from urllib.parse import urlsplit
+
+import dj_database_url
+
+from forkyard.config import TEMPLATES_DIR, config
+
+_config = config()
+_https = _config.url.startswith("https://")
+
+# Linters and `makemigrations` load these settings with no data folder. Django refuses to sign
+# anything with an empty key.
+SECRET_KEY = _config.secret_key if os.access(_config.secret_key_path, os.R_OK) else ""
+DEBUG = False
+
+_host = urlsplit(_config.url).hostname or "localhost"
+ALLOWED_HOSTS = [f"[{_host}]" if ":" in _host else _host, "localhost", "127.0.0.1", "[::1]"]
+CSRF_TRUSTED_ORIGINS = [_config.url]
+
+# Browsers share cookies between the ports of one host.
+SESSION_COOKIE_NAME = f"forkyard_session_{_config.instance}"
+CSRF_COOKIE_NAME = f"forkyard_csrf_{_config.instance}"
+SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
+CSRF_COOKIE_HTTPONLY = True
+
+INSTALLED_APPS = [
+    "django.contrib.auth",
+    "django.contrib.contenttypes",
+    "django.contrib.sessions",
+    "django.contrib.messages",
+    "django.contrib.staticfiles",
+    "sandboxes",
+    "ide",
+    "ide.accounts",
+    "ide.api",
+    "allauth",
+    "allauth.account",
+]
+
+MIDDLEWARE = [
+    "django.middleware.security.SecurityMiddleware",
+    "servestatic.middleware.ServeStaticMiddleware",
+    "django.contrib.sessions.middleware.SessionMiddleware",
+    "django.middleware.common.CommonMiddleware",
+    "django.middleware.csrf.CsrfViewMiddleware",
+    "django.contrib.auth.middleware.AuthenticationMiddleware",
+    "django.contrib.messages.middleware.MessageMiddleware",
+    "django.middleware.clickjacking.XFrameOptionsMiddleware",
+    "allauth.account.middleware.AccountMiddleware",
+]
+
+ROOT_URLCONF = "ide.urls"
+ASGI_APPLICATION = "ide.asgi.application"
+
+TEMPLATES = [
+    {
+        "BACKEND": "django.template.backends.django.DjangoTemplates",
+        "DIRS": [TEMPLATES_DIR / "pages"],
+        "APP_DIRS": True,
+        "OPTIONS": {
+            "context_processors": [
+                "django.template.context_processors.request",
+                "django.contrib.auth.context_processors.auth",
+                "django.contrib.messages.context_processors.messages",
+            ]
+        },
+    }
+]
+
+STATIC_URL = "/static/"
+SERVESTATIC_USE_FINDERS = True
+SERVESTATIC_AUTOREFRESH = False
+SERVESTATIC_IMMUTABLE_FILE_TEST = r"^/static/app/assets/"
+
+_sqlite: dict[str, Any] = {
+    "ENGINE": "django.db.backends.sqlite3",
+    "NAME": _config.sqlite_path,
+    "OPTIONS": {
+        # A deferred transaction that later writes fails at once instead of waiting its turn.
+        "transaction_mode": "IMMEDIATE",
+        "timeout": 30,
+        "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
+    },
+}
+DATABASES = {
+    "default": dict(dj_database_url.parse(_config.database_url))
+    if _config.database_url
+    else _sqlite
+}
+DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
+
+CACHES = {
+    "default": {
+        "BACKEND": "django.core.cache.backends.redis.RedisCache",
+        "LOCATION": _config.redis_url,
+    }
+}
+# The standard layer times out when idle and drops bursts; the pub/sub layer does neither.
+CHANNEL_LAYERS = {
+    "default": {
+        "BACKEND": "channels_redis.pubsub.RedisPubSubChannelLayer",
+        "CONFIG": {"hosts": [_config.redis_url], "prefix": "forkyard"},
+    }
+}
+
+USE_TZ = True
+TIME_ZONE = "UTC"
+USE_I18N = False
+
+LOGGING = {
+    "version": 1,
+    "disable_existing_loggers": False,
+    "formatters": {"plain": {"format": "%(asctime)s %(levelname)s %(name)s: %(message)s"}},
+    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": "plain"}},
+    "root": {"handlers": ["stderr"], "level": _config.log_level},
+    "loggers": {
+        "django": {"handlers": [], "level": _config.log_level},
+        # A 4xx answer is the caller's news, not the operator's.
+        "django.request": {"level": "ERROR"},
+    },
+}
+
+from ide.accounts.settings import *  # noqa: E402, F403

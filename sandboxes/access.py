@@ -1,0 +1,27 @@
+"""Who may use which sandbox. Every surface fetches sandboxes through these functions."""
+
+import re
+
+from django.contrib.auth.models import User
+from django.db.models import QuerySet
+
+from sandboxes.errors import NotFound
+from sandboxes.models import Sandbox
+
+
+def sandboxes_of(user: User) -> QuerySet[Sandbox]:
+    return Sandbox.objects.filter(owner=user, deleted_at=None).select_related(
+        "host", "template_version__template"
+    )
+
+
+def get_sandbox(user: User, sandbox_id: str) -> Sandbox:
+    """Missing and forbidden look the same."""
+    if re.fullmatch(r"[a-z0-9]{12}", sandbox_id):
+        for sandbox in sandboxes_of(user).filter(pk=sandbox_id):
+            return sandbox
+    raise no_such_sandbox()
+
+
+def no_such_sandbox() -> NotFound:
+    return NotFound("sandbox_not_found", "You have no sandbox with this id. It may be deleted.")

@@ -1,0 +1,29 @@
+"""Database access from async code."""
+
+import asyncio
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import ParamSpec, TypeVar
+
+from django.db import DatabaseError, InterfaceError, connection
+
+P = ParamSpec("P")
+T = TypeVar("T")
+
+# Django's async ORM opens a thread and a connection for each request. These threads keep theirs.
+_threads = ThreadPoolExecutor(max_workers=8, thread_name_prefix="db")
+
+
+async def in_db(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
+    call = partial(function, *args, **kwargs)
+    return await asyncio.get_running_loop().run_in_executor(_threads, reconnecting, call)
+
+
+def reconnecting(call: Callable[[], T]) -> T:
+    """Run `call`, and drop this thread's connection if it may have broken."""
+    try:
+        return call()
+    except (DatabaseError, InterfaceError):
+        connection.close()
+        raise

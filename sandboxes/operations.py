@@ -1,0 +1,54 @@
+"""Each sandbox's ordered list of work for its host."""
+
+from functools import partial
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import QuerySet
+from django.utils import timezone
+
+from sandboxes import events, queues
+from sandboxes.errors import Problem
+from sandboxes.models import Operation, Sandbox
+
+FINISHED_GROUP = "operations"
+
+
+def pending(sandbox_id: str) -> QuerySet[Operation]:
+    return Operation.objects.filter(sandbox_id=sandbox_id, finished_at=None)
+
+
+def submit(
+    sandbox: Sandbox, kind: Operation.Kind, actor: User | None, after: Operation | None = None
+) -> Operation:
+    operation = Operation.objects.create(sandbox=sandbox, kind=kind, actor=actor, after=after)
+    if after is None:
+        transaction.on_commit(partial(queues.ring, sandbox.host_id, sandbox.id))
+    return operation
+
+
+def next_for(sandbox_id: str) -> Operation | None:
+    """The first unfinished operation, unless it still waits for another sandbox's."""
+    operation = pending(sandbox_id).select_related("after", "actor").first()
+    if operation and operation.after and operation.after.finished_at is None:
+        return None
+    return operation
+
+
+@transaction.atomic
+def finish(operation: Operation, problem: Problem | None = None) -> None:
+    operation.finished_at = timezone.now()
+    if problem:
+        operation.failure = {
+            "code": problem.code,
+            "detail": problem.detail,
+            "status": problem.status,
+        }
+    operation.save(update_fields=["finished_at", "failure"])
+    events.send(FINISHED_GROUP, {"type": "finished", "id": operation.pk})
+    for host_name, sandbox_id in operation.dependents.values_list("sandbox__host", "sandbox"):
+        transaction.on_commit(partial(queues.ring, host_name, sandbox_id))
+
+
+def problem_of(operation: Operation) -> Problem | None:
+    return Problem(**operation.failure) if operation.failure else None

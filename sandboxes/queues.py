@@ -1,0 +1,48 @@
+"""The Celery app, and each host's queues."""
+
+import logging
+
+from celery import Celery
+from kombu.exceptions import OperationalError
+
+from forkyard.config import config
+
+logger = logging.getLogger(__name__)
+
+ADVANCE = "forkyard.advance"
+PING = "forkyard.ping"
+
+app = Celery("forkyard", fixups=[])
+app.conf.update(
+    broker_url=config()
+    .redis_url.replace("unix://", "redis+socket://", 1)
+    .replace("?db=", "?virtual_host=", 1),
+    # Workers are root. They must never unpickle what the web process sends.
+    accept_content=["json"],
+    task_ignore_result=True,
+    task_publish_retry=False,
+    broker_transport_options={"max_retries": 0},
+    broker_connection_max_retries=None,
+    worker_enable_remote_control=False,
+)
+
+
+def interactive_queue(host_name: str) -> str:
+    """For work that somebody is waiting on."""
+    return f"{host_name}.interactive"
+
+
+def bulk_queue(host_name: str) -> str:
+    """For work that may take long. It has its own slots, so it never delays a fork."""
+    return f"{host_name}.bulk"
+
+
+def ring(host_name: str, sandbox_id: str) -> None:
+    """Tell a host that a sandbox has operations waiting.
+
+    The message holds no work of its own, so losing or repeating it does no harm.
+    """
+    try:
+        app.send_task(ADVANCE, [sandbox_id], queue=interactive_queue(host_name))
+    except OperationalError as error:
+        logger.warning("Redis is away, so work on %s must wait: %s", sandbox_id, error)
