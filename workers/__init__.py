@@ -1,0 +1,1 @@
+"""A sandbox host: everything here runs as root, except the gateway."""

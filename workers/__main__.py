@@ -1,0 +1,45 @@
+"""`python -m workers ROLE` runs one of a host's background processes."""
+
+import argparse
+import gc
+import os
+
+import django
+from celery import signals
+
+from forkyard.config import config
+
+
+def main() -> None:
+    parser = argparse.ArgumentParser(prog="python -m workers")
+    parser.add_argument("role", choices=["interactive", "bulk", "beat", "monitor"])
+    role = parser.parse_args().role
+
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forkyard.settings")
+    django.setup()
+    from sandboxes.queues import app, bulk_queue, interactive_queue
+    from workers import monitor, tasks  # noqa: F401 - Importing the tasks registers them.
+
+    # With a receiver here, Celery leaves Django's logging alone.
+    signals.setup_logging.connect(lambda **_: None, weak=False)
+    host = config().host_name
+    if role == "monitor":
+        monitor.Monitor().run()
+    elif role == "beat":
+        app.start(["--quiet", "beat", "--scheduler", "celery.beat:Scheduler"])
+    else:
+        # Most of an operation is spent waiting for the kernel, so slots outnumber cores.
+        slots = min(4 + 2 * (os.cpu_count() or 1), 32)
+        queue, slots = (bulk_queue(host), 2) if role == "bulk" else (interactive_queue(host), slots)
+        # Keeps the collector from touching, and so copying, what the slots share.
+        gc.freeze()
+        app.start(
+            [
+                *("--quiet", "worker", "--hostname", f"{role}@{host}", "--queues", queue),
+                *("--concurrency", str(slots), "--prefetch-multiplier", "1"),
+                *("--without-gossip", "--without-mingle", "--without-heartbeat"),
+            ]
+        )
+
+
+main()

@@ -1,0 +1,1 @@
+"""Sandbox disks, and the copy-on-write pool that holds them."""

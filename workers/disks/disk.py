@@ -1,0 +1,128 @@
+"""A sandbox's disk: a sparse ext4 image whose size is the sandbox's quota."""
+
+import errno
+import fcntl
+import os
+import tempfile
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from forkyard.config import MIB, checked_id
+from sandboxes import limits
+from workers.disks import pool
+from workers.linux import files, loop, mounts, programs
+
+# Format 1: the overlay's upper layer and work folder, with owners as the sandbox sees them.
+FORMAT_LABEL = "forkyard-disk-1"
+UPPER, WORK = "upper", "work"
+
+_FIFREEZE, _FITHAW = 0xC0045877, 0xC0045878
+
+
+class Disk:
+    def __init__(self, sandbox_id: str) -> None:
+        self.path = pool.current().disks_dir / f"{checked_id(sandbox_id)}.img"
+
+    def create_blank(self, size_mb: int) -> None:
+        with files.replacing(self.path) as partial:
+            blank = _blank_path(size_mb)
+            if blank.exists():
+                files.reflink(blank, partial)
+            else:
+                _format(partial, size_mb)
+
+    def mount(self, target: Path, idmap: int) -> None:
+        with loop.device(self.path) as device:
+            # discard returns deleted files' blocks to the pool. noinit_itable stops the kernel
+            # from filling the image with zeros that a hole already reads as.
+            options = {"source": device, "discard": None, "noinit_itable": None}
+            mounts.mount("ext4", target, options, mounts.NO_ATIME | mounts.NO_DEV, idmap)
+
+    def wait_released(self) -> None:
+        if self.path.exists():
+            loop.wait_released(self.path)
+
+    def delete(self) -> None:
+        self.path.unlink(missing_ok=True)
+        files.partial_path(self.path).unlink(missing_ok=True)
+
+
+def prepare_blank() -> None:
+    """Format the default size once. New sandboxes clone that, which is faster."""
+    size_mb = limits.default().disk_mb
+    if not _blank_path(size_mb).exists():
+        with files.replacing(_blank_path(size_mb)) as partial:
+            _format(partial, size_mb)
+
+
+def _blank_path(size_mb: int) -> Path:
+    return pool.current().path / f"{FORMAT_LABEL}-blank-{size_mb}.img"
+
+
+def _format(image: Path, size_mb: int) -> None:
+    image.touch(mode=0o600)
+    os.truncate(image, size_mb * MIB)
+    with tempfile.TemporaryDirectory() as skeleton:
+        files.make_dir(Path(skeleton, UPPER), 0o755)
+        files.make_dir(Path(skeleton, WORK), 0o700)
+        programs.run(
+            *("mkfs.ext4", "-q", "-F", "-L", FORMAT_LABEL, "-d", skeleton),
+            *("-b", str(loop.BLOCK_SIZE), "-I", "256", "-i", "8192", "-m", "0"),
+            # Fewer backup superblocks and no room to grow mean fewer blocks in every disk.
+            *("-O", "sparse_super2,^resize_inode", "-E", "lazy_itable_init,lazy_journal_init"),
+            image,
+        )
+
+
+@contextmanager
+def frozen(mountpoint: Path) -> Iterator[None]:
+    """Within the block the image is whole and still, and writers wait."""
+    with files.closing(os.open(mountpoint, os.O_RDONLY | os.O_DIRECTORY)) as root:
+        _require_mounted(mountpoint)
+        # Most of the flush happens here, while writers still run.
+        files.sync_file_system(mountpoint)
+        # If this process dies, the marker tells the reconciler to thaw.
+        _marker(mountpoint).touch()
+        try:
+            fcntl.ioctl(root, _FIFREEZE, 0)
+            yield
+        finally:
+            thaw(mountpoint)
+
+
+def may_be_frozen(mountpoint: Path) -> bool:
+    return _marker(mountpoint).exists()
+
+
+def thaw(mountpoint: Path) -> None:
+    if not may_be_frozen(mountpoint):
+        return
+    if mounts.is_mounted(mountpoint):
+        with files.closing(os.open(mountpoint, os.O_RDONLY | os.O_DIRECTORY)) as root:
+            try:
+                fcntl.ioctl(root, _FITHAW, 0)
+            except OSError as error:
+                if error.errno != errno.EINVAL:
+                    raise
+    _marker(mountpoint).unlink()
+
+
+def _marker(mountpoint: Path) -> Path:
+    return mountpoint.with_suffix(".frozen")
+
+
+def _require_mounted(mountpoint: Path) -> None:
+    """Otherwise the freeze would hit whichever of the host's file systems holds the folder."""
+    if not mounts.is_mounted(mountpoint):
+        raise OSError(errno.ENODEV, f"No disk is mounted at {mountpoint}")
+
+
+def written_bytes(mountpoint: Path) -> int:
+    """A counter that grows whenever the mounted disk is written to."""
+    try:
+        device = mountpoint.stat().st_dev
+        counters = Path(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/stat").read_text()
+    except OSError:
+        return 0
+    return int(counters.split()[6]) * 512

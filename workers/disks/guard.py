@@ -1,0 +1,54 @@
+"""Pauses the sandboxes that write, before they can fill the pool."""
+
+import contextlib
+import logging
+import re
+from pathlib import Path
+
+from workers import runtimes
+from workers.disks import space
+from workers.disks.space import Room
+
+logger = logging.getLogger(__name__)
+
+
+class Guard:
+    def __init__(self) -> None:
+        self._written: dict[str, int] = {}
+
+    def check(self) -> Room:
+        """Call this several times a second. It needs neither the database nor Redis."""
+        free = space.free_bytes()
+        # Pausing a writer does not stop what it has already written from being flushed.
+        if space.room(free - _host_unwritten_bytes()) == Room.ENOUGH:
+            self._written.clear()
+            space.hold_reserve()
+            return Room.ENOUGH
+
+        present = runtimes.present()
+        writes = {sandbox_id: runtime.writes(sandbox_id) for sandbox_id, runtime in present.items()}
+        room = space.room(free - sum(w.unwritten_bytes for w in writes.values()))
+        if room == Room.NONE:
+            for sandbox_id, now in writes.items():
+                before = self._written.get(sandbox_id, now.written_bytes)
+                if now.unwritten_bytes or now.written_bytes != before:
+                    _pause(sandbox_id, present[sandbox_id])
+            space.release_reserve()
+        elif room == Room.ENOUGH:
+            space.hold_reserve()
+        self._written = {sandbox_id: w.written_bytes for sandbox_id, w in writes.items()}
+        return room
+
+
+def _pause(sandbox_id: str, runtime: runtimes.Runtime) -> None:
+    # A worker may be stopping it at this moment.
+    with contextlib.suppress(OSError):
+        if runtime.status(sandbox_id) == runtimes.Status.RUNNING:
+            runtime.pause(sandbox_id)
+            logger.warning("Paused sandbox %s: the pool is nearly full.", sandbox_id)
+
+
+def _host_unwritten_bytes() -> int:
+    """An upper bound for all sandboxes together that costs one read."""
+    sizes = re.findall(r"^(?:Dirty|Writeback): +(\d+) kB", Path("/proc/meminfo").read_text(), re.M)
+    return 1024 * sum(map(int, sizes))

@@ -1,0 +1,71 @@
+"""Setting a host up before its workers start, and clearing it after they have gone."""
+
+import logging
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import AbstractContextManager
+
+from django.db import connection, transaction
+
+from forkyard.config import config
+from sandboxes.models import Host, Sandbox, State, Template, TemplateVersion
+from workers import lifecycle, runtimes
+from workers.disks import disk, pool
+from workers.images import guest_bundle, templates
+from workers.images.debian import Report
+from workers.runtimes.container import parent_cgroup
+
+logger = logging.getLogger(__name__)
+
+# Shows the progress of one long step, if it reports any.
+Progress = Callable[[str], AbstractContextManager[Report]]
+
+
+def set_up(progress: Progress) -> None:
+    with progress("Building the guest agent's Python") as report:
+        guest_bundle.install(report)
+    with progress("Building the base template") as report:
+        version = _install_template(templates.Recipe.built_in("base"), report)
+    pool.open_pool()
+    disk.prepare_blank()
+    templates.mounted(version)
+    gateway_url = f"unix://{config().gateway_socket}"
+    Host.objects.update_or_create(name=config().host_name, defaults={"gateway_url": gateway_url})
+
+
+def _install_template(recipe: templates.Recipe, report: Report) -> str:
+    known = TemplateVersion.objects.filter(template__name=recipe.name, recipe_hash=recipe.hash)
+    version = known.order_by("created_at").values_list("id", flat=True).last()
+    if version is None or not templates.image_path(version).exists():
+        version = templates.install(recipe, report)
+    with transaction.atomic():
+        template, _ = Template.objects.get_or_create(name=recipe.name)
+        template.description = recipe.description
+        template.current, _ = TemplateVersion.objects.get_or_create(
+            id=version, defaults={"template": template, "recipe_hash": recipe.hash}
+        )
+        template.save()
+    return version
+
+
+def tear_down() -> None:
+    """Stop every sandbox, and release every mount, loop device and cgroup."""
+    with ThreadPoolExecutor(16) as threads:
+        list(threads.map(_stop, runtimes.present().items()))
+    parent_cgroup().remove()
+    guest_bundle.uninstall()
+    templates.unmount_all()
+    pool.close_pool()
+
+
+def _stop(entry: tuple[str, runtimes.Runtime]) -> None:
+    sandbox_id, runtime = entry
+    try:
+        up = Sandbox.objects.filter(pk=sandbox_id, state__in=[State.RUNNING, State.PAUSED])
+        if sandbox := up.first():
+            lifecycle.shut_down(sandbox, actor=None)
+    except Exception:
+        logger.exception("Could not stop sandbox %s in good order", sandbox_id)
+    finally:
+        connection.close()
+    runtime.stop(sandbox_id, gracefully=False)

@@ -1,0 +1,1 @@
+"""The read-only parts of a sandbox: its template image and the guest bundle."""

@@ -1,0 +1,112 @@
+"""Template images: read-only ext4 file systems, named by their hash."""
+
+import errno
+import hashlib
+import os
+import shutil
+import tomllib
+from dataclasses import dataclass
+from functools import partial
+from pathlib import Path
+
+from forkyard.config import MIB, TEMPLATES_DIR, checked_id, config
+from sandboxes.errors import Problem
+from workers.images import cache, debian
+from workers.images.debian import Report
+from workers.linux import files, loop, mounts, programs
+
+FORMAT_LABEL = "forkyard-tmpl-1"
+
+
+@dataclass(frozen=True)
+class Recipe:
+    name: str
+    description: str
+    packages: list[str]
+    setup: Path
+
+    @classmethod
+    def built_in(cls, name: str) -> "Recipe":
+        folder = TEMPLATES_DIR / "sandboxes" / name
+        fields = tomllib.loads((folder / "recipe.toml").read_text())
+        return cls(name=name, setup=folder / "setup.sh", **fields)
+
+    @property
+    def hash(self) -> str:
+        return cache.key(FORMAT_LABEL, debian.SUITE, *self.packages, self.setup.read_text())
+
+
+def image_path(version: str) -> Path:
+    return config().data_dir / "templates" / f"{checked_id(version)}.img"
+
+
+def install(recipe: Recipe, report: Report) -> str:
+    """Put the recipe's image in the data folder, from the cache if possible. Returns its version."""
+    name = f"template-{recipe.name}-{recipe.hash}"
+    (cached,) = cache.built(name, partial(_build, recipe, report), report).glob("*.img")
+    # Disks are useless without their template, so the data folder never depends on the cache.
+    image = image_path(cached.stem)
+    files.make_dir(image.parent, 0o700)
+    if not image.exists():
+        with files.replacing(image) as copy:
+            try:
+                os.link(cached, copy)
+            except OSError as error:
+                if error.errno not in (errno.EXDEV, errno.EPERM):
+                    raise
+                report("Copying the image from the cache", 0.99)
+                programs.run("cp", "--sparse=always", cached, copy)
+    return cached.stem
+
+
+def mounted(version: str) -> Path:
+    """One mount serves every sandbox on this version, so they share its page cache."""
+    target = _mounts_dir() / checked_id(version)
+    if mounts.is_mounted(target):
+        return target
+    image = image_path(version)
+    if not image.exists():
+        raise Problem("template_missing", f"The template's image, {image}, is missing on the host.")
+    _mounts_dir().mkdir(mode=0o700, exist_ok=True)
+    with files.locked(_mounts_dir().with_suffix(".lock")):
+        if not mounts.is_mounted(target):
+            target.mkdir(exist_ok=True)
+            with loop.device(image, read_only=True) as device:
+                options = {"source": device, "ro": None}
+                mounts.mount("ext4", target, options, mounts.READ_ONLY | mounts.NO_DEV)
+    return target
+
+
+def unmount_all() -> None:
+    for target in _mounts_dir().glob("*"):
+        mounts.remove(target)
+
+
+def _mounts_dir() -> Path:
+    return config().run_dir / "templates"
+
+
+def _build(recipe: Recipe, report: Report, folder: Path) -> None:
+    root, image = folder / "root", folder / "image"
+    debian.bootstrap(
+        root, "apt", recipe.packages, lambda step, done: report(step, 0.9 * done), recipe.setup
+    )
+    report("Packing the image", 0.9)
+    size, inodes = _measure(root)
+    programs.run(
+        *("mkfs.ext4", "-q", "-L", FORMAT_LABEL, "-d", root, "-b", str(loop.BLOCK_SIZE)),
+        *("-m", "0", "-N", str(inodes + 1024), "-O", "^has_journal,^resize_inode"),
+        *(image, f"{(size * 11 // 10) // MIB + 64}M"),
+    )
+    shutil.rmtree(root)
+    report("Checking the image", 0.97)
+    with image.open("rb") as stream:
+        version = hashlib.file_digest(stream, "sha256").hexdigest()[:16]
+    image.chmod(0o400)
+    image.rename(folder / f"{version}.img")
+
+
+def _measure(root: Path) -> tuple[int, int]:
+    """An upper bound on the bytes and inodes that a tree needs, whatever it is stored on now."""
+    sizes = [path.lstat().st_size for path in root.rglob("*")]
+    return sum(sizes) + len(sizes) * loop.BLOCK_SIZE, len(sizes)

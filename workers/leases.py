@@ -1,0 +1,25 @@
+"""One process at a time works on a sandbox. The kernel ends the lease of a process that dies."""
+
+import fcntl
+import os
+import struct
+from collections.abc import Iterator
+from contextlib import contextmanager
+
+from forkyard.config import config
+from workers.linux.files import closing
+
+
+@contextmanager
+def lease(sandbox_id: str) -> Iterator[bool]:
+    """Yields whether this caller got the lease. It never waits."""
+    # Each id has its own byte of one file, so there is nothing to clean up.
+    byte = struct.pack("hhqqi4x", fcntl.F_WRLCK, os.SEEK_SET, int(sandbox_id, 36), 1, 0)
+    with closing(os.open(config().run_dir / "leases", os.O_RDWR | os.O_CREAT, 0o600)) as fd:
+        try:
+            fcntl.fcntl(fd, fcntl.F_OFD_SETLK, byte)
+        except BlockingIOError:
+            held = False
+        else:
+            held = True
+        yield held

@@ -1,0 +1,1 @@
+"""Thin wrappers over the kernel features that a host uses."""

@@ -1,0 +1,83 @@
+"""One interface to a cgroup, on cgroup v2 and on the v1 and hybrid layouts."""
+
+import contextlib
+import os
+import signal
+from pathlib import Path
+
+from workers.linux.files import wait_until
+
+ROOT = Path("/sys/fs/cgroup")
+
+
+def is_v2() -> bool:
+    return (ROOT / "cgroup.controllers").exists()
+
+
+def controllers() -> set[str]:
+    if is_v2():
+        return {"freezer", *(ROOT / "cgroup.controllers").read_text().split()}
+    return {entry.name for entry in ROOT.iterdir() if (entry / "cgroup.procs").exists()}
+
+
+class Cgroup:
+    """It need not exist: one that does not has no processes."""
+
+    def __init__(self, name: str) -> None:
+        self.name = name
+        self._v2 = is_v2()
+
+    def _file(self, controller: str, name: str) -> Path:
+        return (ROOT if self._v2 else ROOT / controller) / self.name / name
+
+    def _read(self, controller: str, name: str) -> str:
+        try:
+            return self._file(controller, name).read_text()
+        except OSError:
+            return ""
+
+    def _table(self, controller: str, name: str) -> dict[str, int]:
+        rows = (line.split() for line in self._read(controller, name).splitlines())
+        return {key: int(value) for key, value in rows}
+
+    def pids(self) -> list[int]:
+        return [int(pid) for pid in self._read("freezer", "cgroup.procs").split()]
+
+    def is_frozen(self) -> bool:
+        """True from the request on, even while some process has yet to stop."""
+        if self._v2:
+            return self._read("freezer", "cgroup.freeze").strip() == "1"
+        return self._read("freezer", "freezer.state").strip() in ("FROZEN", "FREEZING")
+
+    def set_frozen(self, frozen: bool) -> None:
+        if self._v2:
+            self._file("freezer", "cgroup.freeze").write_text(str(int(frozen)))
+        else:
+            self._file("freezer", "freezer.state").write_text("FROZEN" if frozen else "THAWED")
+
+    def unwritten_bytes(self) -> int:
+        """What its processes have written that has not reached a disk yet."""
+        stats = self._table("memory", "memory.stat")
+        names = ("file_dirty", "file_writeback") if self._v2 else ("dirty", "writeback")
+        return sum(stats.get(name, 0) for name in names)
+
+    def kill(self, timeout_s: float) -> None:
+        """End every process in it, and wait until they have gone."""
+
+        def emptied() -> bool:
+            pids = self.pids()
+            for pid in pids:
+                with contextlib.suppress(ProcessLookupError):
+                    os.kill(pid, signal.SIGKILL)
+            # On v1 a frozen process does not act on SIGKILL.
+            if pids and self.is_frozen():
+                self.set_frozen(False)
+            return not pids
+
+        wait_until(emptied, timeout_s, f"the processes of {self.name} to end")
+
+    def remove(self) -> None:
+        hierarchies = [ROOT] if self._v2 else list(ROOT.iterdir())
+        for hierarchy in hierarchies:
+            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
+                (hierarchy / self.name).rmdir()

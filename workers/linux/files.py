@@ -1,0 +1,94 @@
+"""Descriptors, locks, reflinks and durable renames."""
+
+import fcntl
+import os
+import time
+from collections.abc import Callable, Iterator
+from contextlib import contextmanager
+from pathlib import Path
+
+from workers.linux import libc
+
+FICLONE = 0x40049409
+
+
+@contextmanager
+def closing(fd: int) -> Iterator[int]:
+    try:
+        yield fd
+    finally:
+        os.close(fd)
+
+
+def make_dir(path: Path, mode: int, uid: int = 0, gid: int = 0) -> Path:
+    """Exactly this mode and owner, whatever the umask and whatever was there."""
+    path.mkdir(mode=0o700, exist_ok=True)
+    os.chown(path, uid, gid)
+    path.chmod(mode)
+    return path
+
+
+@contextmanager
+def locked(path: Path, on_wait: Callable[[], None] = lambda: None) -> Iterator[None]:
+    """An exclusive lock that the kernel releases if this process dies."""
+    with closing(os.open(path, os.O_RDWR | os.O_CREAT, 0o600)) as fd:
+        if not try_lock(fd):
+            on_wait()
+            fcntl.flock(fd, fcntl.LOCK_EX)
+        yield
+
+
+def try_lock(fd: int) -> bool:
+    try:
+        fcntl.flock(fd, fcntl.LOCK_EX | fcntl.LOCK_NB)
+    except BlockingIOError:
+        return False
+    return True
+
+
+def reflink(source: Path, target: Path) -> None:
+    """Make `target` a copy that shares every block with `source`."""
+    with (
+        closing(os.open(source, os.O_RDONLY)) as source_fd,
+        closing(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)) as target_fd,
+    ):
+        fcntl.ioctl(target_fd, FICLONE, source_fd)
+
+
+def fsync(path: Path) -> None:
+    with closing(os.open(path, os.O_RDONLY)) as fd:
+        os.fsync(fd)
+
+
+def sync_file_system(path: Path) -> None:
+    with closing(os.open(path, os.O_RDONLY)) as fd:
+        libc.call("syncfs", fd, about=path)
+
+
+def partial_path(target: Path) -> Path:
+    return target.with_name(f"{target.name}.partial")
+
+
+@contextmanager
+def replacing(target: Path) -> Iterator[Path]:
+    """Yield a path to fill. `target` then appears whole and durable, or not at all."""
+    partial = partial_path(target)
+    try:
+        partial.unlink(missing_ok=True)
+        yield partial
+        fsync(partial)
+        partial.rename(target)
+        fsync(target.parent)
+    finally:
+        partial.unlink(missing_ok=True)
+
+
+def wait_until(done: Callable[[], bool], timeout_s: float, what: str) -> None:
+    """Poll for kernel state that has no event to wait on."""
+    deadline = time.monotonic() + timeout_s
+    pause = 0.001
+    while not done():
+        if time.monotonic() > deadline:
+            raise TimeoutError(f"Waited {timeout_s:g} s for {what}")
+        time.sleep(pause)
+        pause = min(pause * 1.5, 0.05)

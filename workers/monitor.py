@@ -1,0 +1,74 @@
+"""The host's monitor: guards the pool, and finds sandboxes that need a worker.
+
+It is not a beat task because it must work while Redis is down or every worker slot is busy.
+"""
+
+import logging
+import threading
+import time
+from collections.abc import Callable
+
+from django.db import transaction
+
+from forkyard.config import config
+from sandboxes import operations, queues
+from sandboxes.db import reconnecting
+from sandboxes.models import Host, Operation, Sandbox, State
+from workers import reconciler
+from workers.disks.guard import Guard
+from workers.disks.space import Room
+
+logger = logging.getLogger(__name__)
+
+# The pool's reserve must cover what all sandboxes together can write in this time.
+GUARD_EVERY_S = 0.1
+RECONCILE_EVERY_S = 1.0
+
+
+class Monitor:
+    def __init__(self) -> None:
+        self._guard = Guard()
+        self._room = self._guard.check()
+
+    def run(self) -> None:
+        # On a thread of its own, the guard never waits for the database.
+        threading.Thread(
+            target=_repeat, args=(self._watch_pool, GUARD_EVERY_S), daemon=True
+        ).start()
+        _repeat(self._reconcile, RECONCILE_EVERY_S)
+
+    def _watch_pool(self) -> None:
+        self._room = self._guard.check()
+
+    def _reconcile(self) -> None:
+        has_room = self._room == Room.ENOUGH
+        name = config().host_name
+        outdated = Host.objects.filter(name=name).exclude(pool_has_room=has_room)
+        if outdated.exists():
+            outdated.update(pool_has_room=has_room)
+            logger.warning("The pool %s.", "has room again" if has_room else "is nearly full")
+        if has_room:
+            _resume_paused_writers()
+        for sandbox_id in reconciler.in_need():
+            queues.ring(name, sandbox_id)
+
+
+def _resume_paused_writers() -> None:
+    paused = Sandbox.objects.filter(
+        host=config().host_name, state=State.PAUSED, problem_code=reconciler.PAUSED_FOR_ROOM.code
+    )
+    for sandbox_id in paused.values_list("id", flat=True):
+        with transaction.atomic():
+            sandbox = paused.select_for_update().filter(pk=sandbox_id).first()
+            if sandbox and not operations.pending(sandbox_id).exists():
+                operations.submit(sandbox, Operation.Kind.START, actor=None)
+
+
+def _repeat(step: Callable[[], None], every_s: float) -> None:
+    while True:
+        try:
+            reconnecting(step)
+        except Exception:
+            logger.exception("A check failed")
+            time.sleep(1)
+        time.sleep(every_s)

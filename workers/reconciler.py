@@ -1,0 +1,117 @@
+"""Brings a host and the database to agree, and does the operations that sandboxes are owed."""
+
+import logging
+
+from django.db import DatabaseError
+from django.db.models import Q
+
+from forkyard.config import config
+from sandboxes import operations
+from sandboxes.errors import Problem
+from sandboxes.models import Operation, Sandbox, State
+from sandboxes.states import transition
+from workers import lifecycle, runtimes
+from workers.leases import lease
+from workers.runtimes import RUNTIMES, Status
+
+logger = logging.getLogger(__name__)
+
+PAUSED_FOR_ROOM = Problem(
+    "pool_full",
+    "It was paused while writing, because the server's storage is nearly full. Nothing is lost. "
+    "It carries on by itself once there is room.",
+)
+_DIED = Problem(
+    "exited",
+    "Its processes ended without a stop: the host restarted, or the sandbox ran out of memory. "
+    "Its disk is intact.",
+)
+_EXPECTED: dict[str, Status] = {State.RUNNING: Status.RUNNING, State.PAUSED: Status.PAUSED}
+
+
+def advance(sandbox_id: str) -> None:
+    """Do a sandbox's waiting operations in order. Safe to call at any time, from any process."""
+    while True:
+        with lease(sandbox_id) as held:
+            if not held:
+                return
+            while _step(sandbox_id):
+                pass
+        # A caller may have found the lease taken just before it ended.
+        if not _has_work_here(sandbox_id):
+            return
+
+
+def _has_work_here(sandbox_id: str) -> bool:
+    return operations.next_for(sandbox_id) is not None and not _is_elsewhere(sandbox_id)
+
+
+def _is_elsewhere(sandbox_id: str) -> bool:
+    return Sandbox.objects.filter(pk=sandbox_id).exclude(host=config().host_name).exists()
+
+
+def _step(sandbox_id: str) -> bool:
+    """Do the next operation, and say whether there was one."""
+    # Read first: whatever the operation waited for may have changed the sandbox.
+    operation = operations.next_for(sandbox_id)
+    sandbox = Sandbox.objects.filter(pk=sandbox_id, host=config().host_name).first()
+    if sandbox is None:
+        # It is deleted, or another host's now. A disk is never removed on such evidence.
+        for runtime in RUNTIMES.values():
+            runtime.stop(sandbox_id, gracefully=False)
+        if operation is None or _is_elsewhere(sandbox_id):
+            return False
+        operations.finish(operation)
+        return True
+
+    problem = None
+    try:
+        _record_what_happened(sandbox, operation)
+        if operation:
+            lifecycle.HANDLERS[operation.kind](sandbox, operation)
+    except DatabaseError:
+        raise  # The operation stays pending, and is tried again.
+    except Exception as error:
+        verb = operation.kind if operation else "check"
+        problem = lifecycle.as_problem(error, f"{verb} sandbox {sandbox_id}")
+    if operation:
+        operations.finish(operation, problem)
+    return operation is not None
+
+
+def _record_what_happened(sandbox: Sandbox, operation: Operation | None) -> None:
+    """Clear up after a crash, and note changes that no operation made."""
+    runtime = RUNTIMES[sandbox.runtime]
+    runtime.unstick(sandbox.id)
+    status = runtime.status(sandbox.id)
+    is_up = status in (Status.RUNNING, Status.PAUSED)
+    should_be_up = sandbox.state in (State.STARTING, State.RUNNING, State.PAUSED)
+    if status != Status.ABSENT and not (is_up and should_be_up):
+        runtime.stop(sandbox.id, gracefully=False)
+
+    kind = operation.kind if operation else None
+    if sandbox.state == State.STARTING:
+        if not operations.pending(sandbox.id).exists():
+            operations.submit(sandbox, Operation.Kind.START, actor=None)
+    elif should_be_up and not is_up and kind != Operation.Kind.STOP:
+        transition(sandbox, State.STOPPED, actor=None, problem=_DIED)
+    elif should_be_up and status == Status.PAUSED and kind != Operation.Kind.PAUSE:
+        transition(sandbox, State.PAUSED, actor=None, problem=PAUSED_FOR_ROOM)
+    elif should_be_up and status == Status.RUNNING and kind != Operation.Kind.START:
+        transition(sandbox, State.RUNNING, actor=None)
+
+
+def in_need() -> set[str]:
+    """The sandboxes of this host for which `advance` would do something."""
+    present = runtimes.present()
+    here = Sandbox.objects.filter(host=config().host_name)
+    up = dict(here.filter(state__in=list(_EXPECTED)).values_list("id", "state"))
+    needy = set(here.filter(state=State.STARTING).values_list("id", flat=True))
+    needy |= present.keys() ^ up.keys()
+    for sandbox_id in present.keys() & up.keys():
+        runtime = present[sandbox_id]
+        if runtime.status(sandbox_id) != _EXPECTED[up[sandbox_id]] or runtime.is_stuck(sandbox_id):
+            needy.add(sandbox_id)
+    elsewhere = Sandbox.objects.exclude(host=config().host_name)
+    owed = Operation.objects.filter(~Q(sandbox__in=elsewhere), finished_at=None)
+    return needy | set(owed.values_list("sandbox_id", flat=True))

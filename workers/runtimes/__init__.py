@@ -1,0 +1,15 @@
+"""Runtimes: the ways of isolating a sandbox."""
+
+from workers.runtimes.base import Runtime, Spec, Status
+from workers.runtimes.container import ContainerRuntime
+
+__all__ = ["RUNTIMES", "Runtime", "Spec", "Status", "present"]
+
+RUNTIMES: dict[str, Runtime] = {"container": ContainerRuntime()}
+
+
+def present() -> dict[str, Runtime]:
+    """Every sandbox that holds something on this host, with its runtime."""
+    return {
+        sandbox_id: runtime for runtime in RUNTIMES.values() for sandbox_id in runtime.present()
+    }

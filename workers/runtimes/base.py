@@ -1,0 +1,64 @@
+"""The contract that every runtime keeps.
+
+A runtime holds no state in memory: any process on the host can take over at any point.
+"""
+
+import enum
+from contextlib import AbstractContextManager
+from dataclasses import dataclass
+from typing import Protocol
+
+
+@dataclass(frozen=True)
+class Spec:
+    sandbox_id: str
+    template_version: str
+    cpus: float
+    memory_mb: int
+
+
+@dataclass(frozen=True)
+class Writes:
+    written_bytes: int
+    unwritten_bytes: int
+
+
+class Status(enum.Enum):
+    ABSENT = "absent"
+    RUNNING = "running"
+    PAUSED = "paused"
+    BROKEN = "broken"  # It died, or a start or stop was cut short. `stop` clears it up.
+
+
+class Runtime(Protocol):
+    def start(self, spec: Spec) -> None:
+        """Boot an absent sandbox on its disk, and return once its guest answers.
+
+        On failure, leave it absent and raise an error that says why.
+        """
+
+    def stop(self, sandbox_id: str, *, gracefully: bool = True) -> None:
+        """Make it absent, from any status, with all that it wrote safe on its disk."""
+
+    def pause(self, sandbox_id: str) -> None:
+        """Stop scheduling its processes."""
+
+    def resume(self, sandbox_id: str) -> None:
+        """Undo `pause`."""
+
+    def status(self, sandbox_id: str) -> Status: ...
+
+    def present(self) -> list[str]:
+        """The ids of all sandboxes that are not absent."""
+
+    def still_disk(self, sandbox_id: str) -> AbstractContextManager[None]:
+        """Within the block its disk's image is consistent and unchanging, whatever its status."""
+
+    def is_stuck(self, sandbox_id: str) -> bool:
+        """Whether a `still_disk` block is open, perhaps because its process died."""
+
+    def unstick(self, sandbox_id: str) -> None:
+        """End a `still_disk` block whose process died."""
+
+    def writes(self, sandbox_id: str) -> Writes:
+        """What it has sent to its disk since it started, and what it has yet to flush."""

@@ -1,0 +1,203 @@
+"""Containers, through an OCI runtime."""
+
+import fcntl
+import json
+import os
+import re
+import shutil
+import socket
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from pathlib import Path
+
+from forkyard.config import checked_id, config
+from sandboxes.client import direct
+from workers.disks import disk
+from workers.images import templates
+from workers.linux import files, mounts, programs
+from workers.linux.cgroups import Cgroup
+from workers.runtimes import id_ranges, oci
+from workers.runtimes.base import Spec, Status, Writes
+
+BOOT_TIMEOUT_S = 30
+STOP_GRACE_S = 2
+KILL_TIMEOUT_S = 60
+_LOG_BYTES = 64 * 1024
+
+
+def parent_cgroup() -> Cgroup:
+    """Apart from the worker's own, so that sandboxes outlast it."""
+    return Cgroup(f"forkyard-{config().instance}")
+
+
+class _Container:
+    """Where one container's parts are. Its folder exists from before the first until after the last."""
+
+    def __init__(self, sandbox_id: str) -> None:
+        self.folder = _containers_dir() / checked_id(sandbox_id)
+        self.disk = self.folder / "disk"
+        self.lower = self.folder / "lower"
+        self.root = self.folder / "root"
+        self.id_range = self.folder / "id-range"
+        self.booted = self.folder / "booted"
+        self.socket = config().guest_socket(sandbox_id)
+        self.cgroup = Cgroup(f"{parent_cgroup().name}/{sandbox_id}")
+
+
+class ContainerRuntime:
+    def start(self, spec: Spec) -> None:
+        container = _Container(spec.sandbox_id)
+        with ExitStack() as undo:
+            undo.callback(self.stop, spec.sandbox_id, gracefully=False)
+            files.make_dir(_containers_dir(), 0o711)
+            container.folder.mkdir(mode=0o700)
+            first_id = id_ranges.claim(container.id_range)
+            # The OCI runtime passes through here as the container's root. No other user may.
+            files.make_dir(container.folder, 0o710, gid=first_id)
+            _mount_root(container, spec, first_id)
+            _boot(container, spec, first_id)
+            # The container has its own copies. Every mount left here slows each later start.
+            mounts.remove(container.lower)
+            mounts.unmount(container.root)
+            container.booted.touch()
+            undo.pop_all()
+
+    def stop(self, sandbox_id: str, *, gracefully: bool = True) -> None:
+        container = _Container(sandbox_id)
+        if not container.folder.exists():
+            return
+        disk.thaw(container.disk)
+        if gracefully and container.cgroup.pids():
+            container.cgroup.set_frozen(False)
+            direct.shut_down(container.socket, grace_s=STOP_GRACE_S)
+        container.booted.unlink(missing_ok=True)
+        container.cgroup.kill(KILL_TIMEOUT_S)
+        programs.run(*_oci_runtime(), "delete", "--force", sandbox_id)
+        container.cgroup.remove()
+        container.socket.unlink(missing_ok=True)
+        for mountpoint in (container.root, container.lower, container.disk):
+            mounts.remove(mountpoint)
+        disk.Disk(sandbox_id).wait_released()
+        id_ranges.release(container.id_range)
+        # Not rmtree: were a mount ever left here, that would empty it.
+        for leftover in container.folder.iterdir():
+            leftover.unlink()
+        container.folder.rmdir()
+
+    def pause(self, sandbox_id: str) -> None:
+        _Container(sandbox_id).cgroup.set_frozen(True)
+
+    def resume(self, sandbox_id: str) -> None:
+        _Container(sandbox_id).cgroup.set_frozen(False)
+
+    def status(self, sandbox_id: str) -> Status:
+        container = _Container(sandbox_id)
+        if not container.folder.exists():
+            return Status.ABSENT
+        if not container.booted.exists() or not container.cgroup.pids():
+            return Status.BROKEN
+        return Status.PAUSED if container.cgroup.is_frozen() else Status.RUNNING
+
+    def present(self) -> list[str]:
+        return [folder.name for folder in _containers_dir().glob("*")]
+
+    @contextmanager
+    def still_disk(self, sandbox_id: str) -> Iterator[None]:
+        mountpoint = _Container(sandbox_id).disk
+        if mounts.is_mounted(mountpoint):
+            with disk.frozen(mountpoint):
+                yield
+        else:
+            disk.Disk(sandbox_id).wait_released()
+            yield
+
+    def is_stuck(self, sandbox_id: str) -> bool:
+        return disk.may_be_frozen(_Container(sandbox_id).disk)
+
+    def unstick(self, sandbox_id: str) -> None:
+        disk.thaw(_Container(sandbox_id).disk)
+
+    def writes(self, sandbox_id: str) -> Writes:
+        container = _Container(sandbox_id)
+        return Writes(disk.written_bytes(container.disk), container.cgroup.unwritten_bytes())
+
+
+def _containers_dir() -> Path:
+    return config().run_dir / "containers"
+
+
+def _oci_runtime() -> list[str]:
+    program = shutil.which(config().oci_runtime)
+    if program is None:
+        raise OSError(f"The OCI runtime, {config().oci_runtime}, is not installed")
+    return [program, "--root", str(config().run_dir / "oci")]
+
+
+def _mount_root(container: _Container, spec: Spec, first_id: int) -> None:
+    for mountpoint in (container.disk, container.lower, container.root):
+        mountpoint.mkdir()
+    # Through idmapped mounts, files keep their in-sandbox owners on disk: a fork needs no chown.
+    id_map = f"0 {first_id} {id_ranges.SIZE}"
+    with mounts.user_namespace(id_map, id_map) as namespace:
+        mounts.bind(templates.mounted(spec.template_version), container.lower, idmap=namespace)
+        disk.Disk(spec.sandbox_id).mount(container.disk, idmap=namespace)
+    options: dict[str, str | None] = {
+        "lowerdir": str(container.lower),
+        "upperdir": str(container.disk / disk.UPPER),
+        "workdir": str(container.disk / disk.WORK),
+        # These are part of the disk format, and kernels differ in their defaults.
+        "redirect_dir": "on",
+        "index": "off",
+        "metacopy": "off",
+    }
+    # Host root has no id on an idmapped mount: mounted by it, the overlay comes up read-only.
+    with mounts.acting_as(first_id):
+        mounts.mount("overlay", container.root, options, mounts.NO_DEV | mounts.NO_ATIME)
+
+
+def _boot(container: _Container, spec: Spec, first_id: int) -> None:
+    configuration = oci.configuration(spec, container.root, first_id, container.cgroup.name)
+    (container.folder / "config.json").write_text(json.dumps(configuration))
+    command = [
+        *_oci_runtime(),
+        *("run", "--detach", "--preserve-fds", "1"),
+        *("--bundle", str(container.folder), spec.sandbox_id),
+    ]
+    with _bounded_log() as log:
+        with socket.socket(socket.AF_UNIX) as listener:
+            listener.bind(str(container.socket))
+            # The folder decides who may connect.
+            container.socket.chmod(0o666)
+            listener.listen()
+            pid = os.posix_spawn(
+                command[0],
+                command,
+                {"PATH": os.environ["PATH"]},
+                file_actions=[
+                    (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+                    (os.POSIX_SPAWN_DUP2, log, 1),
+                    (os.POSIX_SPAWN_DUP2, log, 2),
+                    (os.POSIX_SPAWN_DUP2, listener.fileno(), 3),
+                ],
+                setsid=True,
+            )
+        if os.waitpid(pid, 0)[1] != 0:
+            raise OSError(f"{config().oci_runtime} failed: {_last_line(log)}")
+        try:
+            direct.wait_until_ready(container.socket, timeout_s=BOOT_TIMEOUT_S)
+        except direct.AgentUnreachable as error:
+            raise OSError(f"The guest agent did not start: {_last_line(log) or error}") from error
+
+
+@contextmanager
+def _bounded_log() -> Iterator[int]:
+    """The container inherits this as its output, so it must neither block nor grow."""
+    with files.closing(os.memfd_create("guest-log", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)) as log:
+        os.ftruncate(log, _LOG_BYTES)
+        fcntl.fcntl(log, fcntl.F_ADD_SEALS, fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL)
+        yield log
+
+
+def _last_line(log: int) -> str:
+    text = os.pread(log, _LOG_BYTES, 0).rstrip(b"\0\n").decode(errors="replace")
+    return re.sub(r'^time=.* msg="(.*)"$', r"\1", text.rpartition("\n")[2])[:500]
