@@ -1,0 +1,41 @@
+"""REST callers sign in with an API key, or with the session cookie and a CSRF token."""
+
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from ninja.security import HttpBearer
+from ninja.utils import check_csrf
+
+from ide.accounts.keys import user_for_key
+from sandboxes.db import in_db
+from sandboxes.errors import Problem
+
+
+async def caller(request: HttpRequest) -> User:
+    if header := request.headers.get("Authorization"):
+        scheme, _, secret = header.partition(" ")
+        if scheme.lower() == "bearer" and (user := await in_db(user_for_key, secret.strip())):
+            return user
+        raise Problem(
+            "invalid_key",
+            "This API key is unknown or revoked. Send `Authorization: Bearer fy_...`.",
+            401,
+        )
+    if settings.SESSION_COOKIE_NAME in request.COOKIES:
+        visitor = await in_db(auth.get_user, request)
+        if isinstance(visitor, User):
+            if check_csrf(request) is not None:
+                raise Problem("csrf_failed", "The page is out of date. Reload it.", 403)
+            return visitor
+    raise Problem("unauthenticated", "Sign in, or send `Authorization: Bearer fy_...`.", 401)
+
+
+class ApiKey(HttpBearer):
+    """Names the scheme in the OpenAPI schema."""
+
+    async def __call__(self, request: HttpRequest) -> User:
+        return await self.authenticate(request, "")
+
+    async def authenticate(self, request: HttpRequest, token: str) -> User:
+        return await caller(request)

@@ -1,0 +1,56 @@
+"""What every REST route builds on."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.http import HttpRequest
+from pydantic import BaseModel, ConfigDict, field_validator
+
+from sandboxes.access import get_sandbox
+from sandboxes.db import in_db
+from sandboxes.errors import Conflict
+from sandboxes.models import Sandbox, State
+from sandboxes.waiting import wake
+
+
+class ApiRequest(HttpRequest):
+    auth: User
+
+
+class Body(BaseModel):
+    """A request body. A misspelt field is an error, not a silent default."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, allow_inf_nan=False)
+
+    @field_validator("*")
+    @classmethod
+    def _storable(cls, value: Any) -> Any:
+        _check_text(value)
+        return value
+
+
+def _check_text(value: object) -> None:
+    if isinstance(value, str):
+        if "\0" in value:
+            raise ValueError("must not contain a NUL character")
+        try:
+            value.encode()
+        except UnicodeEncodeError:
+            raise ValueError("must not contain half of a surrogate pair") from None
+    elif isinstance(value, dict):
+        _check_text([*value, *value.values()])
+    elif isinstance(value, list):
+        for item in value:
+            _check_text(item)
+
+
+async def visible_sandbox(request: ApiRequest, sandbox_id: str) -> Sandbox:
+    return await in_db(get_sandbox, request.auth, sandbox_id)
+
+
+async def running_sandbox(request: ApiRequest, sandbox_id: str) -> Sandbox:
+    sandbox = await visible_sandbox(request, sandbox_id)
+    # A page hears of a stop only afterwards. Its calls already under way must not undo the stop.
+    if request.headers.get("Forkyard-Wake") == "false" and sandbox.state != State.RUNNING:
+        raise Conflict("sandbox_not_running", f"The sandbox is {sandbox.state}. Start it first.")
+    return await wake(request.auth, sandbox)

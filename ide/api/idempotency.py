@@ -1,0 +1,114 @@
+"""Idempotency-Key: a repeated creating call gets the first call's answer."""
+
+import asyncio
+import base64
+import hashlib
+from collections.abc import Awaitable, Callable
+from datetime import timedelta
+from functools import wraps
+from typing import Any, TypeVar
+
+from cryptography.fernet import Fernet
+from django.db.models import Q
+from django.http import HttpRequest, HttpResponse
+from django.utils import timezone
+from django.utils.crypto import salted_hmac
+from ninja.decorators import decorate_view
+from ninja.utils import contribute_operation_callback
+
+from ide.api.auth import caller
+from ide.api.models import IdempotencyRecord
+from ide.api.problems import as_problem, problem_response
+from sandboxes.db import in_db
+from sandboxes.errors import Invalid
+from sandboxes.waiting import PATIENCE_S
+
+F = TypeVar("F", bound=Callable[..., Any])
+View = Callable[..., Awaitable[HttpResponse]]
+
+HEADER = "Idempotency-Key"
+KEPT_FOR = timedelta(days=1)
+# No call waits this long, so an older claim belongs to a web process that died.
+ABANDONED_AFTER = timedelta(seconds=PATIENCE_S + 30)
+
+_under_way: set[asyncio.Task[HttpResponse]] = set()
+
+
+def idempotent(route: F) -> F:
+    """Goes below `@router.post`."""
+    contribute_operation_callback(route, _document)
+    return decorate_view(_once_per_key)(route)
+
+
+def _document(operation: Any) -> None:
+    parameter = {
+        "in": "header",
+        "name": HEADER,
+        "required": False,
+        "schema": {"type": "string", "maxLength": 255},
+        "description": "Repeat a call with the same key within a day to get its first answer.",
+    }
+    operation.openapi_extra = {**(operation.openapi_extra or {}), "parameters": [parameter]}
+
+
+def _once_per_key(view: View) -> View:
+    @wraps(view)
+    async def wrapper(request: HttpRequest, **path: Any) -> HttpResponse:
+        if not request.headers.get(HEADER):
+            return await view(request, **path)
+        # Callers retry because a connection dropped, so the first call must outlive its own.
+        task = asyncio.create_task(_answer(request, lambda: view(request, **path)))
+        _under_way.add(task)
+        task.add_done_callback(_under_way.discard)
+        try:
+            return await asyncio.shield(task)
+        except Exception as error:
+            return problem_response(as_problem(error))
+
+    return wrapper
+
+
+async def _answer(request: HttpRequest, run: Callable[[], Awaitable[HttpResponse]]) -> HttpResponse:
+    user = await caller(request)
+    if len(request.headers[HEADER]) > 255:
+        raise Invalid("invalid_request", f"{HEADER} must have at most 255 characters.")
+    key = f"{user.pk}:{request.headers[HEADER]}"
+    record_id = salted_hmac("idempotency.id", key, algorithm="sha256").hexdigest()
+    fingerprint = hashlib.sha256(f"{request.get_full_path()}\n".encode() + request.body).hexdigest()
+    # An answer may hold a new API key, so it is stored under a key that only the caller can give.
+    seal = salted_hmac("idempotency.seal", key, algorithm="sha256").digest()
+    cipher = Fernet(base64.urlsafe_b64encode(seal))
+
+    while earlier := await in_db(_claim, record_id, fingerprint):
+        if earlier.fingerprint != fingerprint:
+            raise Invalid("idempotency_key_reused", f"This {HEADER} went with a different request.")
+        if earlier.status is not None:
+            return HttpResponse(
+                cipher.decrypt(bytes(earlier.sealed_body)),
+                status=earlier.status,
+                content_type="application/json; charset=utf-8",
+                headers={"Idempotent-Replayed": "true"},
+            )
+        await asyncio.sleep(0.1)
+
+    response = await run()
+    record = IdempotencyRecord.objects.filter(pk=record_id)
+    if response.status_code < 300:
+        sealed = cipher.encrypt(response.content)
+        await in_db(record.update, status=response.status_code, sealed_body=sealed)
+    else:
+        await in_db(record.delete)
+    return response
+
+
+def _claim(record_id: str, fingerprint: str) -> IdempotencyRecord | None:
+    """None if this call is the first with its key, else the earlier call's record."""
+    now = timezone.now()
+    IdempotencyRecord.objects.filter(
+        Q(created_at__lt=now - KEPT_FOR)
+        | Q(pk=record_id, status=None, created_at__lt=now - ABANDONED_AFTER)
+    ).delete()
+    record, is_new = IdempotencyRecord.objects.get_or_create(
+        pk=record_id, defaults={"fingerprint": fingerprint}
+    )
+    return None if is_new else record

@@ -1,0 +1,49 @@
+"""The REST API, assembled."""
+
+from importlib.metadata import version
+from typing import Any
+
+from ninja import NinjaAPI
+from ninja.openapi.schema import OpenAPISchema
+from ninja.operation import Operation
+
+from ide.api import account, commands, files, keys, problems, sandboxes, terminals
+from ide.api.auth import ApiKey
+
+DESCRIPTION = """\
+Create Linux sandboxes, run commands in them, and fork them. Send an API key as
+`Authorization: Bearer fy_...`. Errors are RFC 9457 problem documents with a stable `code`.
+Using a paused or stopped sandbox wakes it; reading its record does not.
+"""
+
+
+class ForkyardApi(NinjaAPI):
+    def get_openapi_operation_id(self, operation: Operation) -> str:
+        return operation.view_func.__name__
+
+    def get_openapi_schema(self, **options: Any) -> OpenAPISchema:
+        schema = super().get_openapi_schema(**options)
+        schema["components"]["schemas"]["Problem"] = problems.ProblemDocument.model_json_schema()
+        error = {
+            "description": "An error.",
+            "content": {
+                problems.CONTENT_TYPE: {"schema": {"$ref": "#/components/schemas/Problem"}}
+            },
+        }
+        for path in schema["paths"].values():
+            for operation in path.values():
+                operation["responses"]["default"] = error
+        return schema
+
+
+api = ForkyardApi(
+    title="Forkyard API",
+    version=version("forkyard"),
+    description=DESCRIPTION,
+    urls_namespace="api",
+    auth=ApiKey(),
+    docs_url=None,
+)
+problems.install(api)
+for module in (sandboxes, commands, files, terminals, keys, account):
+    api.add_router("", module.router)

@@ -1,0 +1,200 @@
+"""REST: a sandbox's life."""
+
+from collections.abc import Callable
+from typing import Annotated
+
+from django.contrib.auth.models import User
+from ninja import Query, Router, Status
+from pydantic import Field
+
+from forkyard.config import config
+from ide.api import sandbox_schemas as schemas
+from ide.api.base import ApiRequest, visible_sandbox
+from ide.api.idempotency import idempotent
+from ide.api.paging import Cursor, Limit, Page, newest_first
+from sandboxes import actions, limits, waiting
+from sandboxes.access import sandboxes_of
+from sandboxes.db import in_db
+from sandboxes.models import AuditEntry, Operation, Sandbox, Template
+
+router = Router(tags=["Sandboxes"])
+
+Wait = Annotated[bool, Field(description="False answers 202 at once, while the work goes on.")]
+DONE_OR_ACCEPTED = {200: schemas.Sandbox, 202: schemas.Sandbox}
+NO_OPTIONS = schemas.NewSandbox.model_validate({})
+ONE_FORK = schemas.NewForks.model_validate({})
+
+
+async def _settle(
+    request: ApiRequest, operation: Operation, wait: bool, done: int = 200
+) -> Status[schemas.Sandbox]:
+    if wait:
+        await waiting.finished([operation])
+    sandbox = await visible_sandbox(request, operation.sandbox_id)
+    return Status(done if wait else 202, schemas.Sandbox.of(sandbox))
+
+
+async def _act(
+    request: ApiRequest, sandbox_id: str, action: Callable[[User, Sandbox], Operation], wait: bool
+) -> Status[schemas.Sandbox]:
+    sandbox = await visible_sandbox(request, sandbox_id)
+    return await _settle(request, await in_db(action, request.auth, sandbox), wait)
+
+
+@router.post(
+    "/sandboxes", response={201: schemas.Sandbox, 202: schemas.Sandbox}, summary="Create a sandbox"
+)
+@idempotent
+async def create_sandbox(
+    request: ApiRequest, body: schemas.NewSandbox = NO_OPTIONS, wait: Query[Wait] = True
+) -> Status[schemas.Sandbox]:
+    """Every field is optional. The sandbox is running when the call returns."""
+    operation = await in_db(
+        actions.create,
+        request.auth,
+        template=body.template,
+        runtime=body.runtime,
+        name=body.name,
+        env=body.env,
+        labels=body.labels,
+        size=limits.checked_size(body.cpus, body.memory_mb, body.disk_mb),
+    )
+    return await _settle(request, operation, wait, done=201)
+
+
+@router.get("/sandboxes", response=Page[schemas.Sandbox], summary="List your sandboxes")
+async def list_sandboxes(
+    request: ApiRequest, cursor: Query[Cursor] = None, limit: Query[Limit] = 100
+) -> Page[schemas.Sandbox]:
+    """Newest first."""
+    rows = sandboxes_of(request.auth)
+    return await in_db(newest_first, rows, "created_at", cursor, limit, schemas.Sandbox.of)
+
+
+@router.get("/sandboxes/{sandbox_id}", response=schemas.Sandbox, summary="Read a sandbox")
+async def get_sandbox(request: ApiRequest, sandbox_id: str) -> schemas.Sandbox:
+    """This does not wake it."""
+    return schemas.Sandbox.of(await visible_sandbox(request, sandbox_id))
+
+
+@router.patch("/sandboxes/{sandbox_id}", response=schemas.Sandbox, summary="Change a sandbox")
+async def update_sandbox(
+    request: ApiRequest, sandbox_id: str, body: schemas.SandboxChanges
+) -> schemas.Sandbox:
+    """Fields that you leave out stay as they are."""
+    sandbox = await visible_sandbox(request, sandbox_id)
+    await in_db(
+        actions.update, request.auth, sandbox, name=body.name, labels=body.labels, env=body.env
+    )
+    return schemas.Sandbox.of(await visible_sandbox(request, sandbox_id))
+
+
+@router.delete(
+    "/sandboxes/{sandbox_id}", response={204: None, 202: None}, summary="Delete a sandbox"
+)
+async def delete_sandbox(
+    request: ApiRequest, sandbox_id: str, wait: Query[Wait] = True
+) -> Status[None]:
+    """Ends its processes and removes its disk. Its forks are not affected."""
+    sandbox = await visible_sandbox(request, sandbox_id)
+    operation = await in_db(actions.delete, request.auth, sandbox)
+    if wait:
+        await waiting.finished([operation])
+    return Status(204 if wait else 202, None)
+
+
+@router.post(
+    "/sandboxes/{sandbox_id}/fork",
+    response={201: Page[schemas.Sandbox], 202: Page[schemas.Sandbox]},
+    summary="Fork a sandbox",
+)
+@idempotent
+async def fork_sandbox(
+    request: ApiRequest,
+    sandbox_id: str,
+    body: schemas.NewForks = ONE_FORK,
+    wait: Query[Wait] = True,
+) -> Status[Page[schemas.Sandbox]]:
+    """Each fork starts with a copy of the whole disk, taken at one instant, and no processes.
+
+    The source stays as it is, running or not.
+    """
+    source = await visible_sandbox(request, sandbox_id)
+    starts = await in_db(actions.fork, request.auth, source, count=body.count, name=body.name)
+    if wait:
+        await waiting.finished(starts)
+    ids = [start.sandbox_id for start in starts]
+    rows = await in_db(sandboxes_of(request.auth).in_bulk, ids)
+    items = [schemas.Sandbox.of(rows[fork_id]) for fork_id in ids if fork_id in rows]
+    return Status(201 if wait else 202, Page(items=items, next_cursor=None))
+
+
+@router.post("/sandboxes/{sandbox_id}/start", response=DONE_OR_ACCEPTED, summary="Start a sandbox")
+async def start_sandbox(
+    request: ApiRequest, sandbox_id: str, wait: Query[Wait] = True
+) -> Status[schemas.Sandbox]:
+    """Resumes a paused sandbox and boots a stopped one. Any use of a sandbox does the same."""
+    return await _act(request, sandbox_id, actions.start, wait)
+
+
+@router.post("/sandboxes/{sandbox_id}/pause", response=DONE_OR_ACCEPTED, summary="Pause a sandbox")
+async def pause_sandbox(
+    request: ApiRequest, sandbox_id: str, wait: Query[Wait] = True
+) -> Status[schemas.Sandbox]:
+    """Freezes its processes. They keep their memory and carry on when it is next used."""
+    return await _act(request, sandbox_id, actions.pause, wait)
+
+
+@router.post("/sandboxes/{sandbox_id}/stop", response=DONE_OR_ACCEPTED, summary="Stop a sandbox")
+async def stop_sandbox(
+    request: ApiRequest, sandbox_id: str, wait: Query[Wait] = True
+) -> Status[schemas.Sandbox]:
+    """Ends its processes and keeps its disk."""
+    return await _act(request, sandbox_id, actions.stop, wait)
+
+
+@router.post(
+    "/sandboxes/{sandbox_id}/restart", response=DONE_OR_ACCEPTED, summary="Restart a sandbox"
+)
+async def restart_sandbox(
+    request: ApiRequest, sandbox_id: str, wait: Query[Wait] = True
+) -> Status[schemas.Sandbox]:
+    """Stops it, by force if it does not answer, and starts it on the same disk."""
+    return await _act(request, sandbox_id, actions.restart, wait)
+
+
+@router.get(
+    "/sandboxes/{sandbox_id}/audit",
+    response=Page[schemas.AuditEntry],
+    summary="List a sandbox's history",
+)
+async def list_audit_entries(
+    request: ApiRequest, sandbox_id: str, cursor: Query[Cursor] = None, limit: Query[Limit] = 100
+) -> Page[schemas.AuditEntry]:
+    """One entry for each change, newest first."""
+    sandbox = await visible_sandbox(request, sandbox_id)
+    rows = AuditEntry.objects.filter(sandbox_id=sandbox.id)
+    return await in_db(newest_first, rows, "at", cursor, limit, schemas.AuditEntry.of)
+
+
+@router.get("/templates", response=Page[schemas.Template], summary="List templates")
+async def list_templates(request: ApiRequest) -> Page[schemas.Template]:
+    """What a new sandbox can start from."""
+    rows = await in_db(lambda: list(Template.objects.order_by("name")))
+    items = [
+        schemas.Template(name=row.name, description=row.description, version=row.current_id)
+        for row in rows
+        if row.current_id
+    ]
+    return Page(items=items, next_cursor=None)
+
+
+@router.get("/limits", response=schemas.Limits, summary="Read the server's limits")
+async def get_limits(request: ApiRequest) -> schemas.Limits:
+    """The default, smallest and largest sandbox, and how many you may have."""
+    return schemas.Limits(
+        defaults=limits.default(),
+        min=limits.SMALLEST,
+        max=limits.largest(),
+        max_sandboxes=config().max_sandboxes_per_user,
+    )
