@@ -1,0 +1,1 @@
+"""Forkyard's settings, command line and supervisor."""

@@ -1,0 +1,149 @@
+"""The `forkyard` command."""
+
+import argparse
+import os
+import shutil
+import subprocess
+import sys
+from collections.abc import Callable
+from importlib.metadata import version
+
+from forkyard.config import DEFAULT_PORT, SetupError, config
+from sandboxes.errors import NotFound, Problem
+
+# Each command imports what it needs: --help stays quick, and Django loads only once it can.
+Command = Callable[[argparse.Namespace], None]
+
+
+def _up(options: argparse.Namespace) -> None:
+    from forkyard import privileges, system_packages, up
+
+    port = options.port or os.environ.get("FORKYARD_PORT") or DEFAULT_PORT
+    os.environ["FORKYARD_PORT"] = str(port)
+    privileges.become_root(options.arguments)
+    # The server's processes start in another folder.
+    os.environ["FORKYARD_DATA_DIR"] = str(config().data_dir)
+    os.environ["FORKYARD_CACHE_DIR"] = str(config().cache_dir)
+    if options.install:
+        system_packages.install_missing()
+    up.up()
+
+
+def _setup(options: argparse.Namespace) -> None:
+    from forkyard import privileges, system_packages
+
+    if system_packages.missing():
+        privileges.become_root(options.arguments)
+        system_packages.install_missing()
+    print("All system packages are installed.")
+
+
+def _doctor(options: argparse.Namespace) -> None:
+    from forkyard import doctor, privileges
+
+    # Without root it still checks what it can.
+    if os.geteuid() != 0 and shutil.which("sudo"):
+        probe = ["sudo", "true"] if sys.stdin.isatty() else ["sudo", "-n", "true"]
+        if subprocess.run(probe).returncode == 0:
+            privileges.become_root(options.arguments)
+    sys.exit(0 if doctor.report() else 1)
+
+
+def _load_django(options: argparse.Namespace, *, create: bool) -> None:
+    from forkyard import data_folder, privileges
+
+    privileges.become_root(options.arguments)
+    if not create and not data_folder.exists():
+        raise SetupError(
+            f"No server has run on {config().data_dir}. Run `forkyard up`, or set "
+            "FORKYARD_DATA_DIR to the folder that your server uses."
+        )
+    os.umask(0o077)
+    data_folder.open_data_folder()
+
+
+def _token(options: argparse.Namespace) -> None:
+    _load_django(options, create=options.create)
+    from ide.accounts import keys, users
+
+    try:
+        user = users.get_user(options.name)
+    except NotFound as missing:
+        if not options.create:
+            raise SetupError(f"{missing.detail} Add --create to make one.") from None
+        user = users.create_user(options.name, admin=options.admin)
+    if not user.is_active:
+        raise SetupError(f"{user.username} is deactivated, so a key would not work.")
+    if options.admin:
+        users.make_admin(user)
+    print(keys.create_api_key(user, "Command line")[1])
+
+
+def _login_link(options: argparse.Namespace) -> None:
+    _load_django(options, create=False)
+    from ide.accounts import links, users
+
+    print(links.sign_in_link(users.get_user(options.name)))
+
+
+def _port(text: str) -> int:
+    if not (text.isascii() and text.isdigit() and 0 < int(text) < 65536):
+        raise argparse.ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
+    return int(text)
+
+
+def _parser() -> tuple[argparse.ArgumentParser, set[str]]:
+    parser = argparse.ArgumentParser(
+        prog="forkyard",
+        description="A self-hosted sandbox IDE.",
+        epilog="Settings are FORKYARD_* environment variables: see docs/running.md.",
+    )
+    parser.add_argument("--version", action="version", version=f"forkyard {version('forkyard')}")
+    commands = parser.add_subparsers(metavar="COMMAND", required=True)
+
+    def add(name: str, command: Command, summary: str) -> argparse.ArgumentParser:
+        added = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        added.set_defaults(command=command)
+        return added
+
+    up = add("up", _up, "run the whole server on this machine")
+    up.add_argument("--port", type=_port, metavar="N", help=f"default: {DEFAULT_PORT}")
+    up.add_argument("--install", action="store_true", help="first do what `setup` does")
+    add("setup", _setup, "install the system packages that are missing")
+    add("doctor", _doctor, "check that this machine can run sandboxes")
+    token = add("token", _token, "print a new API key for a user")
+    token.add_argument("name", metavar="NAME")
+    token.add_argument("--create", action="store_true", help="create the user if need be")
+    token.add_argument("--admin", action="store_true", help="make the user an admin")
+    link = add("login-link", _login_link, "print a link that signs a user in, once")
+    link.add_argument("name", metavar="NAME")
+    return parser, set(commands.choices)
+
+
+def main() -> None:
+    arguments = sys.argv[1:]
+    options = _parser()[0].parse_args(arguments, argparse.Namespace(arguments=arguments))
+    os.environ["DJANGO_SETTINGS_MODULE"] = "forkyard.settings"
+    from forkyard.privileges import use_system_path
+
+    use_system_path()
+    try:
+        options.command(options)
+    except (SetupError, Problem) as error:
+        sys.exit(f"forkyard: {error}")
+    except KeyboardInterrupt:
+        sys.exit(130)
+
+
+def manage() -> None:
+    """`manage.py`: the commands above, and Django's own."""
+    parser, commands = _parser()
+    if len(sys.argv) > 1 and sys.argv[1] in commands:
+        main()
+        return
+    from django.core.management import execute_from_command_line
+
+    if sys.argv[1:] in ([], ["help"], ["--help"], ["-h"]):
+        print(parser.format_help())
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forkyard.settings")
+    execute_from_command_line(sys.argv)

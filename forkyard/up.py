@@ -1,0 +1,189 @@
+"""`forkyard up`: the whole server on one machine."""
+
+import http.client
+import os
+import shutil
+import signal
+import socket
+import sys
+import time
+from contextlib import ExitStack, suppress
+from types import FrameType
+
+from forkyard import doctor, system_packages
+from forkyard.config import RUN_ROOT, SetupError, config
+from forkyard.data_folder import open_data_folder
+from forkyard.privileges import python, service_user
+from forkyard.progress import progress
+from forkyard.supervisor import Supervisor
+from workers.linux import files
+
+_STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_READY_TIMEOUT_S = 120
+_TICK_S = 0.1
+
+
+class _Stop(BaseException):
+    """Raised by a signal, wherever start-up or supervision has got to."""
+
+
+def up() -> None:
+    os.umask(0o077)
+    for number in _STOP_SIGNALS:
+        signal.signal(number, _stop)
+    with suppress(_Stop), ExitStack() as undo:
+        try:
+            _run(undo)
+        finally:
+            _ignore_signals()
+
+
+def _stop(number: int, frame: FrameType | None) -> None:
+    _ignore_signals()
+    # The terminal may have gone.
+    with suppress(OSError):
+        os.write(sys.stdout.fileno(), b"\nStopping. Sandboxes keep their disks.\n")
+    raise _Stop
+
+
+def _ignore_signals() -> None:
+    """Clearing up must run to its end."""
+    for number in _STOP_SIGNALS:
+        signal.signal(number, signal.SIG_IGN)
+
+
+def _run(undo: ExitStack) -> None:
+    doctor.require_fit()
+    open_data_folder()
+    undo.enter_context(files.locked(config().data_dir / "server.lock", _refuse_second_server))
+    _require_free_port()
+    (config().data_dir / "port").write_text(f"{config().port}\n")
+
+    # These need Django to be loaded.
+    from ide.accounts.links import first_admin_link
+    from workers import host
+
+    _make_run_dir()
+    supervisor = Supervisor(config().run_dir / "pids")
+
+    def clear_up() -> None:
+        # Workers finish what they are doing. Redis stays for the news that sandboxes stopped.
+        supervisor.stop(supervisor.services.keys() - {"redis"}, grace_s=8)
+        try:
+            host.tear_down()
+        finally:
+            supervisor.stop(["redis"], grace_s=2)
+        # Only now is it certain that nothing is mounted below.
+        shutil.rmtree(config().run_dir)
+
+    undo.callback(clear_up)
+    if not config().external_redis_url:
+        supervisor.start("redis", _unprivileged(_redis()))
+    try:
+        host.set_up(progress)
+    except OSError as error:
+        raise SetupError(f"Cannot set this host up: {error}") from error
+    supervisor.start("web", _unprivileged(python("ide.server")))
+    supervisor.start("worker", _as_root([*python("workers"), "interactive"]))
+    supervisor.start("gateway", _unprivileged(python("workers.gateway")))
+    supervisor.start("monitor", _as_root([*python("workers"), "monitor"]))
+    _wait_until_ready(supervisor)
+    _announce(first_admin_link())
+    # Nobody waits for these, so they start last.
+    supervisor.start("bulk-worker", _as_root([*python("workers"), "bulk"]))
+    supervisor.start("beat", _unprivileged([*python("workers"), "beat"]))
+    while True:
+        supervisor.restart_the_dead()
+        time.sleep(_TICK_S)
+
+
+def _refuse_second_server() -> None:
+    raise SetupError(
+        f"A server is already running on {config().data_dir}. Stop it, or give this one its own "
+        "FORKYARD_DATA_DIR and port."
+    )
+
+
+def _require_free_port() -> None:
+    address = config().bind, config().port
+    try:
+        family = socket.AF_INET6 if ":" in config().bind else socket.AF_INET
+        socket.create_server(address, family=family).close()
+    except OSError as error:
+        raise SetupError(
+            f"Cannot listen on {address[0]} port {address[1]}: {os.strerror(error.errno or 0)}. "
+            "Choose another with --port."
+        ) from error
+    if config().port < 1024:
+        raise SetupError(
+            f"The web process is not root, so it cannot take port {config().port}. Choose a port "
+            "from 1024 up, and put a proxy in front of it."
+        )
+
+
+def _make_run_dir() -> None:
+    settings, user = config(), service_user()
+    # A container's root must be able to pass through these two.
+    files.make_dir(RUN_ROOT, 0o711)
+    files.make_dir(settings.run_dir, 0o711)
+    files.make_dir(settings.run_dir / "pids", 0o755)
+    files.make_dir(settings.sockets_dir, 0o700, user.pw_uid, user.pw_gid)
+    files.make_dir(settings.guests_dir, 0o710, gid=user.pw_gid)
+
+
+def _redis() -> list[str]:
+    program = system_packages.redis_program()
+    assert program is not None
+    # The program reads the name that it is called by: see `redis_program`.
+    link = config().run_dir / "redis-server"
+    link.unlink(missing_ok=True)
+    link.symlink_to(program)
+    return [
+        *(str(link), "--port", "0", "--unixsocket", str(config().redis_socket)),
+        # It holds nothing that must last. What it says of its own tuning is only noise.
+        *("--save", "", "--appendonly", "no", "--dir", str(config().sockets_dir)),
+        *("--logfile", "redis.log", "--loglevel", "warning"),
+    ]
+
+
+def _as_root(command: list[str]) -> list[str]:
+    return ["setpriv", "--pdeathsig=TERM", "--", *command]
+
+
+def _unprivileged(command: list[str]) -> list[str]:
+    return [*python("forkyard.confine"), *command]
+
+
+def _wait_until_ready(supervisor: Supervisor) -> None:
+    deadline = time.monotonic() + _READY_TIMEOUT_S
+    while not _is_serving():
+        supervisor.restart_the_dead()
+        for service in supervisor.services.values():
+            if service.quick_exits >= 3:
+                raise SetupError(f"The {service.name} process keeps exiting: see its errors above.")
+        if time.monotonic() > deadline:
+            raise SetupError(f"The server was not ready after {_READY_TIMEOUT_S} s: see /healthz.")
+        time.sleep(_TICK_S)
+
+
+def _is_serving() -> bool:
+    """A server whose pool is full counts: people must get in to delete sandboxes."""
+    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(config().bind, config().bind)
+    connection = http.client.HTTPConnection(host, config().port, timeout=10)
+    try:
+        connection.request("GET", "/healthz", headers={"Host": "localhost"})
+        return connection.getresponse().status in (200, 507)
+    except (OSError, http.client.HTTPException):
+        return False
+    finally:
+        connection.close()
+
+
+def _announce(first_link: str | None) -> None:
+    if first_link:
+        print(
+            f"\nForkyard is ready. This link signs you in as the admin, once:\n\n  {first_link}\n"
+        )
+    else:
+        print(f"\nForkyard is ready:\n\n  {config().url}\n")
+    print("Press Ctrl-C to stop it.", flush=True)

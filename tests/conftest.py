@@ -1,0 +1,41 @@
+import os
+import shutil
+from pathlib import Path
+
+import pytest
+
+from tests.support.server import Server
+
+
+@pytest.fixture(scope="session")
+def server(tmp_path_factory):
+    """One real server for the whole run. FORKYARD_TEST_SERVER names a running one's data folder."""
+    if running := os.environ.get("FORKYARD_TEST_SERVER"):
+        yield Server(running, int(Path(running, "port").read_text()))
+        return
+    started = Server(tmp_path_factory.mktemp("server") / "data").start()
+    yield started
+    assert started.stop() == 0, started.log()
+    shutil.rmtree(started.data_dir)
+
+
+@pytest.fixture
+def account(server):
+    return server.new_user()
+
+
+@pytest.fixture
+def api(server, account):
+    with server.client(account) as client:
+        yield client
+    # A new connection, because the test may have restarted the web process.
+    with server.client(account) as client:
+        for leftover in client.get("/sandboxes", params={"limit": 1000}).json().get("items", []):
+            client.delete(f"/sandboxes/{leftover['id']}")
+
+
+@pytest.fixture
+def sandbox(api):
+    created = api.post("/sandboxes")
+    assert created.status_code == 201, created.text
+    return created.json()

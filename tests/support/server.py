@@ -1,0 +1,111 @@
+"""A real `forkyard up`, for tests to use as its users would."""
+
+import dataclasses
+import os
+import secrets
+import signal
+import socket
+import subprocess
+import sys
+import time
+from dataclasses import dataclass
+from pathlib import Path
+
+import httpx
+
+from forkyard.config import config
+
+FORKYARD = [sys.executable, "-m", "forkyard"]
+
+
+@dataclass(frozen=True)
+class Account:
+    name: str
+    key: str
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as probe:
+        return probe.getsockname()[1]
+
+
+def eventually(condition, timeout_s=30):
+    """Wait until `condition()` is true, and return what it returned."""
+    deadline = time.monotonic() + timeout_s
+    while not (result := condition()):
+        assert time.monotonic() < deadline, f"Still not true after {timeout_s} s"
+        time.sleep(0.05)
+    return result
+
+
+class Server:
+    def __init__(self, data_dir, port=None, **settings):
+        self.data_dir = Path(data_dir).resolve()
+        self.port = port or free_port()
+        self.url = f"http://localhost:{self.port}"
+        self.ws_url = f"ws://localhost:{self.port}"
+        self.config = dataclasses.replace(config(), data_dir=self.data_dir, port=self.port)
+        inherited = {
+            name: value
+            for name, value in os.environ.items()
+            if not name.startswith("FORKYARD_")
+            or name in ("FORKYARD_CACHE_DIR", "FORKYARD_DEBIAN_MIRROR")
+        }
+        given = {f"FORKYARD_{name.upper()}": str(value) for name, value in settings.items()}
+        self.env = inherited | given | {"FORKYARD_DATA_DIR": str(self.data_dir)}
+        self.log_path = self.data_dir.with_suffix(".log")
+        self.process = None
+
+    def start(self, prefix=()):
+        self.log_path.write_text("")
+        with self.log_path.open("a") as log:
+            command = [*prefix, *FORKYARD, "up", "--port", str(self.port)]
+            self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
+
+        def is_ready():
+            assert self.process.poll() is None, self.log()
+            return "Forkyard is ready" in self.log()
+
+        try:
+            # The first start on a machine builds the base template.
+            eventually(is_ready, timeout_s=900)
+        except BaseException:
+            self.stop()
+            raise
+        return self
+
+    def stop(self, stop_signal=signal.SIGTERM):
+        self.process.send_signal(stop_signal)
+        return self.process.wait(120)
+
+    def log(self):
+        return self.log_path.read_text()
+
+    def pid_of(self, name):
+        return int((self.config.run_dir / "pids" / name).read_text())
+
+    def is_healthy(self):
+        try:
+            return httpx.get(f"{self.url}/healthz", timeout=10, trust_env=False).status_code == 200
+        except httpx.TransportError:
+            return False
+
+    def run(self, *arguments):
+        return subprocess.run([*FORKYARD, *arguments], env=self.env, capture_output=True, text=True)
+
+    def forkyard(self, *arguments):
+        result = self.run(*arguments)
+        assert result.returncode == 0, result.stderr
+        return result.stdout.strip()
+
+    def new_user(self, admin=False):
+        name = f"user-{secrets.token_hex(4)}"
+        return Account(name, self.forkyard("token", name, "--create", *["--admin"] * admin))
+
+    def client(self, account):
+        return httpx.Client(
+            base_url=f"{self.url}/api/v1",
+            headers={"Authorization": f"Bearer {account.key}"},
+            timeout=120,
+            trust_env=False,
+        )
