@@ -16,10 +16,12 @@ Command = Callable[[argparse.Namespace], None]
 
 
 def _up(options: argparse.Namespace) -> None:
-    from forkyard import privileges, system_packages, up
+    from forkyard import bytecode, privileges, system_packages, up
 
     port = options.port or os.environ.get("FORKYARD_PORT") or DEFAULT_PORT
     os.environ["FORKYARD_PORT"] = str(port)
+    if not sys.flags.dont_write_bytecode:
+        bytecode.compile_all()
     privileges.become_root(options.arguments)
     # The server's processes start in another folder.
     os.environ["FORKYARD_DATA_DIR"] = str(config().data_dir)

@@ -3,9 +3,11 @@
 import argparse
 import gc
 import os
+import warnings
 
 import django
 from celery import signals
+from celery.exceptions import SecurityWarning
 
 from forkyard.config import config
 
@@ -31,6 +33,8 @@ def main() -> None:
         # Most of an operation is spent waiting for the kernel, so slots outnumber cores.
         slots = min(4 + 2 * (os.cpu_count() or 1), 32)
         queue, slots = (bulk_queue(host), 2) if role == "bulk" else (interactive_queue(host), slots)
+        # Mounts and namespaces need root, and the app accepts only JSON.
+        warnings.simplefilter("ignore", SecurityWarning)
         # Keeps the collector from touching, and so copying, what the slots share.
         gc.freeze()
         app.start(

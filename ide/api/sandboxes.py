@@ -4,7 +4,7 @@ from collections.abc import Callable
 from typing import Annotated
 
 from django.contrib.auth.models import User
-from ninja import Query, Router, Status
+from ninja import Router, Status
 from pydantic import Field
 
 from forkyard.config import config
@@ -46,7 +46,7 @@ async def _act(
 )
 @idempotent
 async def create_sandbox(
-    request: ApiRequest, body: schemas.NewSandbox = NO_OPTIONS, wait: Query[Wait] = True
+    request: ApiRequest, body: schemas.NewSandbox = NO_OPTIONS, wait: Wait = True
 ) -> Status[schemas.Sandbox]:
     """Every field is optional. The sandbox is running when the call returns."""
     operation = await in_db(
@@ -64,7 +64,7 @@ async def create_sandbox(
 
 @router.get("/sandboxes", response=Page[schemas.Sandbox], summary="List your sandboxes")
 async def list_sandboxes(
-    request: ApiRequest, cursor: Query[Cursor] = None, limit: Query[Limit] = 100
+    request: ApiRequest, cursor: Cursor = None, limit: Limit = 100
 ) -> Page[schemas.Sandbox]:
     """Newest first."""
     rows = sandboxes_of(request.auth)
@@ -92,9 +92,7 @@ async def update_sandbox(
 @router.delete(
     "/sandboxes/{sandbox_id}", response={204: None, 202: None}, summary="Delete a sandbox"
 )
-async def delete_sandbox(
-    request: ApiRequest, sandbox_id: str, wait: Query[Wait] = True
-) -> Status[None]:
+async def delete_sandbox(request: ApiRequest, sandbox_id: str, wait: Wait = True) -> Status[None]:
     """Ends its processes and removes its disk. Its forks are not affected."""
     sandbox = await visible_sandbox(request, sandbox_id)
     operation = await in_db(actions.delete, request.auth, sandbox)
@@ -113,7 +111,7 @@ async def fork_sandbox(
     request: ApiRequest,
     sandbox_id: str,
     body: schemas.NewForks = ONE_FORK,
-    wait: Query[Wait] = True,
+    wait: Wait = True,
 ) -> Status[Page[schemas.Sandbox]]:
     """Each fork starts with a copy of the whole disk, taken at one instant, and no processes.
 
@@ -131,7 +129,7 @@ async def fork_sandbox(
 
 @router.post("/sandboxes/{sandbox_id}/start", response=DONE_OR_ACCEPTED, summary="Start a sandbox")
 async def start_sandbox(
-    request: ApiRequest, sandbox_id: str, wait: Query[Wait] = True
+    request: ApiRequest, sandbox_id: str, wait: Wait = True
 ) -> Status[schemas.Sandbox]:
     """Resumes a paused sandbox and boots a stopped one. Any use of a sandbox does the same."""
     return await _act(request, sandbox_id, actions.start, wait)
@@ -139,7 +137,7 @@ async def start_sandbox(
 
 @router.post("/sandboxes/{sandbox_id}/pause", response=DONE_OR_ACCEPTED, summary="Pause a sandbox")
 async def pause_sandbox(
-    request: ApiRequest, sandbox_id: str, wait: Query[Wait] = True
+    request: ApiRequest, sandbox_id: str, wait: Wait = True
 ) -> Status[schemas.Sandbox]:
     """Freezes its processes. They keep their memory and carry on when it is next used."""
     return await _act(request, sandbox_id, actions.pause, wait)
@@ -147,7 +145,7 @@ async def pause_sandbox(
 
 @router.post("/sandboxes/{sandbox_id}/stop", response=DONE_OR_ACCEPTED, summary="Stop a sandbox")
 async def stop_sandbox(
-    request: ApiRequest, sandbox_id: str, wait: Query[Wait] = True
+    request: ApiRequest, sandbox_id: str, wait: Wait = True
 ) -> Status[schemas.Sandbox]:
     """Ends its processes and keeps its disk."""
     return await _act(request, sandbox_id, actions.stop, wait)
@@ -157,7 +155,7 @@ async def stop_sandbox(
     "/sandboxes/{sandbox_id}/restart", response=DONE_OR_ACCEPTED, summary="Restart a sandbox"
 )
 async def restart_sandbox(
-    request: ApiRequest, sandbox_id: str, wait: Query[Wait] = True
+    request: ApiRequest, sandbox_id: str, wait: Wait = True
 ) -> Status[schemas.Sandbox]:
     """Stops it, by force if it does not answer, and starts it on the same disk."""
     return await _act(request, sandbox_id, actions.restart, wait)
@@ -169,7 +167,7 @@ async def restart_sandbox(
     summary="List a sandbox's history",
 )
 async def list_audit_entries(
-    request: ApiRequest, sandbox_id: str, cursor: Query[Cursor] = None, limit: Query[Limit] = 100
+    request: ApiRequest, sandbox_id: str, cursor: Cursor = None, limit: Limit = 100
 ) -> Page[schemas.AuditEntry]:
     """One entry for each change, newest first."""
     sandbox = await visible_sandbox(request, sandbox_id)

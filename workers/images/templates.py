@@ -41,7 +41,7 @@ def image_path(version: str) -> Path:
 
 
 def install(recipe: Recipe, report: Report) -> str:
-    """Put the recipe's image in the data folder, from the cache if possible. Returns its version."""
+    """Put the recipe's image in the data folder, by way of the cache. Returns its version."""
     name = f"template-{recipe.name}-{recipe.hash}"
     (cached,) = cache.built(name, partial(_build, recipe, report), report).glob("*.img")
     # Disks are useless without their template, so the data folder never depends on the cache.

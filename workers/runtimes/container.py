@@ -31,7 +31,7 @@ def parent_cgroup() -> Cgroup:
 
 
 class _Container:
-    """Where one container's parts are. Its folder exists from before the first until after the last."""
+    """Where one container's parts are. Its folder is made before them and removed after them."""
 
     def __init__(self, sandbox_id: str) -> None:
         self.folder = _containers_dir() / checked_id(sandbox_id)

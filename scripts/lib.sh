@@ -1,0 +1,89 @@
+# Shared by scripts/start, scripts/test and scripts/bench. Source it from the top of the checkout.
+# shellcheck shell=bash
+
+say() { printf '==> %s\n' "$*"; }
+
+fail() {
+  printf 'forkyard: %s\n' "$*" >&2
+  exit 1
+}
+
+# uv, pip and Node each carry their own list of authorities. A company's own is only in the system's.
+if [ -r /etc/ssl/certs/ca-certificates.crt ]; then
+  export SSL_CERT_FILE=${SSL_CERT_FILE:-/etc/ssl/certs/ca-certificates.crt}
+  export PIP_CERT=${PIP_CERT:-$SSL_CERT_FILE}
+  export NODE_EXTRA_CA_CERTS=${NODE_EXTRA_CA_CERTS:-$SSL_CERT_FILE}
+fi
+
+as_root() {
+  if [ "$(id -u)" = 0 ]; then "$@"; else sudo --preserve-env "$@"; fi
+}
+
+# Asks for the password now, and keeps sudo from asking again until release_sudo.
+hold_sudo() {
+  [ "$(uname -s)" = Linux ] || fail "Forkyard runs on Linux. On another system, use a Linux VM."
+  [ "$(id -u)" != 0 ] || return 0
+  command -v sudo >/dev/null || fail "Sandboxes need root, and sudo is not installed. Run this as root."
+  sudo --prompt='Forkyard needs root to isolate sandboxes. Password for %p: ' true
+  # `read` on a pipe that stays empty is a sleep that leaves no process behind.
+  (
+    exec 3<> <(:)
+    while ! read -r -t 45 -u 3; do sudo -n true || exit; done
+  ) >/dev/null 2>&1 &
+  sudo_keeper=$!
+  trap release_sudo EXIT
+}
+
+release_sudo() {
+  [ -n "${sudo_keeper:-}" ] || return 0
+  kill "$sudo_keeper" 2>/dev/null || true
+  wait "$sudo_keeper" 2>/dev/null || true
+  sudo_keeper=
+}
+
+apt_install() {
+  command -v apt-get >/dev/null ||
+    fail "Install your distribution's equivalents of these Debian packages, then run this again: $*"
+  say "Installing system packages: $*"
+  local apt=(env DEBIAN_FRONTEND=noninteractive NEEDRESTART_SUSPEND=1
+    apt-get -q -y -o DPkg::Lock::Timeout=300)
+  # One broken third-party source fails the update, and need not fail the install.
+  as_root "${apt[@]}" update </dev/null || true
+  as_root "${apt[@]}" install --no-install-recommends "$@" </dev/null
+}
+
+# Prints the first Python 3.11 or later on which the statement $1 runs.
+find_python() {
+  local python
+  for python in /usr/bin/python3 python3 python3.13 python3.12 python3.11; do
+    if "$python" -c "import sys; assert sys.version_info >= (3, 11); $1; print(sys.executable)" \
+      2>/dev/null; then
+      return
+    fi
+  done
+  return 1
+}
+
+install_uv() {
+  local python
+  if ! python=$(find_python 'import ensurepip') || [ ! -d /etc/ssl/certs ]; then
+    apt_install python3 python3-venv ca-certificates
+    python=$(find_python 'import ensurepip') ||
+      fail "Forkyard needs Python 3.11 or later with venv, as in Debian 12 and Ubuntu 24.04."
+  fi
+  say "Installing uv into .tools"
+  "$python" -m venv --clear .tools
+  .tools/bin/python -m pip install --quiet --disable-pip-version-check 'uv>=0.13,<1'
+}
+
+# Makes .venv hold the project and the dependency group $1. Uses no network if it already does.
+sync_venv() {
+  local stamp=.venv/.synced-$1 wanted
+  wanted="$PWD $(cat pyproject.toml uv.lock | sha256sum)"
+  if [ "$(cat "$stamp" 2>/dev/null)" = "$wanted" ] && [ -x .venv/bin/python ]; then return; fi
+  .tools/bin/uv --version >/dev/null 2>&1 || install_uv
+  say "Installing Python packages into .venv"
+  .tools/bin/uv sync --frozen --inexact --no-default-groups --group "$1" \
+    --python "$(readlink -f .tools/bin/python)"
+  printf '%s\n' "$wanted" >"$stamp"
+}
