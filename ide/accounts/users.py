@@ -69,6 +69,14 @@ def save_new_user(user: User) -> User:
     return user
 
 
+@transaction.atomic
+def make_admin(user: User) -> None:
+    """For the operator's command line, which needs no permission."""
+    if User.objects.filter(pk=user.pk, is_superuser=False).update(is_superuser=True):
+        audit.record("user.made_admin", actor=None, username=user.username)
+    user.is_superuser = True
+
+
 def set_password(user: User, password: str) -> None:
     """This ends the user's sessions, which are tied to the old password, and voids their links."""
     user.set_password(password)

@@ -4,7 +4,7 @@ from datetime import datetime
 from typing import Self
 
 from django.contrib.auth import models as auth
-from ninja import Query, Router, Status
+from ninja import Router, Status
 from pydantic import BaseModel, Field
 
 from ide.accounts import invitations, links, models, users
@@ -83,9 +83,7 @@ async def get_me(request: ApiRequest) -> User:
 
 
 @router.get("/users", response=Page[User], summary="List users")
-async def list_users(
-    request: ApiRequest, cursor: Query[Cursor] = None, limit: Query[Limit] = 100
-) -> Page[User]:
+async def list_users(request: ApiRequest, cursor: Cursor = None, limit: Limit = 100) -> Page[User]:
     """Admins only. Newest first."""
     rows = users.everyone(request.auth)
     return await in_db(newest_first, rows, "date_joined", cursor, limit, User.of)
@@ -122,7 +120,7 @@ async def create_invitation(
 
 @router.get("/invitations", response=Page[Invitation], summary="List open invitations")
 async def list_invitations(
-    request: ApiRequest, cursor: Query[Cursor] = None, limit: Query[Limit] = 100
+    request: ApiRequest, cursor: Cursor = None, limit: Limit = 100
 ) -> Page[Invitation]:
     """Admins only. Newest first."""
     rows = invitations.pending(request.auth)

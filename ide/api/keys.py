@@ -3,7 +3,7 @@
 from datetime import datetime
 from typing import Self
 
-from ninja import Query, Router, Status
+from ninja import Router, Status
 from pydantic import BaseModel, Field
 
 from ide.accounts import keys, models
@@ -49,9 +49,7 @@ async def create_key(request: ApiRequest, body: NewKey) -> Status[IssuedKey]:
 
 
 @router.get("/keys", response=Page[Key], summary="List your API keys")
-async def list_keys(
-    request: ApiRequest, cursor: Query[Cursor] = None, limit: Query[Limit] = 100
-) -> Page[Key]:
+async def list_keys(request: ApiRequest, cursor: Cursor = None, limit: Limit = 100) -> Page[Key]:
     """Newest first."""
     rows = request.auth.api_keys.all()
     return await in_db(newest_first, rows, "created_at", cursor, limit, Key.of)

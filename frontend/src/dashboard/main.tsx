@@ -1,0 +1,5 @@
+import { mount } from "../ui/mount";
+import { Dashboard } from "./Dashboard";
+import "./dashboard.css";
+
+mount(() => <Dashboard />);

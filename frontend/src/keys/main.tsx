@@ -1,0 +1,4 @@
+import { mount } from "../ui/mount";
+import { Keys } from "./Keys";
+
+mount(() => <Keys />);

@@ -1,0 +1,118 @@
+import re
+
+from playwright.sync_api import expect
+
+
+def row(page, name):
+    return page.get_by_role("row").filter(has=page.get_by_role("link", name=name, exact=True))
+
+
+def choose(page, name, action):
+    page.get_by_role("button", name=f"Actions for {name}", exact=True).click()
+    page.get_by_role("menuitem", name=action).click()
+
+
+def test_one_sandbox_from_a_double_click(page, api):
+    page.get_by_role("button", name="Create a sandbox").dblclick()
+    page.wait_for_url("**/s/*")
+
+    [sandbox] = api.get("/sandboxes").json()["items"]
+    assert page.url.endswith(sandbox["id"])
+
+
+def test_options_reach_the_sandbox(page, api):
+    page.get_by_role("button", name="New sandbox with options").click()
+    page.get_by_label("Name").fill("x" * 500)
+    page.get_by_label("CPUs").select_option("0.5")
+    page.get_by_label("Memory").select_option("512 MB")
+    page.get_by_label("Disk").select_option("1 GB")
+    page.get_by_role("button", name="Create", exact=True).click()
+    expect(page.get_by_role("alert")).to_contain_text("at most")
+
+    page.get_by_label("Name").fill("small")
+    page.keyboard.press("Enter")
+    page.wait_for_url("**/s/*")
+    page.go_back()
+
+    expect(row(page, "small")).to_contain_text("0.5 CPU · 512 MB RAM · 1 GB disk")
+
+
+def test_a_sandboxs_life_by_mouse(page, api):
+    api.post("/sandboxes", json={"name": "draft"})
+    choose(page, "draft", "Rename")
+    page.keyboard.type("<b>site</b>\n")
+    choose(page, "<b>site</b>", "Stop")
+    expect(row(page, "<b>site</b>")).to_contain_text("Stopped")
+    choose(page, "<b>site</b>", "Start")
+    expect(row(page, "<b>site</b>")).to_contain_text("Running")
+
+    choose(page, "<b>site</b>", "Fork")
+    expect(page.get_by_role("row", name="Fork of <b>site</b>")).to_contain_text("Running")
+
+    choose(page, "<b>site</b>", "Delete")
+    page.get_by_role("button", name="Cancel").click()
+    assert len(api.get("/sandboxes").json()["items"]) == 2
+    choose(page, "<b>site</b>", "Delete")
+    page.get_by_role("dialog").get_by_role("button", name="Delete").click()
+    expect(row(page, "<b>site</b>")).to_have_count(0)
+    assert len(api.get("/sandboxes").json()["items"]) == 1
+
+
+def test_search_and_menu_by_keyboard(page, api):
+    api.post("/sandboxes", json={"name": "apple", "labels": {"team": "orchard"}})
+    api.post("/sandboxes", json={"name": "banana"})
+    expect(row(page, "banana")).to_be_visible()
+
+    page.keyboard.type("/ORCHARD")
+    expect(row(page, "banana")).to_have_count(0)
+    for _ in range(5):
+        page.keyboard.press("Tab")
+    menu_button = page.get_by_role("button", name="Actions for apple")
+    expect(menu_button).to_be_focused()
+
+    for key in ("Enter", "End", "Enter"):
+        page.keyboard.press(key)
+    expect(page.get_by_role("button", name="Cancel")).to_be_focused()
+    page.keyboard.press("Escape")
+    expect(menu_button).to_be_focused()
+
+    for key in ("Enter", "ArrowUp", "ArrowUp", "Enter"):
+        page.keyboard.press(key)
+    expect(row(page, "apple")).to_contain_text("Stopped")
+
+
+def test_the_list_catches_up_after_being_offline(page, api, sandbox):
+    expect(row(page, sandbox["name"])).to_contain_text("Running")
+
+    page.context.set_offline(True)
+    expect(page.get_by_text("may be out of date")).to_be_visible()
+    choose(page, sandbox["name"], "Stop")
+    expect(page.get_by_role("alert")).to_contain_text("The server cannot be reached")
+    api.patch(f"/sandboxes/{sandbox['id']}", json={"name": "renamed meanwhile"})
+    page.context.set_offline(False)
+
+    expect(row(page, "renamed meanwhile")).to_be_visible()
+    expect(page.get_by_text("may be out of date")).to_have_count(0)
+
+
+def test_a_failed_load_can_be_retried(page):
+    page.route("**/api/v1/sandboxes?*", lambda route: route.fulfill(status=502, body="Bad gateway"))
+    page.reload(wait_until="networkidle")
+    expect(page.get_by_role("alert")).to_contain_text("status 502")
+
+    page.unroute_all()
+    page.get_by_role("button", name="Try again").click()
+
+    expect(page.get_by_text("Start with a sandbox")).to_be_visible()
+
+
+def test_every_page_of_the_list_is_shown(page, api, sandbox):
+    api.post(f"/sandboxes/{sandbox['id']}/fork", json={"count": 2})
+    page.route(
+        "**/api/v1/sandboxes?*",
+        lambda route: route.continue_(url=re.sub(r"limit=\d+", "limit=1", route.request.url)),
+    )
+    with page.expect_request(re.compile("cursor=")):
+        page.reload()
+
+    expect(page.get_by_role("table").get_by_role("link")).to_have_count(3)
