@@ -1,0 +1,122 @@
+"""Operations on terminals, which belong to the agent and outlive any link."""
+
+import asyncio
+import os
+import termios
+import time
+from contextlib import ExitStack
+
+from guest import processes, users
+from guest.protocol import Message, Stream, StreamError
+from guest.tasks import run_in_background
+from guest.terminal import Terminal, Viewer
+
+MAX_TERMINALS = 64
+# So that a quick command's output and exit code wait for a viewer that is still connecting.
+KEPT_AFTER_EXIT_S = 60
+MAX_KEPT = 16
+
+ENVIRONMENT = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
+IUTF8 = 0o40000  # Backspace erases a whole character. The termios module has no name for it.
+
+_terminals: dict[str, Terminal] = {}
+_facts: dict[str, Message] = {}
+_starting = asyncio.Lock()
+
+
+async def create(
+    stream: Stream,
+    cols: int,
+    rows: int,
+    command: str | None,
+    user: str,
+    cwd: str | None,
+    env: dict[str, str],
+) -> Message:
+    account = users.look_up(user)
+    if command is None:
+        argv = [processes.first_shell(account.shell)]
+    else:
+        argv = processes.shell_command(command)
+    async with _starting:
+        if len(_ids(live=True)) >= MAX_TERMINALS:
+            raise StreamError(
+                "too_many_terminals", f"A sandbox has at most {MAX_TERMINALS} terminals. Close one."
+            )
+        with ExitStack() as undo:
+            master, slave = os.openpty()
+            undo.callback(os.close, master)
+            undo.callback(os.close, slave)
+            os.fchown(slave, account.uid, -1)
+            modes = termios.tcgetattr(slave)
+            modes[0] |= IUTF8
+            termios.tcsetattr(slave, termios.TCSANOW, modes)
+            termios.tcsetwinsize(master, (rows, cols))
+            process = await processes.spawn(argv, account, cwd, ENVIRONMENT | env, (slave,) * 3)
+            undo.pop_all()
+        terminal_id = os.urandom(6).hex()
+        _terminals[terminal_id] = Terminal(master, slave, process, cols, rows)
+    shown_command = command and command[:1000]
+    _facts[terminal_id] = {"user": user, "command": shown_command, "created_at": time.time()}
+    process.exited.add_done_callback(lambda _: _forget_later(terminal_id))
+    return _describe(terminal_id)
+
+
+async def list_live(stream: Stream) -> Message:
+    return {"items": [_describe(terminal_id) for terminal_id in _ids(live=True)]}
+
+
+async def attach(
+    stream: Stream, terminal_id: str, size: list[int] | None, offset: int | None
+) -> None:
+    terminal = _find(terminal_id)
+    if size:
+        terminal.resize(*size)
+    viewer = Viewer(stream)
+    showing = run_in_background(terminal.show(viewer, offset))
+    try:
+        while isinstance(data := await stream.receive(), bytes):
+            await terminal.take_input(viewer, data)
+    finally:
+        showing.cancel()
+
+
+async def resize(stream: Stream, terminal_id: str, size: list[int]) -> Message:
+    _find(terminal_id).resize(*size)
+    return {}
+
+
+async def close(stream: Stream, terminal_id: str) -> Message:
+    terminal = _find(terminal_id)
+    _forget(terminal_id)
+    # Once the program has exited, its session's number may come to be somebody else's.
+    if terminal.exit_code is None:
+        await terminal.close()
+    return {}
+
+
+def _find(terminal_id: str) -> Terminal:
+    if terminal := _terminals.get(terminal_id):
+        return terminal
+    raise StreamError("terminal_not_found", "There is no such terminal. It may have exited.")
+
+
+def _ids(*, live: bool) -> list[str]:
+    return [key for key, terminal in _terminals.items() if (terminal.exit_code is None) == live]
+
+
+def _describe(terminal_id: str) -> Message:
+    terminal = _terminals[terminal_id]
+    state = {"pid": terminal.process.pid, "cols": terminal.cols, "rows": terminal.rows}
+    return {"id": terminal_id, **state, **_facts[terminal_id]}
+
+
+def _forget_later(terminal_id: str) -> None:
+    asyncio.get_running_loop().call_later(KEPT_AFTER_EXIT_S, _forget, terminal_id)
+    if len(exited := _ids(live=False)) > MAX_KEPT:
+        _forget(next(other for other in exited if other != terminal_id))
+
+
+def _forget(terminal_id: str) -> None:
+    _terminals.pop(terminal_id, None)
+    _facts.pop(terminal_id, None)

@@ -1,0 +1,106 @@
+"""REST: running commands."""
+
+import json
+from collections.abc import AsyncIterator
+from typing import Annotated
+
+from django.http import StreamingHttpResponse
+from ninja import Router
+from pydantic import Field
+
+from ide.api.base import ApiRequest, Body, running_sandbox
+from ide.api.idempotency import idempotent
+from ide.api.sandbox_schemas import Env
+from sandboxes.client import commands
+from sandboxes.client.calls import DEFAULT_USER
+from sandboxes.client.commands import Command, CommandResult, CommandStart, Execution
+from sandboxes.errors import Problem
+
+router = Router(tags=["Commands"])
+
+NDJSON = "application/x-ndjson"
+
+UserName = Annotated[
+    str,
+    Field(min_length=1, max_length=64, description="An account in the sandbox, such as `root`."),
+]
+ShellText = Annotated[str, Field(max_length=128 * 1024, description="Given to `bash -c`.")]
+
+
+class ProcessOptions(Body):
+    cwd: str | None = Field(
+        None, max_length=4096, description="Where to start. The default is `/home/user`."
+    )
+    env: Env | None = Field(None, description="Added to the sandbox's own variables.")
+    user: UserName = DEFAULT_USER
+
+
+class NewCommand(ProcessOptions):
+    command: ShellText
+    stdin: str | None = Field(None, description="Written to the command's input, which then ends.")
+    timeout_s: float = Field(
+        commands.DEFAULT_TIMEOUT_S,
+        gt=0,
+        le=86_400,
+        description="After this, the command and the processes that it started are ended.",
+    )
+
+    def to_command(self) -> Command:
+        stdin = (self.stdin or "").encode()
+        return Command(self.command, self.cwd, self.env or {}, self.user, stdin, self.timeout_s)
+
+
+@router.post("/sandboxes/{sandbox_id}/exec", response=CommandResult, summary="Run a command")
+@idempotent
+async def run_command(request: ApiRequest, sandbox_id: str, body: NewCommand) -> CommandResult:
+    """Answers when the shell exits, with the first 4 MiB of each kind of output.
+
+    A command that fails is still a 200. Jobs put in the background with `&` keep running.
+    """
+    return await commands.run(await running_sandbox(request, sandbox_id), body.to_command())
+
+
+@router.post(
+    "/sandboxes/{sandbox_id}/exec/stream",
+    summary="Run a command and stream its output",
+    openapi_extra={
+        "responses": {
+            200: {
+                "description": "One JSON event a line.",
+                "content": {NDJSON: {"schema": {"type": "string"}}},
+            }
+        }
+    },
+)
+async def stream_command(
+    request: ApiRequest, sandbox_id: str, body: NewCommand
+) -> StreamingHttpResponse:
+    """Each line has a `type`: `start` (`pid`), then any number of `stdout` and `stderr` (`data`).
+
+    The last is `exit` (`exit_code`, `timed_out`, `out_of_memory`) or `error` (`code`, `detail`).
+    Output has no limit, and the command waits for a slow reader. If you disconnect, it runs on.
+    """
+    sandbox = await running_sandbox(request, sandbox_id)
+    lines = _Lines(*await commands.start(sandbox, body.to_command()))
+    return StreamingHttpResponse(lines, content_type=NDJSON, headers={"X-Accel-Buffering": "no"})
+
+
+class _Lines:
+    """Not a plain generator, because Django calls `close` even if it never starts to read."""
+
+    def __init__(self, start: CommandStart, execution: Execution) -> None:
+        self._start = start
+        self._execution = execution
+
+    async def __aiter__(self) -> AsyncIterator[str]:
+        yield f"{self._start.model_dump_json()}\n"
+        try:
+            async for event in self._execution.events():
+                yield f"{event.model_dump_json()}\n"
+        except Problem as problem:
+            yield (
+                json.dumps({"type": "error", "code": problem.code, "detail": problem.detail}) + "\n"
+            )
+
+    def close(self) -> None:
+        self._execution.close()

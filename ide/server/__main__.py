@@ -1,0 +1,24 @@
+"""`python -m ide.server`."""
+
+import gc
+import os
+import sys
+
+from forkyard.config import config
+from ide.server.bounded import BoundedServer
+
+
+def main() -> None:
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forkyard.settings")
+    from ide.asgi import application
+
+    gc.freeze()  # Full collections would otherwise walk all of Django, and stall every terminal.
+    server = BoundedServer(application, config().bind, config().port)
+    server.run()
+    # Without waiting for threads: one may be in a query that is waiting for a lock.
+    sys.stderr.flush()
+    os._exit(0 if server.listening_addresses else 1)
+
+
+if __name__ == "__main__":
+    main()

@@ -1,0 +1,202 @@
+"""Daphne, with every buffer bounded.
+
+As shipped it reads a whole request before the application sees any of it, and queues without
+limit in both directions. Here the application starts at the end of the headers, its body and
+WebSocket messages are read only as fast as it takes them, and `send` waits for the client.
+This reaches into Daphne's and Twisted's classes, which is why Daphne's version is pinned.
+"""
+
+# Twisted's names are camel case, and Daphne has no type annotations.
+# ruff: noqa: N802, N803
+# mypy: allow-subclassing-any, allow-untyped-calls
+
+import asyncio
+import io
+import logging
+from collections.abc import Awaitable, Callable
+from functools import partial
+from typing import Any
+
+from daphne.server import Server  # isort: skip (it installs the reactor, so it comes first)
+from daphne.http_protocol import WebRequest
+from daphne.ws_protocol import WebSocketProtocol
+from twisted.web.http import HTTPChannel
+
+from ide.server.flow import INBOX_LIMIT, Event, Inbox, Valve
+
+logger = logging.getLogger(__name__)
+
+# Most clients read the answer only after sending everything, so the rest of a refused upload
+# is read and dropped, for this long.
+DISCARD_S = 30
+MAX_WEBSOCKET_MESSAGE = 256 * 1024
+
+
+class Request(WebRequest):
+    def __init__(self, channel: "Channel", *args: Any) -> None:
+        super().__init__(channel, *args)
+        self.inbox = Inbox(channel.transport)
+        self.valve = channel.valve
+        self._started = False
+        self._body_complete = False
+        self._discarding: asyncio.TimerHandle | None = None
+
+    def gotLength(self, length: int | None) -> None:
+        self.content = io.BytesIO()
+        if length != 0:
+            self.requestHeaders.removeHeader(b"Upgrade")
+            self._start(self.channel._command, self.channel._path, self.channel._version)
+
+    def handleContentChunk(self, data: bytes) -> None:
+        if not self._discarding:
+            self.inbox.put_nowait({"type": "http.request", "body": data, "more_body": True})
+
+    def requestReceived(self, command: bytes, path: bytes, version: bytes) -> None:
+        self._body_complete = True
+        if self._discarding:
+            self._discarding.cancel()
+            self.finish()
+            return
+        self.inbox.put_nowait({"type": "http.request", "body": b"", "more_body": False})
+        if not self._started:
+            self._start(command, path, version)
+
+    def _start(self, command: bytes, path: bytes, version: bytes) -> None:
+        self._started = True
+        super().requestReceived(command, path, version)
+
+    def finish(self) -> None:
+        self.inbox.clear()
+        self.inbox.put_nowait({"type": "http.disconnect"})
+        if self._body_complete:
+            super().finish()
+        else:
+            self._discarding = asyncio.get_running_loop().call_later(DISCARD_S, self.abort)
+
+    def connectionLost(self, reason: Any) -> None:
+        if self._discarding:
+            self._discarding.cancel()
+        self.inbox.put_nowait({"type": "http.disconnect"})
+        super().connectionLost(reason)
+
+    def abort(self) -> None:
+        self.transport.abortConnection()
+
+    def application_ended(self) -> None:
+        if self.finished or self._discarding or self._disconnected:
+            return
+        if self._response_started:
+            self.abort()  # The only way left to tell the client that the answer is incomplete.
+        else:
+            self.handle_exception(None)
+
+
+class Channel(HTTPChannel):
+    def connectionMade(self) -> None:
+        self.requestFactory = Request  # type: ignore[assignment]
+        self.valve = Valve()
+        super().connectionMade()
+
+    def pauseProducing(self) -> None:
+        self.valve.pauseProducing()
+        super().pauseProducing()
+
+    def resumeProducing(self) -> None:
+        self.valve.resumeProducing()
+        super().resumeProducing()
+
+    def stopProducing(self) -> None:
+        self.valve.stopProducing()
+        super().stopProducing()
+
+    def rawDataReceived(self, data: bytes) -> None:
+        super().rawDataReceived(data)
+        # Twisted goes on buffering pipelined requests while the client is not reading.
+        if sum(map(len, self._dataBuffer)) > INBOX_LIMIT:
+            self._networkProducer.pauseProducing()  # type: ignore[misc]
+
+    def lineLengthExceeded(self, line: bytes) -> None:
+        self._respondToBadRequestAndDisconnect()
+
+
+class WebSocket(WebSocketProtocol):
+    def connectionMade(self) -> None:
+        self.inbox = Inbox(self.transport)
+        self.valve = Valve()
+        self.server = self.factory.server_class
+        self.transport.unregisterProducer()  # The HTTP channel, whose work is done.
+        self.transport.registerProducer(self.valve, True)
+        super().connectionMade()
+
+    def dataReceived(self, data: bytes) -> None:
+        if hasattr(self, "handshake_deferred"):
+            self.transport.abortConnection()  # A client must wait to be accepted.
+        else:
+            self._dataReceived(data)  # Skips a debug message that is costly even when dropped.
+
+    def onMessage(self, payload: bytes, isBinary: bool) -> None:
+        if self.state == self.STATE_OPEN:
+            super().onMessage(payload, isBinary)
+
+    def onPing(self, payload: bytes) -> None:
+        if self.valve.open.is_set():
+            super().onPing(payload)
+
+    def onClose(self, wasClean: bool, code: int | None, reason: str | None) -> None:
+        self.valve.stopProducing()
+        if hasattr(self, "application_queue"):
+            super().onClose(wasClean, code, reason)
+
+    def handle_reply(self, message: Event) -> None:
+        if self.state in (self.STATE_CONNECTING, self.STATE_OPEN):
+            super().handle_reply(message)
+
+    def application_ended(self) -> None:
+        self.inbox.clear()
+        if self.state in (self.STATE_CONNECTING, self.STATE_OPEN):
+            self.handle_exception(None)
+
+
+class BoundedServer(Server):
+    def __init__(self, application: Callable[..., Awaitable[None]], bind: str, port: int) -> None:
+        interface = bind.strip("[]").replace(":", r"\:")
+        super().__init__(
+            application,
+            endpoints=[f"tcp:port={port}:interface={interface}:backlog=1024"],
+            websocket_timeout=-1,
+            websocket_handshake_timeout=30,
+            websocket_max_message_size=MAX_WEBSOCKET_MESSAGE,
+            websocket_max_frame_size=MAX_WEBSOCKET_MESSAGE,
+            ready_callable=self._use_bounded_protocols,
+            server_name="forkyard",
+        )
+
+    def _use_bounded_protocols(self) -> None:
+        self.http_factory.protocol = Channel
+        self.ws_factory.protocol = WebSocket
+
+    def create_application(self, protocol: Request | WebSocket, scope: Event) -> Inbox | None:
+        scope["asgi"] = {"version": "3.0"}
+        task = asyncio.create_task(self._run(protocol, scope))
+        self.connections[protocol]["application_instance"] = task
+        # Given no queue, Daphne leaves a request's body to us.
+        return protocol.inbox if isinstance(protocol, WebSocket) else None
+
+    async def _run(self, protocol: Request | WebSocket, scope: Event) -> None:
+        try:
+            await self.application(scope, protocol.inbox.get, partial(self._send, protocol))
+        except Exception:
+            logger.exception("Unexpected error while serving %s", scope["type"])
+        protocol.application_ended()
+
+    async def _send(self, protocol: Request | WebSocket, message: Event) -> None:
+        if message["type"] != "websocket.close":
+            await protocol.valve.open.wait()
+        await self.handle_reply(protocol, message)
+
+    def protocol_disconnected(self, protocol: Request | WebSocket) -> None:
+        if protocol in self.connections:
+            super().protocol_disconnected(protocol)
+
+    def kill_all_applications(self) -> None:
+        """Nothing is waited for: sandboxes treat a lost link like any other."""

@@ -1,0 +1,115 @@
+"""From ASGI into Django: pages the usual way, and the REST API by a shorter one."""
+
+import asyncio
+import io
+import re
+from contextlib import suppress
+from importlib import import_module
+from typing import Any
+
+from django.conf import settings
+from django.core.exceptions import DisallowedHost, RequestAborted
+from django.core.handlers.asgi import ASGIHandler, ASGIRequest
+from django.core.handlers.exception import convert_exception_to_response
+from django.http import HttpResponse, HttpResponseBase
+
+from ide.api.problems import problem_response
+from ide.server.bodies import Receive, Scope, Send, chunks, read_whole
+from sandboxes.errors import Problem
+
+API_PREFIX = "/api/v1/"
+UPLOAD_PATH = re.compile(rf"{API_PREFIX}sandboxes/[^/]+/files")
+API_HEADERS = {
+    "Cache-Control": "no-store",
+    "X-Content-Type-Options": "nosniff",
+    "X-Frame-Options": "DENY",
+    "Cross-Origin-Resource-Policy": "same-origin",
+}
+
+
+class ApiHandler(ASGIHandler):
+    """Runs a route with no middleware and no thread of its own.
+
+    Those would cost more than running a command does, and REST needs neither: it checks
+    credentials and CSRF itself. A session can be read here, but changes to it are not saved.
+    """
+
+    def load_middleware(self, is_async: bool = False) -> None:
+        self._view_middleware: list[Any] = []
+        self._template_response_middleware: list[Any] = []
+        self._exception_middleware: list[Any] = []
+        self._middleware_chain = convert_exception_to_response(self._get_response_async)  # type: ignore[attr-defined]
+        self._session_class = import_module(settings.SESSION_ENGINE).SessionStore
+
+    async def answer_until_disconnected(
+        self, scope: Scope, body: bytes, receive: Receive, send: Send
+    ) -> None:
+        answering = asyncio.create_task(self.answer(scope, body, send))
+        disconnected = asyncio.ensure_future(receive())
+        disconnected.add_done_callback(lambda _: answering.cancel())
+        try:
+            await asyncio.wait([answering])
+        finally:
+            disconnected.cancel()
+        if not answering.cancelled():
+            answering.result()
+
+    async def answer(self, scope: Scope, body: bytes, send: Send) -> None:
+        response = _finished(await self._respond(scope, body))
+        try:
+            # Too late for a problem document. The server cuts an unfinished answer short.
+            with suppress(Problem):
+                await self.send_response(response, send)
+        finally:
+            if response.streaming:
+                response.close()
+
+    async def _respond(self, scope: Scope, body: bytes) -> HttpResponseBase:
+        try:
+            request = ASGIRequest(scope, io.BytesIO(body))
+            request.get_host()
+        except DisallowedHost:
+            detail = "This server does not answer to that host name. Set FORKYARD_URL."
+            return problem_response(Problem("unknown_host", detail, 400))
+        except (ValueError, LookupError):
+            return problem_response(Problem("bad_request", "A header cannot be decoded.", 400))
+        request.session = self._session_class(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
+        return await self.get_response_async(request)
+
+
+def _finished(response: HttpResponseBase) -> HttpResponseBase:
+    for name, value in API_HEADERS.items():
+        response.setdefault(name, value)
+    if isinstance(response, HttpResponse) and response.status_code not in (204, 304):
+        response.setdefault("Content-Length", str(len(response.content)))
+    return response
+
+
+class HttpRouter:
+    """Caps the body, and hands the request to the API or to Django's own handler."""
+
+    def __init__(self) -> None:
+        self._api = ApiHandler()
+        self._pages = ASGIHandler()
+
+    async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
+        if scope["method"] == "PUT" and UPLOAD_PATH.fullmatch(scope["path"]):
+            # Left unread until the route has let the caller in.
+            await self._api.answer(scope | {"upload": chunks(receive)}, b"", send)
+            return
+        try:
+            body = await read_whole(scope, receive)
+        except RequestAborted:
+            return
+        except Problem as problem:
+            await self._api.send_response(_finished(problem_response(problem)), send)
+            return
+        if scope["path"].startswith(API_PREFIX):
+            await self._api.answer_until_disconnected(scope, body, receive, send)
+            return
+        unread = [{"type": "http.request", "body": body}]
+
+        async def receive_again() -> Any:
+            return unread.pop() if unread else await receive()
+
+        await self._pages(scope, receive_again, send)

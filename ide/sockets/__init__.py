@@ -1,0 +1,1 @@
+"""WebSockets for browsers and programs. Their messages are in docs/guest-protocol.md."""

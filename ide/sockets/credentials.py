@@ -1,0 +1,45 @@
+"""Who is at the other end of a WebSocket, and whether they still may be."""
+
+from collections.abc import Iterable
+from importlib import import_module
+from urllib.parse import urlsplit
+
+from django.conf import settings
+from django.contrib import auth
+from django.contrib.auth.models import User
+from django.http import HttpRequest, parse_cookie
+from django.http.request import split_domain_port, validate_host
+
+from forkyard.config import config
+from ide.accounts.keys import user_for_key
+from sandboxes.errors import Problem
+
+
+class Credentials:
+    def __init__(self, raw_headers: Iterable[tuple[bytes, bytes]]) -> None:
+        self._headers = {name.decode(): value.decode("latin1") for name, value in raw_headers}
+
+    def origin_is_ours(self) -> bool:
+        """Browsers send cookies along with any site's WebSocket, but they also name the site."""
+        origin = self._headers.get("origin")
+        if origin is None:
+            return "authorization" in self._headers or "cookie" not in self._headers
+        host = self._headers.get("host", "")
+        if not validate_host(split_domain_port(host)[0], settings.ALLOWED_HOSTS):
+            return False
+        return origin in (config().url, f"{urlsplit(config().url).scheme}://{host}")
+
+    def user(self) -> User:
+        """Asks the database afresh each time."""
+        user: object
+        if header := self._headers.get("authorization"):
+            scheme, _, secret = header.partition(" ")
+            user = user_for_key(secret.strip()) if scheme.lower() == "bearer" else None
+        else:
+            key = parse_cookie(self._headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME)
+            request = HttpRequest()
+            request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
+            user = auth.get_user(request)
+        if isinstance(user, User):
+            return user
+        raise Problem("unauthenticated", "Sign in again, or use an API key that is valid.", 401)

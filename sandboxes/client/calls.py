@@ -1,0 +1,158 @@
+"""One operation on an agent: a stream through its host's gateway."""
+
+import asyncio
+from collections.abc import Awaitable
+from typing import Any, Self, TypeVar
+from weakref import WeakKeyDictionary
+
+from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
+
+from forkyard.config import config
+from guest.protocol import CHUNK, Link, Message, Stream, StreamError
+from guest.protocol.dialer import Dialer
+from sandboxes import tickets
+from sandboxes.errors import Problem, Unavailable
+from sandboxes.models import Sandbox
+
+T = TypeVar("T")
+
+DEFAULT_USER = "user"
+# A frozen agent is noticed much sooner, by the gateway. This bounds one that is alive but stuck.
+PATIENCE_S = 120.0
+GATEWAY_PATIENCE_S = 30.0
+# Long enough for the supervisor to bring back a gateway that died.
+GATEWAY_RETRY_S = 5.0
+
+_STATUSES = {
+    403: "permission_denied not_permitted",
+    404: "file_not_found terminal_not_found",
+    409: "file_exists directory_not_empty file_busy file_changed too_many_terminals "
+    "too_many_processes cannot_start",
+    412: "stale_file",
+    413: "file_too_large too_large",
+    422: "not_a_file is_a_directory not_a_directory invalid_path invalid_cwd unknown_user os_error",
+    429: "too_many_streams",
+    507: "disk_full",
+}
+_STATUS_OF = {code: status for status, codes in _STATUSES.items() for code in codes.split()}
+
+_gateways: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[str, Dialer]] = WeakKeyDictionary()
+
+
+class Reply(BaseModel):
+    model_config = ConfigDict(
+        frozen=True,
+        allow_inf_nan=False,
+        str_max_length=8192,
+        json_schema_serialization_defaults_required=True,
+    )
+
+
+NOTHING = TypeAdapter(Reply)
+
+
+class Call:
+    """Each wait on the agent lasts at most `patience_s`; None is for calls that may sit idle."""
+
+    def __init__(self, stream: Stream, patience_s: float | None) -> None:
+        self.stream = stream
+        self.patience_s = patience_s
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *exc_info: object) -> None:
+        self.stream.close()
+
+    async def send(self, item: bytes | Message) -> None:
+        if isinstance(item, bytes) and len(item) > CHUNK:
+            await self._patiently(self.stream.send_chunked(item))
+        else:
+            await self._patiently(self.stream.send(item))
+
+    async def receive(self, shape: TypeAdapter[T], *, hold_credit: bool = False) -> bytes | T:
+        """The next bytes or message. The caller knows when to stop, so an end is an error."""
+        item = await self._patiently(self.stream.receive(hold_credit=hold_credit))
+        if item is None:
+            raise bad_reply("it ended too soon")
+        try:
+            return item if isinstance(item, bytes) else shape.validate_python(item)
+        except ValidationError:
+            raise bad_reply("a message had the wrong form") from None
+
+    async def reply(self, shape: TypeAdapter[T]) -> T:
+        if isinstance(item := await self.receive(shape), bytes):
+            raise bad_reply("bytes came in place of a message")
+        return item
+
+    async def _patiently(self, step: Awaitable[T]) -> T:
+        try:
+            if self.patience_s is None:
+                return await step
+            async with asyncio.timeout(self.patience_s):
+                return await step
+        except TimeoutError:
+            raise _unresponsive(f"No answer came in {self.patience_s:g} s.") from None
+        except StreamError as error:
+            raise _as_problem(error) from None
+
+
+async def open_call(
+    sandbox: Sandbox, op: str, patience_s: float | None = PATIENCE_S, **fields: Any
+) -> Call:
+    try:
+        link = await _gateway(sandbox.host.gateway_url).link()
+    except OSError:
+        raise Unavailable(
+            "gateway_unreachable", "The gateway of the sandbox's host is down. Try again shortly."
+        ) from None
+    ticket = tickets.issue(config().secret_key, sandbox.id)
+    try:
+        return Call(link.open({"op": op, "ticket": ticket, **fields}), patience_s)
+    except StreamError as error:
+        raise _as_problem(error) from None
+
+
+async def ask(sandbox: Sandbox, op: str, shape: TypeAdapter[T], **fields: Any) -> T:
+    """An operation with one reply."""
+    with await open_call(sandbox, op, **fields) as call:
+        return await call.reply(shape)
+
+
+def bad_reply(reason: str) -> Problem:
+    detail = f"The sandbox's agent gave a bad answer: {reason}. Restart the sandbox."
+    return Problem("agent_error", detail, 502)
+
+
+def _unresponsive(detail: str) -> Problem:
+    advice = "The sandbox may be overloaded. If this lasts, restart it: its disk is kept."
+    return Unavailable("sandbox_unresponsive", f"{detail} {advice}")
+
+
+def _as_problem(error: StreamError) -> Problem:
+    if status := _STATUS_OF.get(error.code):
+        return Problem(error.code, error.detail, status)
+    if error.code == "unresponsive":
+        return _unresponsive(error.detail)
+    if error.code in ("link_lost", "unreachable"):
+        return Unavailable("sandbox_unreachable", f"{error.detail} The sandbox may have stopped.")
+    return bad_reply(error.detail.rstrip("."))
+
+
+def _gateway(url: str) -> Dialer:
+    dialers = _gateways.setdefault(asyncio.get_running_loop(), {})
+    if url not in dialers:
+        if not url.startswith("unix://"):
+            raise Unavailable("gateway_unreachable", f"{url} is not a unix:// gateway address.")
+        dialers[url] = Dialer(url.removeprefix("unix://"), _new_link, GATEWAY_RETRY_S)
+    return dialers[url]
+
+
+def _new_link() -> Link:
+    return Link(
+        dialer=True,
+        peer="the gateway",
+        patience=GATEWAY_PATIENCE_S,
+        max_streams=65_536,
+        max_backlog=512 * 1024 * 1024,
+    )

@@ -1,0 +1,144 @@
+"""Running shell commands."""
+
+import asyncio
+import codecs
+from collections.abc import AsyncIterator, Mapping
+from contextlib import closing, suppress
+from dataclasses import dataclass, field
+from typing import Literal
+
+from pydantic import BaseModel, Field, TypeAdapter
+
+from sandboxes.client.calls import DEFAULT_USER, PATIENCE_S, Call, Reply, bad_reply, open_call
+from sandboxes.errors import Problem
+from sandboxes.models import Sandbox
+
+DEFAULT_TIMEOUT_S = 300.0
+MAX_COLLECTED_BYTES = 4 * 1024 * 1024
+
+Channel = Literal["stdout", "stderr"]
+_CHANNELS: dict[bytes, Channel] = {b"\x01": "stdout", b"\x02": "stderr"}
+_Decoder = codecs.getincrementaldecoder("utf-8")
+
+
+@dataclass(frozen=True)
+class Command:
+    command: str
+    cwd: str | None = None
+    env: Mapping[str, str] = field(default_factory=dict)
+    user: str = DEFAULT_USER
+    stdin: bytes = b""
+    timeout_s: float = DEFAULT_TIMEOUT_S
+
+
+class CommandStart(Reply):
+    type: Literal["start"]
+    pid: int = Field(ge=1, lt=2**31, description="The shell's, which is also its process group.")
+
+
+class CommandOutput(BaseModel):
+    type: Channel
+    data: str
+
+
+class _Outcome(Reply):
+    exit_code: int = Field(ge=0, le=255, description="128 + N if signal N ended the command.")
+    timed_out: bool
+    out_of_memory: bool = Field(
+        description="The command failed, and the memory limit killed a process while it ran."
+    )
+    truncated: bool = Field(description="Output past the limit was left out.")
+
+
+class CommandExit(_Outcome):
+    type: Literal["exit"]
+
+
+class CommandResult(_Outcome):
+    model_config = {"str_max_length": MAX_COLLECTED_BYTES}
+
+    stdout: str
+    stderr: str
+
+
+_START = TypeAdapter(CommandStart)
+_EXIT = TypeAdapter(CommandExit)
+
+
+class Execution:
+    """A command that has started. Closing this stops listening; the command carries on."""
+
+    def __init__(self, call: Call, stdin: bytes, max_output: int | None) -> None:
+        self._call = call
+        self._max_output = max_output
+        self._feeder = asyncio.create_task(self._feed(stdin)) if stdin else None
+        if not stdin:
+            call.stream.end()
+
+    async def started(self) -> CommandStart:
+        return await self._call.reply(_START)
+
+    async def events(self) -> AsyncIterator[CommandOutput | CommandExit]:
+        """Output as text, with no character split between events, and then the exit."""
+        decoders = {channel: _Decoder("replace") for channel in _CHANNELS.values()}
+        sizes = dict.fromkeys(decoders, 0)
+        while isinstance(item := await self._call.receive(_EXIT), bytes):
+            if not (channel := _CHANNELS.get(item[:1])) or len(item) == 1:
+                raise bad_reply("output had the wrong form")
+            sizes[channel] += len(item) - 1
+            if self._max_output and sizes[channel] > self._max_output:
+                raise bad_reply("there was more output than was asked for")
+            if text := decoders[channel].decode(item[1:]):
+                yield CommandOutput(type=channel, data=text)
+        for channel, decoder in decoders.items():
+            # Half a character is the command's own fault, unless the limit cut it.
+            if sizes[channel] != self._max_output and (text := decoder.decode(b"", final=True)):
+                yield CommandOutput(type=channel, data=text)
+        yield item
+
+    def close(self) -> None:
+        if self._feeder:
+            self._feeder.cancel()
+        self._call.stream.close()
+
+    async def _feed(self, stdin: bytes) -> None:
+        with suppress(Problem):  # The reading side reports it.
+            await self._call.send(stdin)
+            self._call.stream.end()
+
+
+async def start(
+    sandbox: Sandbox, command: Command, max_output: int | None = None
+) -> tuple[CommandStart, Execution]:
+    call = await open_call(
+        sandbox,
+        "exec",
+        command.timeout_s + PATIENCE_S,
+        command=command.command,
+        user=command.user,
+        cwd=command.cwd,
+        env={**sandbox.env, **command.env},
+        timeout_s=command.timeout_s,
+        max_output=max_output,
+    )
+    execution = Execution(call, command.stdin, max_output)
+    try:
+        return await execution.started(), execution
+    except BaseException:
+        execution.close()
+        raise
+
+
+async def run(sandbox: Sandbox, command: Command) -> CommandResult:
+    """Wait for the command, keeping the first MAX_COLLECTED_BYTES of each kind of output."""
+    output = {channel: bytearray() for channel in _CHANNELS.values()}
+    _, execution = await start(sandbox, command, MAX_COLLECTED_BYTES)
+    with closing(execution):
+        async for event in execution.events():
+            if isinstance(event, CommandOutput):
+                output[event.type] += event.data.encode()
+    return CommandResult(
+        stdout=output["stdout"].decode(),
+        stderr=output["stderr"].decode(),
+        **event.model_dump(exclude={"type"}),
+    )

@@ -1,0 +1,94 @@
+"""Checks each stream's ticket, and splices the stream onto the one link to that guest."""
+
+import asyncio
+import logging
+from collections.abc import Callable
+from pathlib import Path
+
+from guest.protocol import Link, Message, Stream, StreamError
+from guest.protocol.dialer import Dialer
+from guest.tasks import run_in_background
+from sandboxes import tickets
+
+logger = logging.getLogger(__name__)
+
+GUEST_PATIENCE_S = 15.0
+MAX_WEB_STREAMS = 65_536
+MAX_WEB_BACKLOG = 512 * 1024 * 1024
+
+
+class Gateway:
+    def __init__(
+        self,
+        secret_key: str,
+        guest_socket: Callable[[str], Path],
+        patience_s: float = GUEST_PATIENCE_S,
+    ) -> None:
+        self._secret_key = secret_key
+        self._guest_socket = guest_socket
+        self._patience_s = patience_s
+        self._guests: dict[str, Dialer] = {}
+
+    async def listen(self, socket_path: Path) -> asyncio.Server:
+        loop = asyncio.get_running_loop()
+        server = await loop.create_unix_server(self._new_web_link, socket_path)
+        await asyncio.to_thread(socket_path.chmod, 0o600)
+        return server
+
+    def _new_web_link(self) -> Link:
+        return Link(
+            dialer=False,
+            peer="the web app",
+            accept=self._accept,
+            max_streams=MAX_WEB_STREAMS,
+            max_backlog=MAX_WEB_BACKLOG,
+        )
+
+    def _accept(self, stream: Stream, request: Message) -> None:
+        try:
+            sandbox_id = tickets.redeem(self._secret_key, request.pop("ticket", None))
+        except tickets.InvalidTicket as error:
+            logger.warning("Refused a stream: %s", error)
+            stream.close(StreamError("invalid_ticket", str(error)))
+            return
+        if not (dialer := self._guests.get(sandbox_id)):
+            dialer = self._guests[sandbox_id] = self._new_dialer(sandbox_id)
+        if link := dialer.live_link:
+            _splice(stream, link, request)
+        else:
+            run_in_background(self._dial_and_splice(sandbox_id, dialer, stream, request))
+
+    def _new_dialer(self, sandbox_id: str) -> Dialer:
+        def make_link() -> Link:
+            link = Link(dialer=True, peer="the sandbox's agent", patience=self._patience_s)
+            run_in_background(self._forget_when_down(sandbox_id, link))
+            return link
+
+        return Dialer(str(self._guest_socket(sandbox_id)), make_link)
+
+    async def _dial_and_splice(
+        self, sandbox_id: str, dialer: Dialer, stream: Stream, request: Message
+    ) -> None:
+        try:
+            _splice(stream, await dialer.link(), request)
+        except OSError as error:
+            self._forget(sandbox_id)
+            detail = f"The sandbox's agent cannot be reached: {error.strerror}."
+            stream.close(StreamError("unreachable", detail))
+
+    async def _forget_when_down(self, sandbox_id: str, link: Link) -> None:
+        await link.down.wait()
+        if link.error and link.error.code != "link_lost":
+            logger.warning("Sandbox %s: %s", sandbox_id, link.error.detail)
+        self._forget(sandbox_id)
+
+    def _forget(self, sandbox_id: str) -> None:
+        if (dialer := self._guests.get(sandbox_id)) and dialer.idle:
+            del self._guests[sandbox_id]
+
+
+def _splice(stream: Stream, link: Link, request: Message) -> None:
+    try:
+        stream.splice(link.open(request))
+    except StreamError as error:
+        stream.close(error)
