@@ -25,8 +25,6 @@ def become_init() -> None:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     os.umask(0o022)
-    with suppress(OSError), open("/proc/self/comm", "wb") as name:
-        name.write(b"forkyard-guest")
     # A sandbox with a full disk must still start, so that it can be cleaned up.
     with suppress(OSError):
         _name_self_in_hosts(os.uname().nodename)

@@ -2,7 +2,7 @@
 
 import json
 from collections.abc import AsyncIterator
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.http import StreamingHttpResponse
 from ninja import Router
@@ -20,10 +20,12 @@ router = Router(tags=["Commands"])
 
 NDJSON = "application/x-ndjson"
 
-UserName = Annotated[
-    str,
-    Field(min_length=1, max_length=64, description="An account in the sandbox, such as `root`."),
-]
+USER_NAME: dict[str, Any] = {
+    "min_length": 1,
+    "max_length": 64,
+    "description": "An account in the sandbox, such as `root`.",
+}
+UserName = Annotated[str, Field(**USER_NAME)]
 ShellText = Annotated[str, Field(max_length=128 * 1024, description="Given to `bash -c`.")]
 
 
@@ -36,7 +38,7 @@ class ProcessOptions(Body):
 
 
 class NewCommand(ProcessOptions):
-    command: ShellText
+    command: ShellText = Field(examples=["echo hello"])
     stdin: str | None = Field(None, description="Written to the command's input, which then ends.")
     timeout_s: float = Field(
         commands.DEFAULT_TIMEOUT_S,

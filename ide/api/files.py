@@ -14,7 +14,7 @@ from ninja import Query, Router, Status
 from pydantic import AfterValidator, Field
 
 from ide.api.base import ApiRequest, Body, running_sandbox
-from ide.api.commands import UserName
+from ide.api.commands import USER_NAME, UserName
 from ide.api.idempotency import idempotent
 from ide.api.paging import Cursor, Limit, Page
 from ide.api.problems import problem_response
@@ -32,15 +32,20 @@ def _without_nul(path: str) -> str:
     return path
 
 
-Path = Annotated[
-    str,
-    Field(min_length=1, max_length=4096, description="Absolute, or relative to `/home/user`."),
-    AfterValidator(_without_nul),
-]
+_PATH: dict[str, Any] = {
+    "min_length": 1,
+    "max_length": 4096,
+    "description": "Absolute, or relative to `/home/user`.",
+}
+Path = Annotated[str, Field(**_PATH)]
+# Ninja keeps a query parameter's default only if its options are given to `Query`.
+PathQuery = Annotated[str, AfterValidator(_without_nul), Query(**_PATH, example="notes.txt")]
+FolderQuery = Annotated[str, AfterValidator(_without_nul), Query(**_PATH)]
+UserQuery = Annotated[str, Query(**USER_NAME)]
 MaxBytes = Annotated[
-    int | None, Field(ge=0, lt=2**63, description="Answer 413 rather than send more than this.")
+    int | None, Query(ge=0, lt=2**63, description="Answer 413 rather than send more than this.")
 ]
-Recursive = Annotated[bool, Field(description="Needed for a folder that is not empty.")]
+Recursive = Annotated[bool, Query(description="Needed for a folder that is not empty.")]
 
 RAW_BYTES = {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 
@@ -53,13 +58,13 @@ def _header_docs(descriptions: dict[str, str]) -> list[dict[str, Any]]:
 
 
 class NewDirectory(Body):
-    path: Path
+    path: Path = Field(examples=["src"])
     user: UserName = DEFAULT_USER
 
 
 class Move(Body):
-    source: Path
-    destination: Path
+    source: Path = Field(examples=["notes.txt"])
+    destination: Path = Field(examples=["docs/notes.txt"])
     overwrite: bool = Field(False, description="Replace a file or an empty folder that is there.")
     user: UserName = DEFAULT_USER
 
@@ -85,9 +90,9 @@ class Move(Body):
 async def read_file(
     request: ApiRequest,
     sandbox_id: str,
-    path: Query[Path],
-    user: Query[UserName] = DEFAULT_USER,
-    max_bytes: Query[MaxBytes] = None,
+    path: PathQuery,
+    user: UserQuery = DEFAULT_USER,
+    max_bytes: MaxBytes = None,
 ) -> HttpResponseBase:
     """Streams a regular file of any size. Its `ETag` changes whenever the file does."""
     download = await files.read(
@@ -161,8 +166,8 @@ async def write_file(
     request: ApiRequest,
     response: HttpResponse,
     sandbox_id: str,
-    path: Query[Path],
-    user: Query[UserName] = DEFAULT_USER,
+    path: PathQuery,
+    user: UserQuery = DEFAULT_USER,
 ) -> FileStatus:
     """Replaces the file in one step, keeping its mode and owner, and makes missing folders.
 
@@ -198,9 +203,9 @@ async def write_file(
 async def delete_file(
     request: ApiRequest,
     sandbox_id: str,
-    path: Query[Path],
-    recursive: Query[Recursive] = False,
-    user: Query[UserName] = DEFAULT_USER,
+    path: PathQuery,
+    recursive: Recursive = False,
+    user: UserQuery = DEFAULT_USER,
 ) -> Status[None]:
     """A symbolic link is deleted itself, never what it leads to."""
     sandbox = await running_sandbox(request, sandbox_id)
@@ -210,7 +215,7 @@ async def delete_file(
 
 @router.get("/sandboxes/{sandbox_id}/files/stat", response=FileStatus, summary="Describe a path")
 async def stat_file(
-    request: ApiRequest, sandbox_id: str, path: Query[Path], user: Query[UserName] = DEFAULT_USER
+    request: ApiRequest, sandbox_id: str, path: PathQuery, user: UserQuery = DEFAULT_USER
 ) -> FileStatus:
     """Works on anything, including folders, pipes and broken links."""
     return await files.status(await running_sandbox(request, sandbox_id), path, user=user)
@@ -230,8 +235,8 @@ async def move_file(request: ApiRequest, sandbox_id: str, body: Move) -> FileSta
 async def list_directory(
     request: ApiRequest,
     sandbox_id: str,
-    path: Query[Path] = ".",
-    user: Query[UserName] = DEFAULT_USER,
+    path: FolderQuery = ".",
+    user: UserQuery = DEFAULT_USER,
     cursor: Cursor = None,
     limit: Limit = 1000,
 ) -> Page[DirectoryEntry]:
