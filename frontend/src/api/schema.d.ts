@@ -839,6 +839,7 @@ export interface components {
             /**
              * Command
              * @description Given to `bash -c`.
+             * @example echo hello
              */
             command: string;
             /**
@@ -898,11 +899,13 @@ export interface components {
             /**
              * Source
              * @description Absolute, or relative to `/home/user`.
+             * @example notes.txt
              */
             source: string;
             /**
              * Destination
              * @description Absolute, or relative to `/home/user`.
+             * @example docs/notes.txt
              */
             destination: string;
             /**
@@ -963,6 +966,7 @@ export interface components {
             /**
              * Path
              * @description Absolute, or relative to `/home/user`.
+             * @example src
              */
             path: string;
             /**
@@ -1268,9 +1272,9 @@ export type $defs = Record<string, never>;
 export interface operations {
     list_sandboxes: {
         parameters: {
-            query: {
-                cursor: string | null;
-                limit: number;
+            query?: {
+                cursor?: (string | null) | null;
+                limit?: number;
             };
             header?: never;
             path?: never;
@@ -1300,8 +1304,8 @@ export interface operations {
     };
     create_sandbox: {
         parameters: {
-            query: {
-                wait: boolean;
+            query?: {
+                wait?: boolean;
             };
             header?: {
                 /** @description Repeat a call with the same key within a day to get its first answer. */
@@ -1378,8 +1382,8 @@ export interface operations {
     };
     delete_sandbox: {
         parameters: {
-            query: {
-                wait: boolean;
+            query?: {
+                wait?: boolean;
             };
             header?: never;
             path: {
@@ -1451,8 +1455,8 @@ export interface operations {
     };
     fork_sandbox: {
         parameters: {
-            query: {
-                wait: boolean;
+            query?: {
+                wait?: boolean;
             };
             header?: {
                 /** @description Repeat a call with the same key within a day to get its first answer. */
@@ -1500,8 +1504,8 @@ export interface operations {
     };
     start_sandbox: {
         parameters: {
-            query: {
-                wait: boolean;
+            query?: {
+                wait?: boolean;
             };
             header?: never;
             path: {
@@ -1542,8 +1546,8 @@ export interface operations {
     };
     pause_sandbox: {
         parameters: {
-            query: {
-                wait: boolean;
+            query?: {
+                wait?: boolean;
             };
             header?: never;
             path: {
@@ -1584,8 +1588,8 @@ export interface operations {
     };
     stop_sandbox: {
         parameters: {
-            query: {
-                wait: boolean;
+            query?: {
+                wait?: boolean;
             };
             header?: never;
             path: {
@@ -1626,8 +1630,8 @@ export interface operations {
     };
     restart_sandbox: {
         parameters: {
-            query: {
-                wait: boolean;
+            query?: {
+                wait?: boolean;
             };
             header?: never;
             path: {
@@ -1668,9 +1672,9 @@ export interface operations {
     };
     list_audit_entries: {
         parameters: {
-            query: {
-                cursor: string | null;
-                limit: number;
+            query?: {
+                cursor?: (string | null) | null;
+                limit?: number;
             };
             header?: never;
             path: {
@@ -1834,9 +1838,15 @@ export interface operations {
     read_file: {
         parameters: {
             query: {
+                /**
+                 * @description Absolute, or relative to `/home/user`.
+                 * @example notes.txt
+                 */
                 path: string;
-                user: string;
-                max_bytes: number | null;
+                /** @description An account in the sandbox, such as `root`. */
+                user?: string;
+                /** @description Answer 413 rather than send more than this. */
+                max_bytes?: number | null;
             };
             header?: {
                 /** @description One range, such as `bytes=0-1023`. */
@@ -1892,8 +1902,13 @@ export interface operations {
     write_file: {
         parameters: {
             query: {
+                /**
+                 * @description Absolute, or relative to `/home/user`.
+                 * @example notes.txt
+                 */
                 path: string;
-                user: string;
+                /** @description An account in the sandbox, such as `root`. */
+                user?: string;
             };
             header?: {
                 /** @description Answer 412 unless the file still has this ETag. */
@@ -1935,9 +1950,15 @@ export interface operations {
     delete_file: {
         parameters: {
             query: {
+                /**
+                 * @description Absolute, or relative to `/home/user`.
+                 * @example notes.txt
+                 */
                 path: string;
-                recursive: boolean;
-                user: string;
+                /** @description Needed for a folder that is not empty. */
+                recursive?: boolean;
+                /** @description An account in the sandbox, such as `root`. */
+                user?: string;
             };
             header?: never;
             path: {
@@ -1968,8 +1989,13 @@ export interface operations {
     stat_file: {
         parameters: {
             query: {
+                /**
+                 * @description Absolute, or relative to `/home/user`.
+                 * @example notes.txt
+                 */
                 path: string;
-                user: string;
+                /** @description An account in the sandbox, such as `root`. */
+                user?: string;
             };
             header?: never;
             path: {
@@ -2040,10 +2066,12 @@ export interface operations {
     list_directory: {
         parameters: {
             query: {
+                /** @description Absolute, or relative to `/home/user`. */
                 path: string;
-                user: string;
-                cursor: string | null;
-                limit: number;
+                /** @description An account in the sandbox, such as `root`. */
+                user?: string;
+                cursor?: (string | null) | null;
+                limit?: number;
             };
             header?: never;
             path: {
@@ -2212,9 +2240,9 @@ export interface operations {
     };
     list_keys: {
         parameters: {
-            query: {
-                cursor: string | null;
-                limit: number;
+            query?: {
+                cursor?: (string | null) | null;
+                limit?: number;
             };
             header?: never;
             path?: never;
@@ -2338,9 +2366,9 @@ export interface operations {
     };
     list_users: {
         parameters: {
-            query: {
-                cursor: string | null;
-                limit: number;
+            query?: {
+                cursor?: (string | null) | null;
+                limit?: number;
             };
             header?: never;
             path?: never;
@@ -2439,9 +2467,9 @@ export interface operations {
     };
     list_invitations: {
         parameters: {
-            query: {
-                cursor: string | null;
-                limit: number;
+            query?: {
+                cursor?: (string | null) | null;
+                limit?: number;
             };
             header?: never;
             path?: never;

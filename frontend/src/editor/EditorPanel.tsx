@@ -1,0 +1,119 @@
+import { FileCode, FilePlus, TriangleAlert } from "lucide-react";
+import { iconFor } from "../files/icons";
+import { baseName, displayPath, HOME, parentOf } from "../files/paths";
+import { Button } from "../ui/Button";
+import { EmptyState } from "../ui/EmptyState";
+import { Spinner } from "../ui/Spinner";
+import { useArea } from "../workbench/focus";
+import { Mounted } from "../workbench/Mounted";
+import { useModel, useSession } from "../workbench/model";
+import { useStore } from "../workbench/store";
+import { Tab, TabList } from "../workbench/Tabs";
+import { closeFile, openFile } from "./actions";
+import { DocumentNotice } from "./DocumentNotice";
+import { type FileDocument, saveStatus } from "./document";
+import { ObstacleView } from "./ObstacleView";
+import "./editor.css";
+
+export function EditorPanel() {
+  const { open, active } = useStore(useModel().documents);
+  const names = open.map(({ state }) => baseName(state.path));
+  return (
+    <section className="panel" aria-label="Editor" data-area="editor" tabIndex={-1}>
+      {active && (
+        <div className="panel-bar">
+          <TabList label="Open files">
+            {open.map((document) => (
+              <FileTab
+                key={document.id}
+                document={document}
+                active={document === active}
+                names={names}
+              />
+            ))}
+          </TabList>
+        </div>
+      )}
+      {active ? <DocumentView key={active.id} document={active} /> : <NoFile />}
+    </section>
+  );
+}
+
+interface FileTabProps {
+  document: FileDocument;
+  active: boolean;
+  /** The names of all open files. One that occurs twice is shown with its folder. */
+  names: string[];
+}
+
+function FileTab({ document, active, names }: FileTabProps) {
+  const model = useModel();
+  const state = useStore(document);
+  const name = baseName(state.path);
+  const ambiguous = names.indexOf(name) !== names.lastIndexOf(name);
+  const status = saveStatus(state);
+  return (
+    <Tab
+      icon={iconFor(name)}
+      name={name}
+      note={ambiguous ? baseName(displayPath(parentOf(state.path))) : undefined}
+      title={displayPath(state.path)}
+      active={active}
+      status={status === "saved" ? undefined : status}
+      onSelect={() => openFile(model, state.path)}
+      onClose={() => closeFile(model, document)}
+    />
+  );
+}
+
+function DocumentView({ document }: { document: FileDocument }) {
+  const { live } = useSession();
+  const { path, buffer, obstacle, error } = useStore(document);
+  const name = baseName(path);
+  useArea("editor", Boolean(buffer || obstacle || error || !live), buffer);
+
+  function content() {
+    if (buffer) return <Mounted view={buffer} />;
+    if (obstacle) return <ObstacleView document={document} obstacle={obstacle} />;
+    if (live && !error) return <Spinner label={`Opening ${name}…`} />;
+    const retry = live && <Button onClick={() => document.sync()}>Try again</Button>;
+    return (
+      <EmptyState icon={TriangleAlert} title={`Could not open ${name}`} actions={retry}>
+        {live ? error : "It opens when the sandbox is in reach again."}
+      </EmptyState>
+    );
+  }
+
+  return (
+    <div
+      className="panel-body"
+      role="tabpanel"
+      aria-label={name}
+      // The next thing the user does may be to run the file.
+      onBlur={() => document.state.edited && void document.save()}
+    >
+      {buffer && <DocumentNotice document={document} />}
+      {content()}
+    </div>
+  );
+}
+
+function NoFile() {
+  const { explorer } = useModel();
+  const { live } = useSession();
+  useArea("editor");
+  const create = (
+    <Button
+      icon={FilePlus}
+      disabled={!live}
+      onClick={() => explorer.setNaming({ action: "file", path: HOME })}
+    >
+      Create a file
+    </Button>
+  );
+  return (
+    <EmptyState icon={FileCode} title="No file is open" actions={create}>
+      Pick one in the file tree, or make a new one. Edits save as you type.
+    </EmptyState>
+  );
+}

@@ -1,0 +1,46 @@
+import { Text } from "@codemirror/state";
+import type { SandboxStorage } from "../workbench/storage";
+import type { TextFile, TextFormat } from "./encoding";
+
+const PREFIX = "draft:";
+
+export interface Draft extends TextFile {
+  /** Fingerprints of the versions that this text may replace without losing anything. */
+  ancestors: string[];
+}
+
+interface StoredDraft {
+  lines: string[];
+  format: TextFormat;
+  ancestors: string[];
+}
+
+/** Text that has not reached the sandbox yet, kept in the browser until it has. */
+export class Drafts {
+  readonly #storage: SandboxStorage;
+
+  constructor(storage: SandboxStorage) {
+    this.#storage = storage;
+  }
+
+  paths(): string[] {
+    const keys = this.#storage.keys().filter((key) => key.startsWith(PREFIX));
+    return keys.map((key) => key.slice(PREFIX.length));
+  }
+
+  read(path: string): Draft | undefined {
+    const stored = this.#storage.read<StoredDraft>(PREFIX + path);
+    if (!stored) return undefined;
+    return { text: Text.of(stored.lines), format: stored.format, ancestors: stored.ancestors };
+  }
+
+  /** Returns false if the browser has no room for it. */
+  write(path: string, { text, format, ancestors }: Draft): boolean {
+    const stored: StoredDraft = { lines: text.toJSON(), format, ancestors };
+    return this.#storage.write(PREFIX + path, stored);
+  }
+
+  remove(path: string): void {
+    this.#storage.remove(PREFIX + path);
+  }
+}

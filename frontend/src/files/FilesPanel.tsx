@@ -1,0 +1,40 @@
+import { ChevronsDownUp, FilePlus, FolderPlus } from "lucide-react";
+import { IconButton } from "../ui/Button";
+import { useModel, useSession } from "../workbench/model";
+import { FileTree } from "./FileTree";
+import "./files.css";
+
+export function FilesPanel() {
+  const { explorer } = useModel();
+  const { live } = useSession();
+  const create = (action: "file" | "folder") => () =>
+    explorer.setNaming({ action, path: explorer.folderAt(explorer.state.selected) });
+  return (
+    <section className="panel files-panel" aria-label="Files" data-area="files">
+      <div className="panel-bar">
+        <h2 className="panel-title">Files</h2>
+        <IconButton
+          icon={FilePlus}
+          label="New file"
+          small
+          disabled={!live}
+          onClick={create("file")}
+        />
+        <IconButton
+          icon={FolderPlus}
+          label="New folder"
+          small
+          disabled={!live}
+          onClick={create("folder")}
+        />
+        <IconButton
+          icon={ChevronsDownUp}
+          label="Collapse folders"
+          small
+          onClick={() => explorer.setExpanded([])}
+        />
+      </div>
+      <FileTree />
+    </section>
+  );
+}

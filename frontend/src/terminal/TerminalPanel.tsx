@@ -1,0 +1,109 @@
+import { LogOut, Plus, SquareTerminal, TriangleAlert } from "lucide-react";
+import { Button, IconButton } from "../ui/Button";
+import { EmptyState } from "../ui/EmptyState";
+import { Spinner } from "../ui/Spinner";
+import { focusArea, useArea } from "../workbench/focus";
+import { Mounted } from "../workbench/Mounted";
+import { useModel, useSession } from "../workbench/model";
+import { Notice } from "../workbench/Notice";
+import { useStore } from "../workbench/store";
+import { Tab, TabList } from "../workbench/Tabs";
+import { closeTerminal, openTerminal } from "./actions";
+import type { TerminalScreen } from "./screen";
+import "./terminal.css";
+
+export function TerminalPanel() {
+  const model = useModel();
+  const { live } = useSession();
+  const { open, active } = useStore(model.terminals);
+  return (
+    <section className="panel" aria-label="Terminal" data-area="terminal" tabIndex={-1}>
+      <div className="panel-bar">
+        {open.length > 0 ? (
+          <TabList label="Terminals">
+            {open.map((screen) => (
+              <TerminalTab key={screen.id} screen={screen} active={screen === active} />
+            ))}
+          </TabList>
+        ) : (
+          <h2 className="panel-title">Terminal</h2>
+        )}
+        <IconButton
+          icon={Plus}
+          label="New terminal"
+          small
+          disabled={!live}
+          onClick={() => openTerminal(model)}
+        />
+      </div>
+      {active ? <TerminalView key={active.id} screen={active} /> : <NoTerminal />}
+    </section>
+  );
+}
+
+function TerminalTab({ screen, active }: { screen: TerminalScreen; active: boolean }) {
+  const model = useModel();
+  const exited = useStore(screen).link.status === "exited";
+  return (
+    <Tab
+      icon={SquareTerminal}
+      name={screen.name}
+      note={exited ? "exited" : undefined}
+      active={active}
+      onSelect={() => {
+        model.terminals.activate(screen);
+        focusArea("terminal");
+      }}
+      onClose={() => closeTerminal(model, screen)}
+    />
+  );
+}
+
+function TerminalView({ screen }: { screen: TerminalScreen }) {
+  const model = useModel();
+  const { live } = useSession();
+  const { link, opened } = useStore(screen);
+  useArea("terminal", opened, screen);
+  return (
+    <div className="panel-body" role="tabpanel" aria-label={screen.name} data-link={link.status}>
+      <Mounted view={screen} />
+      {link.status === "offline" && live && (
+        <div className="terminal-reconnecting">
+          <Spinner label="Reconnecting…" />
+        </div>
+      )}
+      {link.status === "exited" && (
+        <Notice icon={LogOut} title={`Exited with code ${link.exitCode}`}>
+          <Button small onClick={() => closeTerminal(model, screen)}>
+            Close
+          </Button>
+        </Notice>
+      )}
+    </div>
+  );
+}
+
+function NoTerminal() {
+  const model = useModel();
+  const { live } = useSession();
+  const { loading, error } = useStore(model.terminals);
+  useArea("terminal", !loading);
+  if (loading) return <Spinner label="Opening a terminal…" />;
+  if (!live) {
+    return (
+      <EmptyState icon={SquareTerminal} title="No terminal">
+        One opens when the sandbox is running.
+      </EmptyState>
+    );
+  }
+  if (error) {
+    const retry = <Button onClick={() => model.terminals.sync()}>Try again</Button>;
+    return (
+      <EmptyState icon={TriangleAlert} title="Could not open a terminal" actions={retry}>
+        {error}
+      </EmptyState>
+    );
+  }
+  const create = <Button onClick={() => openTerminal(model)}>Open a terminal</Button>;
+  return <EmptyState icon={SquareTerminal} title="No terminal" actions={create} />;
+}

@@ -1,0 +1,135 @@
+import type { Terminal } from "@xterm/xterm";
+import { CloseCode, type SocketStatus } from "../events/socket";
+import { SandboxSocket } from "../workbench/sandboxSocket";
+import type { Session } from "../workbench/session";
+import { InputQueue } from "./input";
+
+type TerminalMessage =
+  | { type: "replay"; reset: boolean; length: number; offset: number }
+  | { type: "input_ack"; bytes: number }
+  | { type: "exit"; exit_code: number }
+  | { type: "error"; code: string; detail: string };
+
+export type Link =
+  { status: "connecting" | "open" | "offline" | "gone" } | { status: "exited"; exitCode: number };
+
+const ACK_BYTES = 16 * 1024;
+const CTRL_C = "\x03";
+const utf8 = new TextEncoder();
+/** Written like output, so that it takes effect after whatever xterm has yet to parse. */
+const RESET = utf8.encode("\x1bc\x1b[?25h");
+/** What a terminal answers to a query about its cursor, modes, colours, size or focus. */
+// biome-ignore lint/suspicious/noControlCharactersInRegex: these are escape sequences.
+const ANSWER = /^\x1b(\[[?>]?[\d;]*(\$y|[cnRtIO])$|[\]P].)/;
+
+/** Joins an xterm to a terminal in the sandbox, with flow control both ways, across reconnects. */
+export class TerminalConnection {
+  readonly #xterm: Terminal;
+  readonly #onLink: (link: Link) => void;
+  readonly #socket: SandboxSocket<TerminalMessage>;
+  readonly #input = new InputQueue((frame) => this.#socket.send(frame));
+  /** The stream position after `#historyDue` more bytes; null before the first replay. */
+  #position: number | null = null;
+  #historyDue = 0;
+  #historyUnparsed = 0;
+  /** Output drawn but not acknowledged on the present socket; null while there is none. */
+  #drawn: { bytes: number } | null = null;
+
+  constructor(session: Session, id: string, xterm: Terminal, onLink: (link: Link) => void) {
+    this.#xterm = xterm;
+    this.#onLink = onLink;
+    this.#socket = new SandboxSocket(session, {
+      path: () => `terminals/${id}?${this.#query()}`,
+      onMessage: (message) => this.#receive(message),
+      onBinary: (bytes) => this.#draw(bytes),
+      onStatus: (status, code) => this.#statusChanged(status, code),
+    });
+    xterm.onData((data) => this.#type(data));
+    xterm.onBinary((data) => this.#input.push(Uint8Array.from(data, (c) => c.charCodeAt(0))));
+    xterm.onResize(() => this.#sendSize());
+  }
+
+  close(): void {
+    this.#socket.close();
+  }
+
+  #query(): string {
+    const size = `cols=${this.#xterm.cols}&rows=${this.#xterm.rows}`;
+    // Half a replay is no place to resume from.
+    const resumable = this.#position !== null && this.#historyDue === 0;
+    return resumable ? `${size}&offset=${this.#position}` : size;
+  }
+
+  #statusChanged(status: SocketStatus, code?: number): void {
+    if (status === "open") {
+      this.#drawn = { bytes: 0 };
+      this.#sendSize();
+      this.#input.flush();
+      return;
+    }
+    if (this.#drawn) this.#input.linkLost();
+    this.#drawn = null;
+    this.#onLink({ status: code === CloseCode.notFound ? "gone" : "offline" });
+  }
+
+  #receive(message: TerminalMessage): void {
+    switch (message.type) {
+      case "replay":
+        if (message.reset) this.#xterm.write(RESET);
+        this.#position = message.offset;
+        this.#historyDue = message.length;
+        this.#onLink({ status: "open" });
+        break;
+      case "input_ack":
+        this.#input.acknowledge(message.bytes);
+        break;
+      case "exit":
+        this.close();
+        this.#onLink({ status: "exited", exitCode: message.exit_code });
+        break;
+      case "error":
+        // The close code that follows says what to do about it.
+        break;
+      default:
+        message satisfies never;
+    }
+  }
+
+  #draw(bytes: Uint8Array): void {
+    const history = bytes.subarray(0, this.#historyDue);
+    const live = bytes.subarray(history.length);
+    if (history.length > 0) {
+      this.#historyDue -= history.length;
+      this.#historyUnparsed++;
+      this.#write(history, () => this.#historyUnparsed--);
+    }
+    if (live.length > 0) {
+      this.#position = (this.#position ?? 0) + live.length;
+      this.#write(live);
+    }
+  }
+
+  /** Acknowledges output only once xterm has taken it, which slows a flood to the browser's pace. */
+  #write(bytes: Uint8Array, onParsed?: () => void): void {
+    const drawn = this.#drawn;
+    this.#xterm.write(bytes, () => {
+      onParsed?.();
+      if (!drawn || drawn !== this.#drawn) return;
+      drawn.bytes += bytes.length;
+      if (drawn.bytes < ACK_BYTES) return;
+      this.#socket.send({ type: "ack", bytes: drawn.bytes });
+      drawn.bytes = 0;
+    });
+  }
+
+  #type(data: string): void {
+    // The program that asked is long past listening: the answer would land at the prompt.
+    if (this.#historyUnparsed > 0 && ANSWER.test(data)) return;
+    if (data === CTRL_C) this.#input.clear();
+    this.#input.push(utf8.encode(data));
+  }
+
+  #sendSize(): void {
+    this.#socket.send({ type: "resize", cols: this.#xterm.cols, rows: this.#xterm.rows });
+  }
+}

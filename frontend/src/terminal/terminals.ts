@@ -1,0 +1,109 @@
+import { allItems, api, body, hasCode, messageOf } from "../api/client";
+import { NO_WAKE, type Phase, type Session } from "../workbench/session";
+import type { SandboxStorage } from "../workbench/storage";
+import { Store } from "../workbench/store";
+import { successor } from "../workbench/successor";
+import { TerminalScreen } from "./screen";
+
+interface TerminalsState {
+  open: TerminalScreen[];
+  active: TerminalScreen | null;
+  loading: boolean;
+  /** Why the terminals could not be listed, or the first one opened. */
+  error: string | null;
+}
+
+const ROUTE = "/api/v1/sandboxes/{sandbox_id}/terminals";
+const WITHOUT_PROCESSES: Phase[] = ["stopped", "archived", "failed", "deleted"];
+
+/** The sandbox's terminals, in tab order. They belong to the sandbox and outlive the page. */
+export class Terminals extends Store<TerminalsState> {
+  readonly #session: Session;
+  readonly #storage: SandboxStorage;
+  readonly #options;
+
+  constructor(session: Session, storage: SandboxStorage) {
+    super({ open: [], active: null, loading: false, error: null });
+    this.#session = session;
+    this.#storage = storage;
+    this.#options = { params: { path: { sandbox_id: session.id } }, headers: NO_WAKE };
+    session.onLiveChange((live) => live && void this.sync());
+    session.subscribe(() => {
+      if (!WITHOUT_PROCESSES.includes(session.phase)) return;
+      for (const screen of this.state.open) this.#remove(screen);
+    });
+  }
+
+  /** Matches the tabs to the sandbox's terminals, and opens one if it has none. */
+  async sync(): Promise<void> {
+    if (this.state.loading || !this.#session.live) return;
+    this.update({ loading: true, error: null });
+    try {
+      const before = this.state.open;
+      const lastActive = this.#storage.read<string>("terminal");
+      const ids = await this.#list();
+      for (const screen of before) if (!ids.includes(screen.id)) this.#remove(screen);
+      const screens = (ids.length > 0 ? ids : [await this.#spawn()]).map((id) => this.#add(id));
+      const active = this.state.active ?? screens.find(({ id }) => id === lastActive);
+      this.update({ active: active ?? screens[0] ?? null });
+    } catch (error) {
+      this.update({ error: messageOf(error) });
+    } finally {
+      this.update({ loading: false });
+    }
+  }
+
+  async create(cwd?: string): Promise<void> {
+    this.activate(this.#add(await this.#spawn(cwd)));
+  }
+
+  activate(screen: TerminalScreen): void {
+    this.#storage.write("terminal", screen.id);
+    this.update({ active: screen });
+  }
+
+  /** Ends the terminal's processes and closes its tab. */
+  async close(screen: TerminalScreen): Promise<void> {
+    if (screen.state.link.status !== "exited") {
+      const path = { sandbox_id: this.#session.id, terminal_id: screen.id };
+      const options = { ...this.#options, params: { path } };
+      await api.DELETE(`${ROUTE}/{terminal_id}`, options).catch((error) => {
+        if (!hasCode(error, "terminal_not_found")) throw error;
+      });
+    }
+    this.#remove(screen);
+  }
+
+  async #list(): Promise<string[]> {
+    const terminals = await allItems(() => api.GET(ROUTE, this.#options));
+    return terminals.map(({ id }) => id);
+  }
+
+  async #spawn(cwd?: string): Promise<string> {
+    const { id } = await body(api.POST(ROUTE, { ...this.#options, body: { cwd } }));
+    return id;
+  }
+
+  #add(id: string): TerminalScreen {
+    const { open } = this.state;
+    const known = open.find((screen) => screen.id === id);
+    if (known) return known;
+    const number = Math.max(0, ...open.map((screen) => screen.number)) + 1;
+    const screen = new TerminalScreen(this.#session, id, number);
+    screen.subscribe(() => {
+      if (screen.state.link.status === "gone") void this.sync();
+    });
+    this.update({ open: [...open, screen], error: null });
+    return screen;
+  }
+
+  #remove(screen: TerminalScreen): void {
+    const { open, active } = this.state;
+    if (!open.includes(screen)) return;
+    this.update({
+      open: open.filter((other) => other !== screen),
+      active: active === screen ? successor(open, screen) : active,
+    });
+    screen.dispose();
+  }
+}

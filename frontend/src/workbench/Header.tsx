@@ -1,0 +1,104 @@
+import { GitFork, Play, RotateCw, Square, Trash2 } from "lucide-react";
+import { useEffect, useState } from "react";
+import { api, body } from "../api/client";
+import { Button } from "../ui/Button";
+import { Logo } from "../ui/Logo";
+import { MenuButton, type MenuItem } from "../ui/Menu";
+import { StateBadge } from "../ui/StateBadge";
+import { ThemeToggle } from "../ui/ThemeToggle";
+import { useArea } from "./focus";
+import { deleteSandbox, forkSandbox, restartSandbox, stopSandbox } from "./lifecycle";
+import { useModel, useSession } from "./model";
+import { SandboxName } from "./SandboxName";
+import type { Phase, Sandbox } from "./session";
+
+const OUT_OF_REACH: Phase[] = ["loading", "deleted", "signed_out", "offline"];
+
+export function Header() {
+  const { state, phase } = useSession();
+  const { sandbox } = state;
+  const reachable = !OUT_OF_REACH.includes(phase);
+  useArea("header");
+  useEffect(() => {
+    if (sandbox) document.title = `${sandbox.name} · Forkyard`;
+  }, [sandbox]);
+  return (
+    <header className="workbench-header" data-area="header">
+      <a className="button ghost workbench-home" href="/">
+        <Logo size={18} />
+        <span>Sandboxes</span>
+      </a>
+      {sandbox && (
+        <>
+          <span className="workbench-slash" aria-hidden>
+            /
+          </span>
+          <SandboxName name={sandbox.name} disabled={!reachable} />
+          {reachable && <StateBadge state={phase} />}
+          {sandbox.parent_id && <ParentLink id={sandbox.parent_id} />}
+        </>
+      )}
+      <div className="workbench-header-actions">
+        <ForkButton disabled={!reachable || state.pending !== null} />
+        <SandboxMenu disabled={!reachable} />
+        <ThemeToggle />
+      </div>
+    </header>
+  );
+}
+
+function ParentLink({ id }: { id: string }) {
+  const [parent, setParent] = useState<Sandbox>();
+  useEffect(() => {
+    const options = { params: { path: { sandbox_id: id } } };
+    // With the parent gone or out of reach, there is nothing to link to.
+    body(api.GET("/api/v1/sandboxes/{sandbox_id}", options)).then(setParent, () => {});
+  }, [id]);
+  if (!parent) return null;
+  return (
+    <span className="workbench-parent truncate">
+      forked from <a href={`/s/${id}`}>{parent.name}</a>
+    </span>
+  );
+}
+
+function ForkButton({ disabled }: { disabled: boolean }) {
+  const model = useModel();
+  const [busy, setBusy] = useState(false);
+  return (
+    <Button
+      variant="primary"
+      icon={GitFork}
+      title="Copy this sandbox, with its whole disk, into a new tab"
+      busy={busy}
+      disabled={disabled}
+      onClick={() => {
+        setBusy(true);
+        void forkSandbox(model).finally(() => setBusy(false));
+      }}
+    >
+      Fork
+    </Button>
+  );
+}
+
+function SandboxMenu({ disabled }: { disabled: boolean }) {
+  const model = useModel();
+  const session = useSession();
+  const busy = session.state.pending !== null;
+  const started = session.phase === "running" || session.phase === "paused";
+  const items: MenuItem[] = [
+    started
+      ? { label: "Stop", icon: Square, onSelect: () => stopSandbox(model) }
+      : { label: "Start", icon: Play, disabled: busy, onSelect: () => session.start() },
+    { label: "Restart", icon: RotateCw, disabled: !started, onSelect: () => restartSandbox(model) },
+    {
+      label: "Delete",
+      icon: Trash2,
+      danger: true,
+      separated: true,
+      onSelect: () => deleteSandbox(model),
+    },
+  ];
+  return <MenuButton label="Sandbox actions" items={items} disabled={disabled} />;
+}

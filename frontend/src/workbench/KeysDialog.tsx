@@ -1,0 +1,63 @@
+import { Dialog } from "../ui/Dialog";
+import { IS_MAC, MODIFIER } from "./keys";
+
+const CLIPBOARD = IS_MAC ? "⌘" : "Ctrl Shift";
+
+const SECTIONS: Record<string, Record<string, string>> = {
+  Anywhere: {
+    "Go to the next area": "F6",
+    "Go to the previous area": "Shift F6",
+    "Switch editor and terminal": "Ctrl `",
+    "Close the focused tab": "Delete",
+  },
+  Files: {
+    Open: "Enter",
+    Rename: "F2",
+    Delete: "Delete",
+    "More actions": "Shift F10",
+  },
+  Editor: {
+    "Save now": `${MODIFIER} S`,
+    "Find and replace": `${MODIFIER} F`,
+    "Select the next match": `${MODIFIER} D`,
+    "Comment out": `${MODIFIER} /`,
+  },
+  Terminal: {
+    Copy: `${CLIPBOARD} C`,
+    Paste: `${CLIPBOARD} V`,
+    "Open a link": `${MODIFIER} Click`,
+    "Scroll back": "Shift PageUp",
+  },
+};
+
+export function KeysDialog({ onClose }: { onClose(): void }) {
+  return (
+    <Dialog title="Keyboard shortcuts" className="keys-dialog" onClose={onClose}>
+      <div className="keys-sections">
+        {Object.entries(SECTIONS).map(([title, shortcuts]) => (
+          <section key={title}>
+            <h3>{title}</h3>
+            <KeyList shortcuts={shortcuts} />
+          </section>
+        ))}
+      </div>
+    </Dialog>
+  );
+}
+
+function KeyList({ shortcuts }: { shortcuts: Record<string, string> }) {
+  return (
+    <dl className="key-list">
+      {Object.entries(shortcuts).map(([action, keys]) => (
+        <div key={action}>
+          <dt>{action}</dt>
+          <dd>
+            {keys.split(" ").map((key) => (
+              <kbd key={key}>{key}</kbd>
+            ))}
+          </dd>
+        </div>
+      ))}
+    </dl>
+  );
+}

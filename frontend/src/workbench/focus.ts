@@ -1,0 +1,46 @@
+import { useEffect, useEffectEvent } from "react";
+import { Store, useStore } from "./store";
+
+/** The parts of the page that F6 steps through. Each marks its element with `data-area`. */
+const AREAS = ["header", "files", "editor", "terminal"] as const;
+export type Area = (typeof AREAS)[number];
+
+class FocusRequest extends Store<{ area: Area | null }> {
+  set(area: Area | null): void {
+    this.update({ area });
+  }
+}
+
+const CONTROLS = "a[href], button:enabled:not([tabindex='-1'])";
+const request = new FocusRequest({ area: null });
+// A request that is still waiting must not pull the user out of wherever they went meanwhile.
+addEventListener("focusin", () => request.set(null));
+
+/** Gives the keyboard to an area, as soon as its content has loaded. */
+export function focusArea(area: Area): void {
+  request.set(area);
+}
+
+export function currentArea(): Area | undefined {
+  const name = document.activeElement?.closest<HTMLElement>("[data-area]")?.dataset.area;
+  return AREAS.find((area) => area === name);
+}
+
+export function focusNextArea(step: 1 | -1): void {
+  const index = AREAS.indexOf(currentArea() ?? "header");
+  request.set(AREAS.at((index + step) % AREAS.length) ?? null);
+}
+
+/** Answers `focusArea` once `ready`: with `content` if given, or else the area's first control. */
+export function useArea(area: Area, ready = true, content?: { focus(): void } | null): void {
+  const wanted = useStore(request).area === area;
+  const focus = useEffectEvent(() => {
+    const element = document.querySelector<HTMLElement>(`[data-area="${area}"]`);
+    (content ?? element?.querySelector<HTMLElement>(CONTROLS) ?? element)?.focus();
+  });
+  useEffect(() => {
+    if (!wanted || !ready) return;
+    request.set(null);
+    focus();
+  }, [wanted, ready]);
+}

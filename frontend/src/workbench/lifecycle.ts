@@ -1,0 +1,70 @@
+import { tokenColor } from "../design/theme";
+import { confirm } from "../ui/confirm";
+import { attempt, toast } from "../ui/toasts";
+import type { Model } from "./model";
+import { SandboxStorage } from "./storage";
+
+/** Saves, forks and opens the fork in a new tab, laid out like this one. Call it from a click. */
+export async function forkSandbox({ session, documents, storage }: Model): Promise<void> {
+  // Browsers allow a new tab only straight after a click, so it opens before the fork exists.
+  const tab = openWaitingTab();
+  const fork = await attempt("Could not fork the sandbox", async () => {
+    await documents.saveAll();
+    return session.fork();
+  });
+  if (!fork) return tab?.close();
+
+  // Drafts go along too, so an edit that could not be saved is not missing from the fork.
+  storage.copyTo(new SandboxStorage(fork.id));
+  const href = `${location.origin}/s/${fork.id}`;
+  const opened = tab !== null && !tab.closed;
+  if (opened) tab.location.replace(href);
+  toast(`Forked as ${fork.name}`, {
+    detail: opened ? "It is open in a new tab." : undefined,
+    action: { label: "Open fork", href, newTab: true },
+  });
+}
+
+function openWaitingTab(): Window | null {
+  const tab = window.open();
+  if (!tab) return null;
+  tab.opener = null;
+  tab.document.title = "Forking…";
+  tab.document.body.textContent = "Forking…";
+  Object.assign(tab.document.body.style, {
+    display: "grid",
+    placeItems: "center",
+    height: "100vh",
+    margin: "0",
+    font: "13px system-ui, sans-serif",
+    background: tokenColor("--bg"),
+    color: tokenColor("--text-muted"),
+  });
+  return tab;
+}
+
+export async function stopSandbox({ session, documents }: Model): Promise<void> {
+  const body = "Its terminals and running programs end. Its files are kept.";
+  if (!(await confirm({ title: "Stop this sandbox?", body, action: "Stop" }))) return;
+  await documents.saveAll();
+  await attempt("Could not stop the sandbox", () => session.change("stop"));
+}
+
+export async function restartSandbox({ session }: Model): Promise<void> {
+  const body = "Its terminals and running programs are ended at once. Its files are kept.";
+  if (!(await confirm({ title: "Restart this sandbox?", body, action: "Restart" }))) return;
+  // No save first: a restart is the way out of a sandbox that hangs. Edits are saved after it.
+  await attempt("Could not restart the sandbox", () => session.change("restart"));
+}
+
+export async function deleteSandbox({ session, documents, storage }: Model): Promise<void> {
+  const title = `Delete ${session.state.sandbox?.name}?`;
+  const body = "Its disk and every file on it are deleted for good. Its forks are not affected.";
+  if (!(await confirm({ title, body, action: "Delete", danger: true }))) return;
+  await attempt("Could not delete the sandbox", async () => {
+    await session.delete();
+    for (const document of documents.state.open) documents.discard(document);
+    storage.clear();
+    location.assign("/");
+  });
+}
