@@ -17,6 +17,8 @@ def main() -> None:
     parser.add_argument("role", choices=["interactive", "bulk", "beat", "monitor"])
     role = parser.parse_args().role
 
+    # The OCI runtime makes cgroups under this umask, and a guest must be able to read its own.
+    os.umask(0o022)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forkyard.settings")
     django.setup()
     from sandboxes.queues import app, bulk_queue, interactive_queue

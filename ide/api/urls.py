@@ -36,9 +36,11 @@ async def no_such_route(request: HttpRequest) -> HttpResponse:
 
 
 _patterns, _app_name, _namespace = api.urls
-_routes = [p for p in _patterns if isinstance(p, URLPattern) and p.name != "api-root"]
+_routes = [p for p in _patterns if isinstance(p, URLPattern)]
 for _route in _routes:
-    if iscoroutinefunction(_route.callback):
+    if _route.name == "api-root":
+        _route.callback = no_such_route
+    elif iscoroutinefunction(_route.callback):
         _route.callback = _explaining_methods(_route.callback)
 
 urlpatterns = [

@@ -16,6 +16,13 @@ import httpx
 from forkyard.config import config
 
 FORKYARD = [sys.executable, "-m", "forkyard"]
+RUN_COMMANDS = """
+import sys
+from forkyard.cli import main
+for line in sys.stdin:
+    sys.argv[1:] = line.split()
+    main()
+"""
 
 
 @dataclass(frozen=True)
@@ -54,12 +61,14 @@ class Server:
         given = {f"FORKYARD_{name.upper()}": str(value) for name, value in settings.items()}
         self.env = inherited | given | {"FORKYARD_DATA_DIR": str(self.data_dir)}
         self.log_path = self.data_dir.with_suffix(".log")
+        self.command = FORKYARD
         self.process = None
+        self._commands = None
 
     def start(self, prefix=()):
         self.log_path.write_text("")
         with self.log_path.open("a") as log:
-            command = [*prefix, *FORKYARD, "up", "--port", str(self.port)]
+            command = [*prefix, *self.command, "up", "--port", str(self.port)]
             self.process = subprocess.Popen(command, env=self.env, stdout=log, stderr=log)
 
         def is_ready():
@@ -75,6 +84,9 @@ class Server:
         return self
 
     def stop(self, stop_signal=signal.SIGTERM):
+        if self._commands:
+            self._commands.communicate()
+            self._commands = None
         self.process.send_signal(stop_signal)
         return self.process.wait(120)
 
@@ -91,7 +103,8 @@ class Server:
             return False
 
     def run(self, *arguments):
-        return subprocess.run([*FORKYARD, *arguments], env=self.env, capture_output=True, text=True)
+        command = [*self.command, *arguments]
+        return subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=120)
 
     def forkyard(self, *arguments):
         result = self.run(*arguments)
@@ -100,7 +113,25 @@ class Server:
 
     def new_user(self, admin=False):
         name = f"user-{secrets.token_hex(4)}"
-        return Account(name, self.forkyard("token", name, "--create", *["--admin"] * admin))
+        return Account(name, self.quickly("token", name, "--create", *["--admin"] * admin))
+
+    def login_link(self, account):
+        return self.quickly("login-link", account.name)
+
+    def quickly(self, *arguments):
+        """Like `forkyard`, for commands that print one line, without a second of start-up each."""
+        if self._commands is None:
+            self._commands = subprocess.Popen(
+                [sys.executable, "-u", "-c", RUN_COMMANDS],
+                env=self.env,
+                stdin=subprocess.PIPE,
+                stdout=subprocess.PIPE,
+                text=True,
+            )
+        print(*arguments, file=self._commands.stdin, flush=True)
+        answer = self._commands.stdout.readline().strip()
+        assert answer, f"forkyard {arguments} failed"
+        return answer
 
     def client(self, account):
         return httpx.Client(

@@ -27,7 +27,9 @@ def device(image: Path, read_only: bool = False) -> Iterator[str]:
     with closing(os.open(image, mode)) as image_fd:
         if not read_only:
             _lock(image_fd, image)
-        flags = _AUTOCLEAR | _DIRECT_IO | (_READ_ONLY if read_only else 0)
+        # Direct I/O keeps a disk from being cached twice. A template is better off in the host's
+        # cache too, where it is still warm after a restart.
+        flags = _AUTOCLEAR | (_READ_ONLY if read_only else _DIRECT_IO)
         # struct loop_config, with every field but these three left zero.
         request = struct.pack("II52xI240x", image_fd, BLOCK_SIZE, flags)
         # Another process can take the free device first.

@@ -1,0 +1,48 @@
+"""What the kernel says that a server or a sandbox holds on this machine."""
+
+import contextlib
+import os
+from pathlib import Path
+
+import psutil
+
+from workers.linux.cgroups import Cgroup
+
+
+def cgroup(server, sandbox):
+    return Cgroup(f"forkyard-{server.config.instance}/{sandbox['id']}")
+
+
+def pool_dir(server):
+    native = server.data_dir / "pool"
+    return native if native.exists() else server.config.run_dir / "pool"
+
+
+def disk_image(server, sandbox):
+    return pool_dir(server) / "disks" / f"{sandbox['id']}.img"
+
+
+def held(server, sandbox=None):
+    """Every mount, loop device, cgroup, id range and run-time file of the server or sandbox."""
+    instance = server.config.instance
+    found = [line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines()]
+    for backing in Path("/sys/block").glob("loop*/loop/backing_file"):
+        with contextlib.suppress(OSError):
+            found.append(f"loop device on {backing.read_text().strip()}")
+    for claim in Path("/run/forkyard/ids").glob("*"):
+        with contextlib.suppress(OSError):
+            found.append(f"id range of {os.readlink(claim)}")
+    for pattern in (f"forkyard-{instance}", f"*/forkyard-{instance}"):
+        for group in Path("/sys/fs/cgroup").glob(pattern):
+            found += [str(group), *(str(child) for child in group.iterdir() if child.is_dir())]
+    for folder in ("containers", "guests", "oci"):
+        found += map(str, (server.config.run_dir / folder).glob("*"))
+    marks = [sandbox["id"]] if sandbox else [instance, str(server.data_dir)]
+    return [item for item in found if any(mark in item for mark in marks)]
+
+
+def is_alive(process):
+    try:
+        return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
+    except psutil.NoSuchProcess:
+        return False
