@@ -39,7 +39,7 @@ def new_page(browser, server):
         context.on("page", lambda page: page.on("websocket", lambda ws: check_site(ws.url)))
         page = context.new_page()
         if account:
-            page.goto(urlsplit(server.forkyard("login-link", account.name)).path)
+            page.goto(urlsplit(server.login_link(account)).path)
         return page
 
     yield open_page

@@ -34,7 +34,9 @@ def test_from_a_link_to_a_password_and_back_in(page, account):
     press(page, account.name)
     press(page, "Sign out")
     expect(page.get_by_label("Username")).to_be_focused()
-    page.keyboard.type(f"{account.name}\t{PASSWORD}\n")
+    page.keyboard.type(account.name)
+    page.keyboard.press("Tab")
+    page.keyboard.type(f"{PASSWORD}\n")
 
     expect(page.get_by_role("heading", name="Sandboxes")).to_be_visible()
 

@@ -12,6 +12,8 @@ export const list = () =>
 
 export async function createAndOpen(options: Schemas["NewSandbox"] = {}): Promise<void> {
   location.assign(pageOf(await body(api.POST("/api/v1/sandboxes", { body: options }))));
+  // The caller stays busy while the workbench loads, so that another click makes no second one.
+  await new Promise((resolve) => addEventListener("pageshow", resolve, { once: true }));
 }
 
 export async function fork(source: Sandbox): Promise<Sandbox | undefined> {

@@ -3,7 +3,6 @@ import { api, type Schemas } from "../api/client";
 import type { Load } from "../api/useLoad";
 import { Loaded } from "../pages/Loaded";
 import { RelativeTime } from "../pages/RelativeTime";
-import { Section } from "../pages/Section";
 import { type Column, Table } from "../pages/Table";
 import { IconButton } from "../ui/Button";
 import { confirm } from "../ui/confirm";
@@ -15,7 +14,7 @@ const invitee = (invitation: Invitation) => invitation.note || "anyone with the 
 
 const COLUMNS: Column<Invitation>[] = [
   {
-    title: "For",
+    title: "Open invitations",
     cell: (invitation) => (
       <div className="row-title">
         <span className="truncate">{invitee(invitation)}</span>
@@ -43,29 +42,25 @@ export function Invitations({ invitations }: { invitations: Load<Invitation[]> }
     await invitations.reload();
   }
 
+  const { data, error } = invitations;
+  if (!error && !data?.length) return null;
   return (
-    <Section title="Open invitations" level="h2">
-      <Loaded load={invitations} what="the invitations">
-        {(rows) =>
-          rows.length === 0 ? (
-            <p className="muted">None. Press Invite to get a link that lets one person join.</p>
-          ) : (
-            <Table
-              label="Open invitations"
-              rows={rows}
-              rowKey={(invitation) => invitation.id}
-              columns={COLUMNS}
-              actions={(invitation) => (
-                <IconButton
-                  icon={Trash2}
-                  label={`Revoke the invitation for ${invitee(invitation)}`}
-                  onClick={() => revoke(invitation)}
-                />
-              )}
+    <Loaded load={invitations} what="the invitations">
+      {(rows) => (
+        <Table
+          label="Open invitations"
+          rows={rows}
+          rowKey={(invitation) => invitation.id}
+          columns={COLUMNS}
+          actions={(invitation) => (
+            <IconButton
+              icon={Trash2}
+              label={`Revoke the invitation for ${invitee(invitation)}`}
+              onClick={() => revoke(invitation)}
             />
-          )
-        }
-      </Loaded>
-    </Section>
+          )}
+        />
+      )}
+    </Loaded>
   );
 }

@@ -34,8 +34,11 @@ export function Menu({ label, items, at, onClose }: MenuProps) {
     const menu = ref.current;
     if (!menu) return;
     menu.showPopover();
-    place(menu, at);
+    const follow = () => place(menu, at);
+    follow();
     enabledItems(menu)[0]?.focus();
+    addEventListener("scroll", follow);
+    return () => removeEventListener("scroll", follow);
   }, [at]);
 
   function close() {

@@ -1,4 +1,4 @@
-import { Moon, Sun } from "lucide-react";
+import { Contrast } from "lucide-react";
 import { useSyncExternalStore } from "react";
 import { currentTheme, onThemeChange, type Theme, toggleTheme } from "../design/theme";
 import { IconButton } from "./Button";
@@ -8,6 +8,5 @@ export function useTheme(): Theme {
 }
 
 export function ThemeToggle() {
-  const icon = useTheme() === "dark" ? Sun : Moon;
-  return <IconButton icon={icon} label="Switch theme" onClick={toggleTheme} />;
+  return <IconButton icon={Contrast} label="Switch theme" onClick={toggleTheme} />;
 }
