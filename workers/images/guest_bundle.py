@@ -19,6 +19,8 @@ MOUNTED_AT = "/.forkyard"
 _PYTHON = "python3.13"
 # The loader's name is the name of process 1.
 _LOADER = "forkyard-agent"
+# No docstrings or column numbers, which would take memory in every sandbox.
+_OPTIONS = "-I -S -X utf8 -OO -X no_debug_ranges"
 # Left out for their size, or for the memory that their libraries would take in every sandbox.
 _UNUSED = """
     __pycache__ config-* ensurepip idlelib pydoc* sqlite3 ssl.py test tkinter turtle* unittest venv
@@ -30,7 +32,7 @@ _UNUSED = """
 def _python_command(bundle: Path | str) -> list[str]:
     folder = f"{bundle}/python"
     loader = [f"{folder}/{_LOADER}", "--inhibit-cache", "--library-path", f"{folder}/lib"]
-    return [*loader, f"{folder}/python", "-I", "-S", "-X", "utf8"]
+    return [*loader, f"{folder}/python", *_OPTIONS.split()]
 
 
 COMMAND = [*_python_command(MOUNTED_AT), "-m", "guest", "--listen-fd", "3"]
@@ -42,7 +44,7 @@ def current() -> Path:
 
 def install(report: Report) -> None:
     """Lay out this release's agent. Sandboxes that are running keep the one they have."""
-    name = f"guest-python-{cache.key(debian.SUITE, _PYTHON, _LOADER, _UNUSED)}"
+    name = f"guest-python-{cache.key(debian.SUITE, _PYTHON, _LOADER, _OPTIONS, _UNUSED)}"
     python = cache.built(name, partial(_build_python, report), report) / "python"
 
     # A fresh tmpfs each time, because /run may forbid executing and an old one may be in use.
