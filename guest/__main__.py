@@ -3,6 +3,8 @@
 import os
 import sys
 
+from guest import deferred
+
 
 def main() -> None:
     match sys.argv[1:]:
@@ -16,6 +18,7 @@ def main() -> None:
             "it edits /etc/hosts, and signals every process when it shuts down."
         )
 
+    deferred.install()
     from guest import agent
 
     agent.run(listen_fd)

@@ -70,10 +70,15 @@ async def wait_until(condition: Callable[[], bool], timeout_s: float) -> None:
 def start_reaping(loop: asyncio.AbstractEventLoop) -> None:
     # Every background job holds two of the agent's pipes open.
     resource.setrlimit(resource.RLIMIT_NOFILE, (_OPEN_FILES[1], _OPEN_FILES[1]))
-    loop.add_signal_handler(signal.SIGCHLD, _reap)
+    # By hand, because loop.add_signal_handler would load the inspect module.
+    signalled, wakeup = os.pipe2(os.O_NONBLOCK | os.O_CLOEXEC)
+    signal.set_wakeup_fd(wakeup, warn_on_full_buffer=False)
+    signal.signal(signal.SIGCHLD, lambda *_: None)
+    loop.add_reader(signalled, _reap, signalled)
 
 
-def _reap() -> None:
+def _reap(signalled: int) -> None:
+    os.read(signalled, 4096)
     with suppress(ChildProcessError):
         while (result := os.waitpid(-1, os.WNOHANG))[0]:
             pid, status = result

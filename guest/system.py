@@ -1,12 +1,14 @@
 """The duties of PID 1, and operations on the machine as a whole."""
 
 import asyncio
+import errno
 import fcntl
 import os
 import signal
 import struct
 import time
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 
 from guest import pipes, processes
 from guest.protocol import Message, Stream, StreamError
@@ -77,26 +79,24 @@ async def quiesce(stream: Stream) -> Message:
 async def reseed(stream: Stream, entropy: str) -> Message:
     """Mix `entropy`, in hex, into the kernel's generator, and make it take effect at once."""
     seed = bytes.fromhex(entropy)
-    device = os.open("/dev/urandom", os.O_WRONLY)
-    try:
+    with open("/dev/urandom", "wb") as device, _refused_in_containers("random generator"):  # noqa: ASYNC230
         fcntl.ioctl(device, _RNDADDENTROPY, struct.pack("ii", 8 * len(seed), len(seed)) + seed)
         fcntl.ioctl(device, _RNDRESEEDCRNG)
-    except PermissionError:
-        raise _shared_with_host("random generator") from None
-    finally:
-        os.close(device)
     return {}
 
 
 async def set_clock(stream: Stream, time_ns: int) -> Message:
-    try:
+    with _refused_in_containers("clock"):
         time.clock_settime_ns(time.CLOCK_REALTIME, time_ns)
-    except PermissionError:
-        raise _shared_with_host("clock") from None
     return {}
 
 
-def _shared_with_host(thing: str) -> StreamError:
-    return StreamError(
-        "not_permitted", f"The kernel refused: this sandbox uses its host's {thing}."
-    )
+@contextmanager
+def _refused_in_containers(thing: str) -> Iterator[None]:
+    try:
+        yield
+    except OSError as error:
+        if error.errno not in (errno.EPERM, errno.ENOSYS):  # The latter is seccomp's refusal.
+            raise
+        detail = f"The kernel refused: this sandbox uses its host's {thing}."
+        raise StreamError("not_permitted", detail) from None

@@ -10,6 +10,7 @@ from contextlib import suppress
 from guest import paths
 from guest.protocol import Message, StreamError
 
+DRAFT_PREFIX = ".forkyard-draft-"
 CLOCK_REALTIME_COARSE = 5
 # A file can claim any time at all, but its reader needs one that is a date.
 LATEST_TIME = 10**10

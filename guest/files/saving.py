@@ -33,7 +33,7 @@ class _Draft:
         self._folder = os.path.dirname(self._target)
         while not os.path.exists(self._folder):
             self._folder = os.path.dirname(self._folder)
-        self._name = os.path.join(self._folder, f".forkyard-{os.urandom(8).hex()}.tmp")
+        self._name = os.path.join(self._folder, entries.DRAFT_PREFIX + os.urandom(8).hex())
         try:
             self._fd = os.open(self._folder, os.O_WRONLY | os.O_TMPFILE, 0o666)
             self._named = False

@@ -7,6 +7,7 @@ from contextlib import suppress
 
 from guest import libc, paths, users
 from guest.errors import from_os_error
+from guest.files.entries import DRAFT_PREFIX
 from guest.files.identity import as_user
 from guest.protocol import Message, Stream, StreamError
 from guest.tasks import run_in_background
@@ -130,7 +131,7 @@ class _Inotify:
         for watcher, path in list(self._listeners.get(watch, ())):
             if mask & _GONE:
                 self._drop_tree(watcher, path)
-            elif not name.startswith(".forkyard-"):  # A save in progress.
+            elif not _is_draft(path, name, mask):
                 watcher.note_change(path, name or None)
 
     def _drop_tree(self, watcher: _Watcher, path: str) -> None:
@@ -139,6 +140,13 @@ class _Inotify:
             if f"{folder}/".startswith(f"{path}/"):
                 self.remove(watcher, folder)
                 watcher.note_gone(folder)
+
+
+def _is_draft(folder: str, name: str, mask: int) -> bool:
+    """A save in progress. The kernel reports a file that has no name yet as `#inode`."""
+    if mask & (_MODIFY | _ATTRIB) and name.startswith("#") and name[1:].isdecimal():
+        return not os.path.lexists(os.path.join(paths.resolve(folder), name))
+    return name.startswith(DRAFT_PREFIX)
 
 
 _HOST_LIMIT = "The host has run out of inotify {0}. Its operator can raise fs.inotify.max_user_{0}."

@@ -21,6 +21,7 @@ from sandboxes.errors import Conflict, Problem, Unavailable
 from sandboxes.models import Sandbox, State
 
 T = TypeVar("T")
+Inbox = asyncio.Queue[dict[str, Any]]
 
 # Events are hints that can be lost, and a session expires without one.
 RECHECK_S = 30
@@ -140,8 +141,9 @@ class UserConsumer(AsyncConsumer):
     async def _check_access(self) -> None:
         await in_db(lambda: self.authorize(self._credentials.user()))
 
-    async def _follow(self, inbox: AsyncIterator[dict[str, Any]]) -> None:
-        async for event in inbox:
+    async def _follow(self, inbox: Inbox) -> None:
+        while True:
+            event = await inbox.get()
             if self.affects_access(event):
                 await self._check_access()
             await self.on_event(event)
@@ -171,7 +173,7 @@ class SandboxConsumer(UserConsumer):
 
 
 @asynccontextmanager
-async def _subscription(user: User) -> AsyncIterator[AsyncIterator[dict[str, Any]]]:
+async def _subscription(user: User) -> AsyncIterator[Inbox]:
     layer = get_channel_layer()
     assert layer is not None
     group = events.group_name(user.pk)
@@ -181,18 +183,17 @@ async def _subscription(user: User) -> AsyncIterator[AsyncIterator[dict[str, Any
     except (RedisError, OSError):
         raise Unavailable("events_unavailable", "Redis is down. Try again shortly.") from None
 
-    async def inbox() -> AsyncIterator[dict[str, Any]]:
-        while True:
-            yield (await layer.receive(channel))["event"]
+    inbox: Inbox = asyncio.Queue()
 
-    async def drain() -> None:
+    async def forward() -> None:
         while True:
-            await layer.receive(channel)
+            inbox.put_nowait((await layer.receive(channel))["event"])
 
+    # The layer frees a channel only when a wait on it is cancelled, so one is always in progress.
+    forwarding = asyncio.create_task(forward())
     try:
-        yield inbox()
+        yield inbox
     finally:
+        forwarding.cancel()
         with suppress(RedisError, OSError):
             await layer.group_discard(group, channel)
-            # The layer frees a channel only when a wait on it is cancelled.
-            await race(drain(), asyncio.sleep(0.01))

@@ -21,6 +21,7 @@ class EventsConsumer(UserConsumer):
 
     async def on_event(self, event: dict[str, Any]) -> None:
         try:
-            await asyncio.wait_for(self.send_json(event), SEND_PATIENCE_S)
+            async with asyncio.timeout(SEND_PATIENCE_S):
+                await self.send_json(event)
         except TimeoutError:
             raise Unavailable("too_slow", "Events were not being read. Connect again.") from None

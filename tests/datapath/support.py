@@ -3,7 +3,7 @@
 import json
 import threading
 import time
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from urllib.parse import urlencode
 
@@ -11,6 +11,9 @@ import psutil
 import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
+
+from tests.support import rest
+from tests.support.host import cgroup
 
 MIB = 1024 * 1024
 
@@ -39,16 +42,15 @@ def closing_words(socket):
 class Box:
     def __init__(self, server, account, api, sandbox_id):
         self.server, self.account, self.api, self.id = server, account, api, sandbox_id
+        self.record = {"id": sandbox_id}
         self.url = f"/sandboxes/{sandbox_id}"
-        self._sockets = []
+        self._sockets = ExitStack()
 
     @classmethod
     @contextmanager
     def created(cls, server, account, **options):
         with server.client(account) as api:
-            response = api.post("/sandboxes", json=options)
-            assert response.status_code == 201, response.text
-            box = cls(server, account, api, response.json()["id"])
+            box = cls(server, account, api, rest.create(api, **options)["id"])
             try:
                 yield box
             finally:
@@ -59,9 +61,7 @@ class Box:
         return self.api.post(self.url + route, json=body)
 
     def run(self, command, **options):
-        response = self.post("/exec", command=command, **options)
-        assert response.status_code == 200, response.text
-        return response.json()
+        return rest.execute(self.api, self.record, command, **options)
 
     def sh(self, command, **options):
         result = self.run(command, **options)
@@ -75,12 +75,14 @@ class Box:
 
     def agent_has_open(self, prefix):
         """Seen from the host, because nothing in a sandbox may inspect its agent."""
-        for process in psutil.process_iter(["name"]):
-            with suppress(FileNotFoundError, ProcessLookupError):
-                folder = Path(f"/proc/{process.pid}")
-                if process.info["name"] == "forkyard-agent" and self.id in (folder / "cgroup").read_text():
-                    return any(str(fd.readlink()).startswith(prefix) for fd in folder.glob("fd/*"))
+        with suppress(FileNotFoundError):  # A descriptor was closed just now.
+            open_files = [fd.readlink() for fd in Path(f"/proc/{self.agent().pid}/fd").iterdir()]
+            return any(str(path).startswith(prefix) for path in open_files)
         return None
+
+    def agent(self):
+        processes = map(psutil.Process, cgroup(self.server, self.record).pids())
+        return min(processes, key=psutil.Process.create_time)
 
     def get(self, path, route="/files", headers=None, **params):
         return self.api.get(self.url + route, params={"path": path, **params}, headers=headers)
@@ -94,8 +96,7 @@ class Box:
 
     def socket(self, route, **options):
         socket = open_socket(self.server, f"/ws{self.url}{route}", self.account.key, **options)
-        self._sockets.append(socket)
-        return socket
+        return self._sockets.enter_context(socket)
 
     def terminal(self, command=None, **options):
         response = self.post("/terminals", command=command, **options)
@@ -106,8 +107,7 @@ class Box:
         return Viewer(self.socket(f"/terminals/{terminal_id}?{urlencode(query)}"))
 
     def close_sockets(self):
-        while self._sockets:
-            self._sockets.pop().close()
+        self._sockets.close()
 
     def close_terminals(self):
         self.close_sockets()

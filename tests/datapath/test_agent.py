@@ -44,6 +44,22 @@ async def test_machine_operations_say_what_a_container_may_not_do(box):
         assert raised.value.code == code
 
 
+def test_deferred_modules_stay_unloaded_until_they_are_used():
+    program = """
+import sys
+from guest import deferred
+deferred.install()
+import asyncio, guest.agent
+assert not {"dis", "string", "locale"} & set(sys.modules)
+asyncio.log.logger.error("logged")
+assert asyncio.iscoroutinefunction(asyncio.sleep)
+import subprocess
+assert subprocess.run(["echo"], stdout=asyncio.subprocess.PIPE).stdout == b"\\n"
+"""
+    result = subprocess.run([sys.executable, "-S", "-c", program], capture_output=True, text=True)
+    assert (result.returncode, result.stderr) == (0, "logged\n")
+
+
 def test_a_fork_has_its_own_name_in_hosts_and_keeps_the_rest(box):
     box.sh("echo '192.0.2.1 mine' >> /etc/hosts", user="root")
     [fork] = box.post("/fork").json()["items"]

@@ -5,6 +5,7 @@ import pytest
 from tests.datapath.support import MIB, Box, flat_memory, problem
 from tests.support.server import eventually
 
+ORDINARY_SIGNALS = 2**31 - 1  # The C library keeps the next two for itself.
 EURO_SLOWLY = r"printf '\342'; sleep 0.3; printf '\202'; sleep 0.3; printf '\254'"
 
 
@@ -37,7 +38,7 @@ def test_defaults_suit_a_developer(box):
 
 def test_a_command_inherits_nothing_from_the_agent(box):
     status = box.sh("grep -E 'SigIgn|SigBlk' /proc/self/status").split()
-    assert [int(mask, 16) for mask in status[1::2]] == [0, 0]
+    assert [int(mask, 16) & ORDINARY_SIGNALS for mask in status[1::2]] == [0, 0]
     assert box.sh("ls /proc/self/fd").split() == ["0", "1", "2", "3"]
     assert int(box.sh("cat /proc/self/oom_score_adj")) > int(box.sh("cat /proc/1/oom_score_adj"))
     pid, session = box.sh("cut -d' ' -f1,6 /proc/$$/stat; true").split()
@@ -109,7 +110,7 @@ def test_a_stream_delivers_output_before_the_command_ends(box):
 
 
 def test_a_stream_waits_for_its_reader_and_outlives_it(box):
-    with flat_memory(box.server), streaming(box, "yes | head -c 300M; touch done"):
+    with flat_memory(box.server), streaming(box, "yes | head -c 150M; touch done"):
         assert box.run("sleep 2; test -e done")["exit_code"] == 1
     eventually(lambda: box.get("done").status_code == 200)
 

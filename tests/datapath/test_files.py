@@ -140,7 +140,7 @@ def test_things_that_are_not_ordinary_files(box):
         "loop": (422, "invalid_path"),
         "plain/below": (422, "not_a_directory"),
         "x" * 256: (422, "invalid_path"),
-        "x/" * 2047: (422, "invalid_path"),
+        "x/" * 2047 + "x": (422, "invalid_path"),
         "a\0b": (422, "invalid_request"),
         "": (422, "invalid_request"),
     }.items():

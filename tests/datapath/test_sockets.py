@@ -26,7 +26,7 @@ def watch(socket, path):
 @pytest.fixture
 def browser(server, account):
     with httpx.Client(base_url=server.url, trust_env=False, follow_redirects=True) as client:
-        client.get(server.forkyard("login-link", account.name))
+        client.get(server.login_link(account))
         yield client
 
 
