@@ -10,6 +10,8 @@ from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
+from workers.linux.files import replacing
+
 logger = logging.getLogger(__name__)
 
 _LONGEST_PAUSE_S = 10.0
@@ -68,7 +70,8 @@ class Supervisor:
             service.command, stdin=subprocess.DEVNULL, cwd="/", start_new_session=True
         )
         service.started_at = time.monotonic()
-        (self._pids_dir / service.name).write_text(f"{service.process.pid}\n")
+        with replacing(self._pids_dir / service.name) as pid_file:
+            pid_file.write_text(f"{service.process.pid}\n")
 
 
 def _has_exited(process: subprocess.Popen[bytes]) -> bool:

@@ -1,0 +1,208 @@
+"""Every route and consumer has an access rule here, and each rule is tried on the real server."""
+
+import re
+from contextlib import ExitStack
+from dataclasses import dataclass
+from enum import Enum
+
+import httpx
+import pytest
+from django.urls import URLResolver, get_resolver
+from websockets.exceptions import ConnectionClosed, InvalidStatus
+from websockets.sync.client import connect
+
+from ide.api.root import api as rest_api
+from ide.sockets.routing import websocket_urlpatterns
+from tests.support.rest import create, read
+
+Who = Enum("Who", "ANYONE USER OWNER ADMIN")
+
+
+@dataclass
+class Rule:
+    who: Who
+    json: dict | None = None
+    query: str = ""
+
+
+BOX = "/api/v1/sandboxes/{sandbox_id}"
+OWNER = Rule(Who.OWNER)
+FILE = Rule(Who.OWNER, query="?path=.bashrc")
+
+# In the order that they are tried, so what destroys comes last.
+RULES = {
+    "PAGE /healthz": Rule(Who.ANYONE),
+    "PAGE /login": Rule(Who.ANYONE),
+    "PAGE /login/{token}": Rule(Who.ANYONE),
+    "PAGE /logout": Rule(Who.ANYONE),
+    "PAGE /signup": Rule(Who.ANYONE),
+    "PAGE /join/{token}": Rule(Who.ANYONE),
+    "PAGE /docs/api": Rule(Who.ANYONE),
+    "PAGE /api/v1/openapi.json": Rule(Who.ANYONE),
+    "PAGE /api/v1/": Rule(Who.ANYONE),
+    "PAGE /": Rule(Who.USER),
+    "PAGE /password": Rule(Who.USER),
+    "PAGE /keys": Rule(Who.USER),
+    "PAGE /people": Rule(Who.ADMIN),
+    "PAGE /s/{sandbox_id}": OWNER,
+    "SOCKET /ws/events": Rule(Who.USER),
+    "SOCKET /ws/sandboxes/{sandbox_id}/watch": OWNER,
+    "SOCKET /ws/sandboxes/{sandbox_id}/terminals/{terminal_id}": Rule(
+        Who.OWNER, query="?cols=80&rows=24"
+    ),
+    "GET /api/v1/me": Rule(Who.USER),
+    "GET /api/v1/limits": Rule(Who.USER),
+    "GET /api/v1/templates": Rule(Who.USER),
+    "GET /api/v1/keys": Rule(Who.USER),
+    "POST /api/v1/keys": Rule(Who.USER, {"name": "another"}),
+    "DELETE /api/v1/keys/{key_id}": OWNER,
+    "GET /api/v1/users": Rule(Who.ADMIN),
+    "PATCH /api/v1/users/{username}": Rule(Who.ADMIN, {"active": True}),
+    "POST /api/v1/users/{username}/sign-in-link": Rule(Who.ADMIN),
+    "GET /api/v1/invitations": Rule(Who.ADMIN),
+    "POST /api/v1/invitations": Rule(Who.ADMIN),
+    "DELETE /api/v1/invitations/{invitation_id}": Rule(Who.ADMIN),
+    "GET /api/v1/sandboxes": Rule(Who.USER),
+    "POST /api/v1/sandboxes": Rule(Who.USER),
+    f"GET {BOX}": OWNER,
+    f"PATCH {BOX}": Rule(Who.OWNER, {"name": "renamed"}),
+    f"GET {BOX}/audit": OWNER,
+    f"POST {BOX}/exec": Rule(Who.OWNER, {"command": "true"}),
+    f"POST {BOX}/exec/stream": Rule(Who.OWNER, {"command": "true"}),
+    f"GET {BOX}/files": FILE,
+    f"GET {BOX}/files/stat": FILE,
+    f"PUT {BOX}/files": FILE,
+    f"DELETE {BOX}/files": FILE,
+    f"POST {BOX}/files/move": Rule(Who.OWNER, {"source": ".profile", "destination": "moved"}),
+    f"GET {BOX}/dir": OWNER,
+    f"POST {BOX}/dir": Rule(Who.OWNER, {"path": "folder"}),
+    f"GET {BOX}/terminals": OWNER,
+    f"POST {BOX}/terminals": Rule(Who.OWNER, {"cols": 80, "rows": 24}),
+    f"DELETE {BOX}/terminals/{{terminal_id}}": OWNER,
+    f"POST {BOX}/fork": OWNER,
+    f"POST {BOX}/pause": OWNER,
+    f"POST {BOX}/start": OWNER,
+    f"POST {BOX}/restart": OWNER,
+    f"POST {BOX}/stop": OWNER,
+    f"DELETE {BOX}": OWNER,
+}
+
+
+def paths(patterns, prefix="/"):
+    for entry in patterns:
+        path = prefix + re.sub(r"<(?:\w+:)?(\w+)>", r"{\1}", str(entry.pattern))
+        yield from paths(entry.url_patterns, path) if isinstance(entry, URLResolver) else [path]
+
+
+def test_every_route_has_a_rule():
+    documented = rest_api.get_openapi_schema(path_prefix="/api/v1/")["paths"]
+    routes = {f"SOCKET {path}" for path in paths(websocket_urlpatterns)}
+    for path in paths(get_resolver().url_patterns):
+        routes |= {f"{method.upper()} {path}" for method in documented.get(path, ["page"])}
+
+    assert routes == RULES.keys()
+
+
+class Caller:
+    """Somebody with an API key and a browser session, or with neither."""
+
+    def __init__(self, server, account=None):
+        self.server, self.account = server, account
+        self.key = {"Authorization": f"Bearer {account.key}"} if account else {}
+        self.http = httpx.Client(base_url=server.url, timeout=60, trust_env=False)
+        self.cookie = {}
+        if account:
+            session = self.http.get(server.login_link(account)).cookies
+            self.cookie = {"Cookie": "; ".join(f"{k}={v}" for k, v in session.items())}
+
+    def send(self, method, path, rule, headers):
+        self.http.cookies.clear()
+        return self.http.request(method, path + rule.query, json=rule.json, headers=headers)
+
+    def status(self, kind, path, rule):
+        """The HTTP status, or the one that a redirect to sign-in or a close code stands for."""
+        if kind == "SOCKET":
+            by_key = self.socket(path + rule.query, self.key)
+            assert self.socket(path + rule.query, self.cookie, self.server.url) == by_key
+            return by_key
+        if kind != "PAGE":
+            return self.send(kind, path, rule, self.key).status_code
+        response = self.send("GET", path, rule, self.cookie)
+        asks_to_sign_in = response.headers.get("Location", "").startswith("/login?next=")
+        return 401 if asks_to_sign_in else response.status_code
+
+    def socket(self, path, headers, origin=None):
+        url = self.server.ws_url + path
+        try:
+            with connect(url, additional_headers=headers, origin=origin, proxy=None) as socket:
+                socket.send('{"type": "ping"}')
+                while "pong" not in str(socket.recv(30)):
+                    pass
+                return 200
+        except ConnectionClosed as closed:
+            return closed.rcvd.code - 4000
+        except InvalidStatus as refusal:
+            return refusal.response.status_code
+
+
+@pytest.fixture
+def callers(server, account):
+    accounts = [None, account, server.new_user(), server.new_user(admin=True)]
+    with ExitStack() as clients:
+        made = [Caller(server, each) for each in accounts]
+        for caller in made:
+            clients.callback(caller.http.close)
+        yield made
+
+
+def test_every_rule_holds(server, api, callers):
+    anonymous, owner, stranger, admin = callers
+    sandbox = create(api)
+    terminal = api.post(f"/sandboxes/{sandbox['id']}/terminals", json={"cols": 80, "rows": 24})
+    with server.client(admin.account) as admin_api:
+        real = {
+            "sandbox_id": sandbox["id"],
+            "terminal_id": terminal.json()["id"],
+            "key_id": api.post("/keys", json={"name": "spare"}).json()["id"],
+            "invitation_id": admin_api.post("/invitations").json()["id"],
+            "username": stranger.account.name,
+            "token": "0" * 40,
+        }
+    made_up = {name: "a" * len(value) for name, value in real.items()}
+
+    for route, rule in RULES.items():
+        kind, template = route.split()
+        path = template.format(**real)
+        if rule.who == Who.ANYONE:
+            assert anonymous.status(kind, path, rule) < 500, route
+            continue
+        assert anonymous.status(kind, path, rule) == 401, route
+
+        if rule.who == Who.OWNER:
+            # An admin manages people, and has no way into their sandboxes.
+            for other in (stranger, admin):
+                assert other.status(kind, path, rule) == 404, route
+            if kind not in ("PAGE", "SOCKET"):
+                forbidden = stranger.send(kind, path, rule, stranger.key)
+                missing = stranger.send(kind, template.format(**made_up), rule, stranger.key)
+                assert forbidden.text == missing.text, route
+        elif rule.who == Who.ADMIN:
+            assert owner.status(kind, path, rule) == 403, route
+
+        # Another site can make a browser send its cookie, but nothing more.
+        allowed = admin if rule.who == Who.ADMIN else owner
+        if kind == "SOCKET":
+            assert allowed.socket(path + rule.query, allowed.cookie, "http://other.test") == 403
+        elif kind not in ("PAGE", "GET"):
+            assert allowed.send(kind, path, rule, allowed.cookie).status_code == 403, route
+        assert 200 <= allowed.status(kind, path, rule) < 300, route
+
+
+def test_a_stranger_neither_sees_nor_wakes_a_sandbox(server, api, sandbox):
+    api.post(f"/sandboxes/{sandbox['id']}/stop")
+
+    with server.client(server.new_user(admin=True)) as stranger:
+        assert stranger.get("/sandboxes").json()["items"] == []
+        assert stranger.get(f"/sandboxes/{sandbox['id']}/dir").status_code == 404
+
+    assert read(api, sandbox)["state"] == "stopped"

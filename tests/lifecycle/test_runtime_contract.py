@@ -1,0 +1,169 @@
+"""What every runtime must do, seen through the API."""
+
+import shutil
+
+import pytest
+
+from sandboxes.actions import RUNTIMES
+from tests.support import host
+from tests.support.rest import act, create, execute, fork, read, sh
+from tests.support.server import eventually
+
+SCATTER = """
+    set -e
+    echo home > ~/note; echo tmp > /tmp/note; ln -s ~/note ~/link; ln ~/note ~/hard
+    sudo sh -c 'echo opt > /opt/note; echo run > /run/note; echo 10.1.1.1 mine >> /etc/hosts'
+    sudo install -o 1234 -g 4321 -m 4750 /bin/true /usr/local/bin/odd
+    sudo rm /usr/bin/jq; sudo mv /usr/share/nano /usr/share/moved
+    python -c "import os; os.setxattr('/tmp/note', 'user.mark', b'x')"
+"""
+GATHER = """
+    cat ~/link /tmp/note /opt/note /run/note; grep mine /etc/hosts; stat -c '%h %U' ~/hard
+    stat -c '%u %g %a' /usr/local/bin/odd
+    ls -d /usr/bin/jq /usr/share/nano /usr/share/moved/c.nanorc
+    python -c "import os; print(os.getxattr('/tmp/note', 'user.mark'))"
+"""
+SCATTERED = [
+    *("home", "tmp", "opt", "run", "10.1.1.1 mine", "2 user", "1234 4321 4750"),
+    *("/usr/share/moved/c.nanorc", "b'x'"),
+]
+
+
+@pytest.fixture(params=RUNTIMES)
+def new(api, request):
+    return lambda **options: create(api, runtime=request.param, **options)
+
+
+def test_all_that_was_written_survives_a_stop_and_is_in_forks(api, new):
+    source = new()
+    sh(api, source, SCATTER)
+    (of_running,) = fork(api, source)
+    act(api, source, "stop")
+    (of_stopped,) = fork(api, source)
+
+    assert read(api, source)["state"] == "stopped"
+    for sandbox in (of_running, of_stopped, source):
+        assert sh(api, sandbox, GATHER).splitlines() == SCATTERED
+
+
+def test_forks_go_their_own_ways(api, new):
+    source = new()
+    sh(api, source, "echo before > file")
+    family = [source, *fork(api, source, count=3)]
+    for sandbox in family:
+        sh(api, sandbox, "hostname >> file")
+
+    for sandbox in family:
+        assert sh(api, sandbox, "cat file").split() == ["before", sandbox["id"]]
+
+
+def test_a_fork_is_one_instant_of_a_source_that_carries_on(api, new):
+    source = new()
+    writer = "i=0; while :; do i=$((i+1)); echo $i >> a; echo $i >> b; done"
+    pid = sh(api, source, f"bash -c '{writer}' >/dev/null 2>&1 & echo $!")
+    sh(api, source, "until [ -s b ]; do sleep 0.01; done")
+
+    (child,) = fork(api, source)
+
+    a, b = (int(sh(api, child, f"wc -l < {name}")) for name in "ab")
+    assert a - b in (0, 1)
+    sh(api, child, f"seq {a} | cmp - a")
+    assert eventually(lambda: int(sh(api, source, "wc -l < a")) > a)
+    sh(api, source, f"kill {pid}")
+
+
+def test_a_fork_shares_its_sources_blocks_and_outlives_it(server, api, new):
+    source = new()
+    digest = sh(api, source, "head -c 200M /dev/urandom | tee big | md5sum; sync -f .")
+    used = shutil.disk_usage(host.pool_dir(server)).used
+
+    (child,) = fork(api, source)
+
+    assert shutil.disk_usage(host.pool_dir(server)).used - used < 20e6
+    assert api.delete(f"/sandboxes/{source['id']}").status_code == 204
+    act(api, child, "restart")
+    assert sh(api, child, "md5sum < big") == digest
+    assert read(api, child)["parent_id"] is None
+
+
+def test_pausing_keeps_processes_and_use_resumes_them(server, api, new):
+    sandbox = new()
+    pid = sh(api, sandbox, "sleep 999 >/dev/null 2>&1 & echo $!")
+
+    assert act(api, sandbox, "pause")["state"] == "paused"
+    assert host.cgroup(server, sandbox).is_frozen()
+    assert fork(api, sandbox)[0]["state"] == "running"
+    assert read(api, sandbox)["state"] == "paused"
+    assert sh(api, sandbox, f"cat /proc/{pid}/comm") == "sleep"
+
+
+def test_stopping_warns_processes_and_then_ends_them(api, new):
+    sandbox = new()
+    polite = "trap 'echo bye > farewell; exit' TERM HUP; touch one; sleep 999 & wait"
+    deaf = "trap '' TERM HUP; touch two; exec sleep 998"
+    for script in (polite, deaf):
+        sh(api, sandbox, f'bash -c "{script}" >/dev/null 2>&1 &')
+    sh(api, sandbox, "until [ -e one -a -e two ]; do sleep 0.01; done")
+
+    act(api, sandbox, "stop")
+
+    assert sh(api, sandbox, "cat farewell; pgrep -c sleep; true").split() == ["bye", "0"]
+
+
+@pytest.mark.parametrize("action", ["stop", "delete"])
+@pytest.mark.parametrize("paused", [False, True])
+def test_nothing_is_left_on_the_host(server, api, new, action, paused):
+    sandbox = new()
+    assert host.held(server, sandbox)
+    if paused:
+        act(api, sandbox, "pause")
+
+    if action == "stop":
+        act(api, sandbox, "stop")
+    else:
+        api.delete(f"/sandboxes/{sandbox['id']}")
+
+    assert host.held(server, sandbox) == []
+    assert host.disk_image(server, sandbox).exists() == (action == "stop")
+
+
+def test_memory_is_limited_but_writing_more_than_that_is_not(api, new):
+    sandbox = new(memory_mb=96)
+
+    assert execute(api, sandbox, "python -c 'bytearray(b\"x\") * 200_000_000'")["out_of_memory"]
+    assert sh(api, sandbox, "head -c 400M /dev/zero > big; stat -c %s big") == str(400 * 2**20)
+
+
+def test_cpu_is_limited(api, new):
+    spin = (
+        "import time; start = time.time()\n"
+        "while time.process_time() < 0.3: pass\n"
+        "print(time.time() - start)"
+    )
+    # A busy machine can only make this take longer.
+    assert float(sh(api, new(cpus=0.2), "python", stdin=spin)) > 0.9
+
+
+def test_processes_are_limited_even_for_root(server, api, new):
+    flood = (
+        "import os, resource, threading\n"
+        "_, most = resource.getrlimit(resource.RLIMIT_NPROC)\n"
+        "resource.setrlimit(resource.RLIMIT_NPROC, (most, most))\n"
+        "threading.stack_size(65536)\n"
+        "never = threading.Event()\n"
+        "try:\n"
+        "    for count in range(5000): threading.Thread(target=never.wait).start()\n"
+        "except RuntimeError: pass\n"
+        "print(count, flush=True); os._exit(0)"
+    )
+    assert 1000 < int(sh(api, new(), "python", stdin=flood, user="root")) < 2048
+
+
+def test_a_full_disk_refuses_writes_and_can_be_emptied_after_a_restart(api, new):
+    sandbox = new(disk_mb=64)
+
+    filling = execute(api, sandbox, "echo safe > note; cat /dev/zero > big")
+    assert "No space left on device" in filling["stderr"]
+    assert int(sh(api, sandbox, "stat -c %s big")) < 64 * 2**20
+    act(api, sandbox, "restart")
+    assert sh(api, sandbox, "rm big && echo again >> note && cat note").split() == ["safe", "again"]
