@@ -1,0 +1,1 @@
+"""What is measured: Forkyard and each peer, started privately and driven as users would."""

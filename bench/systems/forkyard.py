@@ -1,0 +1,157 @@
+"""A Forkyard server of our own, driven through its public REST API and WebSockets."""
+
+import dataclasses
+import json
+import os
+import shlex
+import shutil
+import sys
+import time
+from collections.abc import Iterator
+from contextlib import AbstractContextManager, contextmanager, suppress
+from importlib.metadata import version
+from pathlib import Path
+from typing import Any
+
+import httpx
+
+from bench import host
+from bench.harness import BenchError, expect
+from bench.systems.base import Output
+from bench.systems.terminal import COLUMNS, ROWS, SHELL, Terminal, WebSocket
+from forkyard.config import Config, config
+from forkyard.privileges import python
+from workers.linux import files
+from workers.linux.cgroups import Cgroup
+
+_INHERITED_SETTINGS = ("FORKYARD_CACHE_DIR", "FORKYARD_DEBIAN_MIRROR")
+_ACK_EVERY = 32 * 1024
+
+
+@contextmanager
+def running(folder: Path) -> Iterator["Forkyard"]:
+    settings = dataclasses.replace(config(), data_dir=folder / "forkyard", port=host.free_port())
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if not name.startswith("FORKYARD_") or name in _INHERITED_SETTINGS
+    } | {"FORKYARD_DATA_DIR": str(settings.data_dir)}
+    command = [*python("forkyard"), "up", "--port", str(settings.port)]
+    with host.service(command, env, folder / "forkyard.log") as server:
+        server.wait_until(lambda: "Forkyard is ready" in server.log.read_text(), timeout_s=1800)
+        key = host.run([*python("forkyard"), "token", "bench", "--create"], env)
+        with httpx.Client(
+            base_url=f"http://127.0.0.1:{settings.port}/api/v1",
+            headers={"Authorization": f"Bearer {key}"},
+            timeout=600,
+            trust_env=False,
+        ) as api:
+            try:
+                yield Forkyard(settings, api)
+            except Exception:
+                print(f"The end of its log:\n{server.log.read_text()[-4000:]}", file=sys.stderr)
+                raise
+
+
+class Forkyard:
+    def __init__(self, settings: Config, api: httpx.Client) -> None:
+        self.settings = settings
+        self.api = api
+        image = settings.data_dir / "pool.img"
+        self._pool_image = image if image.exists() else None
+        self._pool = (settings.run_dir if self._pool_image else settings.data_dir) / "pool"
+
+    def call(self, method: str, path: str, body: object = None) -> Any:
+        try:
+            response = self.api.request(method, path, json=body)
+        except httpx.TransportError as error:
+            raise BenchError(f"{method} {path} failed: {error!r}") from error
+        if not response.is_success:
+            raise BenchError(f"{method} {path} gave {response.status_code}: {response.text[:500]}")
+        return response.json() if response.content else None
+
+    def describe(self) -> str:
+        release = version("forkyard")
+        with suppress(BenchError, FileNotFoundError):
+            commit = host.run(["git", "-C", Path(__file__).parent, "rev-parse", "--short", "HEAD"])
+            release += f" at {commit}"
+        pool = host.file_system_type(self._pool)
+        if self._pool_image:
+            pool += f" in an image on {host.file_system_type(self._pool_image)}"
+        return f"{release}, {host.run(['runc', '--version']).splitlines()[0]}, pool on {pool}"
+
+    @property
+    def template_image(self) -> Path:
+        templates = self.call("GET", "/templates")["items"]
+        (base,) = (template for template in templates if template["name"] == "base")
+        return self.settings.data_dir / "templates" / f"{base['version']}.img"
+
+    def run_in_new(self, command: str) -> Output:
+        with self.box() as sandbox:
+            return sandbox.run(command)
+
+    def box(self) -> AbstractContextManager["Sandbox"]:
+        return self.deleting(self.call("POST", "/sandboxes", {})["id"])
+
+    @contextmanager
+    def deleting(self, sandbox_id: str) -> Iterator["Sandbox"]:
+        # After an error the whole server goes, and the sandbox with it.
+        yield Sandbox(self, sandbox_id)
+        self.call("DELETE", f"/sandboxes/{sandbox_id}")
+
+    def flush(self) -> None:
+        files.sync_file_system(self._pool)
+        files.sync_file_system(self.settings.data_dir)
+
+    def disk_used(self) -> list[int]:
+        image = [self._pool_image.stat().st_blocks * 512] if self._pool_image else []
+        return [shutil.disk_usage(self._pool).used, *image]
+
+
+class Sandbox:
+    def __init__(self, server: Forkyard, sandbox_id: str) -> None:
+        self._server = server
+        self._id = sandbox_id
+        self._path = f"/sandboxes/{sandbox_id}"
+
+    def run(self, command: str) -> Output:
+        body = {"command": command, "timeout_s": 500}
+        result = self._server.call("POST", f"{self._path}/exec", body)
+        now = time.perf_counter()
+        expect(f"The exit code of `{command}` ({result['stderr']!r})", result["exit_code"], 0)
+        return Output(result["stdout"], first_at=now, finished_at=now)
+
+    def fork(self) -> AbstractContextManager["Sandbox"]:
+        (fork,) = self._server.call("POST", f"{self._path}/fork", {})["items"]
+        return self._server.deleting(fork["id"])
+
+    def pids(self) -> list[int]:
+        return Cgroup(f"forkyard-{self._server.settings.instance}/{self._id}").pids()
+
+    @contextmanager
+    def terminal(self) -> Iterator[Terminal]:
+        body = {"cols": COLUMNS, "rows": ROWS, "command": f"exec {shlex.join(SHELL)}"}
+        terminal_id = self._server.call("POST", f"{self._path}/terminals", body)["id"]
+        url = (
+            f"ws://127.0.0.1:{self._server.settings.port}/ws{self._path}/terminals/{terminal_id}"
+            f"?cols={COLUMNS}&rows={ROWS}"
+        )
+        with WebSocket.connect(url, self._server.api.headers["Authorization"]) as websocket:
+            yield _Terminal(websocket)
+
+
+class _Terminal(Terminal):
+    _unacknowledged = 0
+
+    def write(self, keys: bytes) -> None:
+        self.websocket.send(keys)
+
+    def read(self) -> bytes:
+        while isinstance(message := self.websocket.receive(), str):
+            if json.loads(message)["type"] in ("error", "exit"):
+                raise BenchError(f"The terminal ended: {message}")
+        self._unacknowledged += len(message)
+        if self._unacknowledged >= _ACK_EVERY:
+            self.websocket.send(json.dumps({"type": "ack", "bytes": self._unacknowledged}))
+            self._unacknowledged = 0
+        return message
