@@ -15,7 +15,13 @@ export default defineConfig({
     // A content security policy should not have to allow data: URLs.
     assetsInlineLimit: 0,
     modulePreload: { polyfill: false },
+    // The workbench holds the editor and the terminal. What counts is its compressed size.
+    chunkSizeWarningLimit: 1100,
     reportCompressedSize: false,
-    rolldownOptions: { input: Object.fromEntries(entries) },
+    rolldownOptions: {
+      input: Object.fromEntries(entries),
+      // React libraries say "use client", which means nothing without server components.
+      checks: { moduleLevelDirective: false },
+    },
   },
 });

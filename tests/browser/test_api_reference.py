@@ -17,6 +17,7 @@ def test_anyone_can_read_about_every_operation(new_page, api):
     assert sorted(page.get_by_role("heading", level=3).all_inner_texts()) == sorted(summaries)
     operation.get_by_text("201").click()
     expect(operation).to_contain_text("Only a hash is kept")
+    expect(page.locator("#create_sandbox")).to_contain_text("memory_mb")
 
     page.get_by_role("searchbox").fill("delete /keys")
     expect(page.get_by_role("heading", level=3)).to_have_text(["Revoke an API key"])

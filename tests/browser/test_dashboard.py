@@ -1,6 +1,11 @@
+import os
 import re
+import signal
 
 from playwright.sync_api import expect
+
+from tests.support import host
+from tests.support.rest import create, fork, read
 
 
 def row(page, name):
@@ -38,7 +43,7 @@ def test_options_reach_the_sandbox(page, api):
 
 
 def test_a_sandboxs_life_by_mouse(page, api):
-    api.post("/sandboxes", json={"name": "draft"})
+    create(api, name="draft")
     choose(page, "draft", "Rename")
     page.keyboard.type("<b>site</b>\n")
     choose(page, "<b>site</b>", "Stop")
@@ -59,8 +64,8 @@ def test_a_sandboxs_life_by_mouse(page, api):
 
 
 def test_search_and_menu_by_keyboard(page, api):
-    api.post("/sandboxes", json={"name": "apple", "labels": {"team": "orchard"}})
-    api.post("/sandboxes", json={"name": "banana"})
+    create(api, name="apple", labels={"team": "orchard"})
+    create(api, name="banana")
     expect(row(page, "banana")).to_be_visible()
 
     page.keyboard.type("/ORCHARD")
@@ -79,6 +84,15 @@ def test_search_and_menu_by_keyboard(page, api):
     for key in ("Enter", "ArrowUp", "ArrowUp", "Enter"):
         page.keyboard.press(key)
     expect(row(page, "apple")).to_contain_text("Stopped")
+
+
+def test_a_sandbox_that_dies_says_why(page, server, api, sandbox):
+    (agent,) = host.cgroup(server, sandbox).pids()
+
+    os.kill(agent, signal.SIGKILL)
+
+    expect(row(page, sandbox["name"])).to_contain_text("Stopped")
+    expect(row(page, sandbox["name"])).to_contain_text(read(api, sandbox)["problem"]["detail"])
 
 
 def test_the_list_catches_up_after_being_offline(page, api, sandbox):
@@ -107,7 +121,7 @@ def test_a_failed_load_can_be_retried(page):
 
 
 def test_every_page_of_the_list_is_shown(page, api, sandbox):
-    api.post(f"/sandboxes/{sandbox['id']}/fork", json={"count": 2})
+    fork(api, sandbox, count=2)
     page.route(
         "**/api/v1/sandboxes?*",
         lambda route: route.continue_(url=re.sub(r"limit=\d+", "limit=1", route.request.url)),

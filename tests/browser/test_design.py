@@ -3,6 +3,8 @@ import re
 import pytest
 from playwright.sync_api import expect
 
+from tests.support.rest import create
+
 SURFACES = ["bg", "bg-subtle", "bg-raised", "bg-hover", "bg-active"]
 TONES = ["accent", "success", "warning", "danger"]
 FILLS = ["accent-solid", "accent-solid-hover", "danger-solid", "danger-solid-hover"]
@@ -25,8 +27,8 @@ def luminance(page, token):
     return 0.2126 * r + 0.7152 * g + 0.0722 * b
 
 
-def contrast(page, *tokens):
-    darker, lighter = sorted(luminance(page, token) for token in tokens)
+def contrast(*luminances):
+    darker, lighter = sorted(luminances)
     return (lighter + 0.05) / (darker + 0.05)
 
 
@@ -35,8 +37,10 @@ def test_the_colours_meet_wcag_aa(new_page, scheme):
     page = new_page(color_scheme=scheme)
     page.goto("/login")
 
-    assert (luminance(page, "bg") < 0.5) == (scheme == "dark")
-    assert [(ink, on) for ink, on, least in PAIRS if contrast(page, ink, on) < least] == []
+    of = {token: luminance(page, token) for token in {t for pair in PAIRS for t in pair[:2]}}
+
+    assert (of["bg"] < 0.5) == (scheme == "dark")
+    assert [(ink, on) for ink, on, least in PAIRS if contrast(of[ink], of[on]) < least] == []
 
 
 def test_the_chosen_theme_lasts(page):
@@ -51,7 +55,7 @@ def test_the_chosen_theme_lasts(page):
 def test_pages_fit_a_phone_and_a_strict_content_policy(server, new_page):
     admin = server.new_user(admin=True)
     api = server.client(admin)
-    sandbox = api.post("/sandboxes", json={"name": "w" * 60}).json()
+    sandbox = create(api, name="w" * 60)
     page = new_page(admin, viewport={"width": 360, "height": 720})
     page.add_init_script(
         "addEventListener('securitypolicyviolation', e => { throw Error(e.violatedDirective) })"

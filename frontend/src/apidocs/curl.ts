@@ -9,7 +9,8 @@ export function curlExample({ method, path, parameters = [], requestBody }: Oper
   const withVariables = path.replace(/\{(\w+)\}/g, (_, name: string) => `$${name.toUpperCase()}`);
   const url = location.origin + withVariables + (query && `?${query}`);
   return [
-    `curl ${method === "GET" ? "" : `-X ${method} `}"${url}"`,
+    `curl -X ${method}`,
+    `"${url}"`,
     '-H "Authorization: Bearer $FORKYARD_KEY"',
     ...bodyArguments(requestBody),
   ].join(" \\\n  ");
@@ -32,7 +33,7 @@ function exampleBody({ properties = {}, required = [] }: Schema): object {
 }
 
 function exampleOf(name: string, schema: Schema): unknown {
-  const given = schema.examples?.[0] ?? schema.default ?? schema.enum?.[0];
+  const given = schema.examples?.[0] ?? schema.example ?? schema.default ?? schema.enum?.[0];
   if (given !== undefined) return given;
   const [first = schema] = alternatives(schema);
   switch (first.type) {

@@ -9,7 +9,9 @@ export interface Schema {
   default?: unknown;
   const?: unknown;
   enum?: unknown[];
+  example?: unknown;
   examples?: unknown[];
+  allOf?: Schema[];
   anyOf?: Schema[];
   oneOf?: Schema[];
   items?: Schema;
@@ -80,6 +82,8 @@ function resolveReferences(node: unknown, schemas: Record<string, Schema>): void
     Object.assign(schema, { ...schemas[schema.$ref.split("/").at(-1) ?? ""], ...schema });
   } else {
     for (const child of Object.values(node)) resolveReferences(child, schemas);
+    // The server wraps a reference in allOf only to set a default beside it.
+    Object.assign(schema, ...(schema.allOf ?? []));
   }
 }
 
@@ -89,7 +93,7 @@ export function alternatives(schema: Schema): Schema[] {
 }
 
 export function typeName(schema: Schema): string {
-  return alternatives(schema).map(simpleTypeName).join(" or ");
+  return alternatives(schema).map(simpleTypeName).join(" | ");
 }
 
 function simpleTypeName(schema: Schema): string {
