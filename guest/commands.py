@@ -54,8 +54,7 @@ class _Output:
                 self._forwarded = self._read
                 if self._forwarded >= self._last:
                     self._caught_up.set()
-                if len(data) >= 4096:
-                    await asyncio.sleep(0)  # A pipe that is never empty must not starve the rest.
+                await asyncio.sleep(0)  # A pipe that is never empty must not starve the rest.
         finally:
             os.close(self._fd)
             self._caught_up.set()

@@ -5,9 +5,19 @@ import os
 
 _libc = ctypes.CDLL(None, use_errno=True)
 
+_M_ARENA_MAX = -8
 _AT_FDCWD = -100
 _RENAME_NOREPLACE = 1
 _SYS_SETGROUPS = {"x86_64": 116, "aarch64": 159}[os.uname().machine]
+
+
+# One heap for all threads, because only that one can be given back to the kernel.
+_libc.mallopt(_M_ARENA_MAX, 1)
+
+
+def release_free_memory() -> None:
+    """Or an idle agent would stay as large as its largest transfer made it."""
+    _libc.malloc_trim(0)
 
 
 def _checked(result: int) -> int:

@@ -4,7 +4,7 @@ import heapq
 import os
 from contextlib import ExitStack, suppress
 
-from guest import paths, users
+from guest import libc, paths, users
 from guest.files import entries
 from guest.files.identity import as_user
 from guest.protocol import WINDOW, Message, Stream, StreamError
@@ -54,6 +54,7 @@ async def read(
             start += len(data)
     finally:
         os.close(fd)
+        libc.release_free_memory()
 
 
 def _open(path: str) -> tuple[int, os.stat_result, bytes | None]:

@@ -28,6 +28,8 @@ class _Draft:
         self._user = user
         self._if_match = if_match
         self._must_be_new = new
+        with suppress(FileNotFoundError):  # Links in /proc lead where no path does.
+            entries.require_regular_file(os.stat(path), path)
         self._check_target()
         # Missing folders are made at the end, so that an aborted upload leaves none.
         self._folder = os.path.dirname(self._target)
@@ -65,17 +67,18 @@ class _Draft:
             self._named = False
             status = os.fstat(self._fd)
         self._sync_folders(os.path.dirname(self._target))
-        return entries.described(self._path, status)
+        return entries.described(self._path if os.path.exists(self._path) else self._target, status)
 
     def close(self) -> None:
         if self._named:
             with suppress(FileNotFoundError), briefly_as_root(self._user):
                 os.unlink(self._name)
         os.close(self._fd)
+        libc.release_free_memory()
 
     def _check_target(self) -> os.stat_result | None:
         try:
-            old = os.stat(self._path)
+            old = os.stat(self._target)
         except FileNotFoundError:
             old = None
         if self._if_match is not None and not (
@@ -89,7 +92,7 @@ class _Draft:
                 raise OSError(errno.EEXIST, self._path)
             entries.require_regular_file(old, self._path)
             # Renaming asks only the folder's permission, which would undo `chmod -w`.
-            if not os.access(self._path, os.W_OK, effective_ids=True):
+            if not os.access(self._target, os.W_OK, effective_ids=True):
                 raise OSError(errno.EACCES, self._path)
         return old
 

@@ -14,6 +14,9 @@ Acceptor = Callable[[Stream, Message], None]
 
 # A silent peer is pinged this many times within the link's patience.
 PROBES = 5
+# The limits of the link between a web process and a gateway, which carries every sandbox's streams.
+TRUNK_STREAMS = 65_536
+TRUNK_BACKLOG = 512 * 1024 * 1024
 
 
 class _ReadBuffer(threading.local):

@@ -22,13 +22,15 @@ from daphne.http_protocol import WebRequest
 from daphne.ws_protocol import WebSocketProtocol
 from twisted.web.http import HTTPChannel
 
-from ide.server.flow import INBOX_LIMIT, Event, Inbox, Valve
+from ide.server.flow import INBOX_LIMIT, Event, Inbox, Valve, write_through
 
 logger = logging.getLogger(__name__)
 
 # Most clients read the answer only after sending everything, so the rest of a refused upload
 # is read and dropped, for this long.
 DISCARD_S = 30
+# How long a client has to read what was sent before a close. Autobahn would reset it after 1 s.
+CLOSING_S = 30
 MAX_WEBSOCKET_MESSAGE = 256 * 1024
 
 
@@ -115,6 +117,9 @@ class Channel(HTTPChannel):
         if sum(map(len, self._dataBuffer)) > INBOX_LIMIT:
             self._networkProducer.pauseProducing()  # type: ignore[misc]
 
+    def write(self, data: bytes) -> None:
+        write_through(self.transport, data)
+
     def lineLengthExceeded(self, line: bytes) -> None:
         self._respondToBadRequestAndDisconnect()
 
@@ -134,6 +139,13 @@ class WebSocket(WebSocketProtocol):
         else:
             self._dataReceived(data)  # Skips a debug message that is costly even when dropped.
 
+    def sendData(self, data: bytes, sync: bool = False, chopsize: int | None = None) -> None:
+        write_through(self.transport, data)
+
+    def onMessageFrameData(self, payload: bytes) -> None:
+        if payload:  # Empty fragments would pile up without counting towards the limit.
+            super().onMessageFrameData(payload)
+
     def onMessage(self, payload: bytes, isBinary: bool) -> None:
         if self.state == self.STATE_OPEN:
             super().onMessage(payload, isBinary)
@@ -144,6 +156,7 @@ class WebSocket(WebSocketProtocol):
 
     def onClose(self, wasClean: bool, code: int | None, reason: str | None) -> None:
         self.valve.stopProducing()
+        self.server.protocol_disconnected(self)
         if hasattr(self, "application_queue"):
             super().onClose(wasClean, code, reason)
 
@@ -174,6 +187,7 @@ class BoundedServer(Server):
     def _use_bounded_protocols(self) -> None:
         self.http_factory.protocol = Channel
         self.ws_factory.protocol = WebSocket
+        self.ws_factory.closeHandshakeTimeout = CLOSING_S
 
     def create_application(self, protocol: Request | WebSocket, scope: Event) -> Inbox | None:
         scope["asgi"] = {"version": "3.0"}

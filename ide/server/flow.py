@@ -11,6 +11,15 @@ INBOX_LIMIT = 256 * 1024
 EVENT_COST = 256
 
 
+def write_through(transport: Any, data: bytes) -> None:
+    """Twisted always queues a write for the next turn of the loop. Try the socket first."""
+    if transport.connected and not (transport.dataBuffer or transport._tempDataLen):
+        sent = transport.writeSomeData(data)
+        if isinstance(sent, int):  # Else the connection is lost, which Twisted will find too.
+            data = data[sent:]
+    transport.write(data)
+
+
 class Inbox:
     """The application's queue of events. The socket is not read while it is full."""
 

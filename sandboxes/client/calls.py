@@ -10,6 +10,7 @@ from pydantic import BaseModel, ConfigDict, TypeAdapter, ValidationError
 from forkyard.config import config
 from guest.protocol import CHUNK, Link, Message, Stream, StreamError
 from guest.protocol.dialer import Dialer
+from guest.protocol.link import TRUNK_BACKLOG, TRUNK_STREAMS
 from sandboxes import tickets
 from sandboxes.errors import Problem, Unavailable
 from sandboxes.models import Sandbox
@@ -153,6 +154,6 @@ def _new_link() -> Link:
         dialer=True,
         peer="the gateway",
         patience=GATEWAY_PATIENCE_S,
-        max_streams=65_536,
-        max_backlog=512 * 1024 * 1024,
+        max_streams=TRUNK_STREAMS,
+        max_backlog=TRUNK_BACKLOG,
     )

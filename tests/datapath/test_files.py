@@ -37,6 +37,12 @@ def test_a_save_keeps_mode_owner_and_links(box):
     assert box.sh("stat -c '%U %a' shared") == "root 666\n"
 
 
+def test_a_roundabout_path_is_checked_like_any_other(box):
+    box.put("f", b"old")
+    assert problem(box.put("missing/../f", b"", {"If-None-Match": "*"})) == (412, "file_exists")
+    assert box.put("missing/../f", b"new").json()["path"] == "/home/user/f"
+
+
 def test_a_file_of_the_template_can_be_saved(box):
     etag = box.get("/etc/issue").headers["ETag"]
     assert box.put("/etc/issue", b"mine", {"If-Match": etag}, user="root").status_code == 200

@@ -2,7 +2,7 @@ import time
 
 import pytest
 
-from tests.datapath.support import closing_words, flat_memory, problem
+from tests.datapath.support import Viewer, closing_words, flat_memory, problem
 from tests.support.server import eventually
 
 KIB = 1024
@@ -108,6 +108,16 @@ def test_the_last_line_arrives_before_the_exit(box):
     viewer = box.view(box.terminal("read; seq 1 100000")).type("\n")
     viewer.until_notice("exit")
     assert viewer.output.split() == [b"%d" % number for number in range(1, 100_001)]
+
+
+def test_a_slow_viewer_gets_the_end_too(box):
+    terminal = box.terminal("read; seq 1 30000")
+    viewer = Viewer(box.socket(f"/terminals/{terminal}", max_queue=1)).type("\n")
+    eventually(lambda: not box.api.get(f"{box.url}/terminals").json()["items"])
+    time.sleep(3)
+    viewer.until_notice("exit")
+    assert (list(viewer.socket), viewer.socket.close_code) == ([], 1000)
+    assert viewer.output.endswith(b"\n30000\r\n")
 
 
 def test_a_viewer_that_comes_after_the_exit_still_gets_the_output(box):

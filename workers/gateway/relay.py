@@ -7,14 +7,13 @@ from pathlib import Path
 
 from guest.protocol import Link, Message, Stream, StreamError
 from guest.protocol.dialer import Dialer
+from guest.protocol.link import TRUNK_BACKLOG, TRUNK_STREAMS
 from guest.tasks import run_in_background
 from sandboxes import tickets
 
 logger = logging.getLogger(__name__)
 
 GUEST_PATIENCE_S = 15.0
-MAX_WEB_STREAMS = 65_536
-MAX_WEB_BACKLOG = 512 * 1024 * 1024
 
 
 class Gateway:
@@ -40,8 +39,8 @@ class Gateway:
             dialer=False,
             peer="the web app",
             accept=self._accept,
-            max_streams=MAX_WEB_STREAMS,
-            max_backlog=MAX_WEB_BACKLOG,
+            max_streams=TRUNK_STREAMS,
+            max_backlog=TRUNK_BACKLOG,
         )
 
     def _accept(self, stream: Stream, request: Message) -> None:

@@ -1,0 +1,45 @@
+"""Queries that every API call makes, compiled once.
+
+Turning a queryset into SQL takes Django several times longer than the database takes to answer.
+Only the SQL is kept: each call reads the database.
+"""
+
+import threading
+from collections.abc import Callable
+from typing import Any, Generic, TypeVar
+
+from django.db import connections
+from django.db.models import Model, QuerySet
+from django.db.models.query import ModelIterable
+
+M = TypeVar("M", bound=Model)
+
+
+class Prepared(threading.local, Generic[M]):
+    """`Prepared(build, *placeholders)(*values)` is `list(build(*values))`.
+
+    A placeholder is a string or integer that shows where its value goes, so it must be unlike
+    any other constant in the query. Each thread has its own copy, as it has its own connection.
+    """
+
+    def __init__(self, build: Callable[..., QuerySet[M]], *placeholders: str | int) -> None:
+        self._build = build
+        self._placeholders = placeholders
+        self._compiler: Any = None
+
+    def __call__(self, *values: str | int) -> list[M]:
+        if not self._compiler or self._compiler.connection is not connections["default"]:
+            self._compile()
+        given = dict(zip(self._placeholders, values, strict=True))
+        parameters = [given.get(parameter, parameter) for parameter in self._parameters]
+        self._compiler.as_sql = lambda: (self._sql, parameters)
+        return list(ModelIterable(self._rows))
+
+    def _compile(self) -> None:
+        rows: Any = self._build(*self._placeholders)
+        compiler = rows.query.get_compiler(using="default")
+        self._sql, self._parameters = compiler.as_sql()
+        if any(self._parameters.count(placeholder) != 1 for placeholder in self._placeholders):
+            raise ValueError(f"Each placeholder must be in the query once: {self._parameters}")
+        rows.query.get_compiler = lambda using: compiler
+        self._rows, self._compiler = rows, compiler
