@@ -11,10 +11,18 @@ from ide.accounts.models import NAME_LENGTH, ApiKey
 from ide.accounts.users import announce_access_change
 from sandboxes import audit
 from sandboxes.errors import Invalid, NotFound
+from sandboxes.prepared import Prepared
 
 PREFIX_LENGTH = len("fy_") + 6
 # Coarse, so that a busy agent does not turn each read into a database write.
 LAST_USED_PRECISION = timedelta(minutes=1)
+
+_usable_key = Prepared(
+    lambda digest: ApiKey.objects.select_related("user").filter(
+        digest=digest, user__is_active=True
+    ),
+    "digest",
+)
 
 
 @transaction.atomic
@@ -41,10 +49,8 @@ def revoke_api_key(user: User, key_id: str) -> None:
 
 def user_for_key(secret: str) -> User | None:
     """Return the active user whom `secret` belongs to, and note that the key was used."""
-    keys = ApiKey.objects.select_related("user")
-    try:
-        key = keys.get(digest=tokens.digest(secret), user__is_active=True)
-    except ApiKey.DoesNotExist:
+    key = next(iter(_usable_key(tokens.digest(secret))), None)
+    if key is None:
         return None
     now = timezone.now()
     if key.last_used_at is None or now - key.last_used_at >= LAST_USED_PRECISION:

@@ -56,7 +56,7 @@ class SignInLink(OneTimeLink):
         null=True,
         on_delete=models.CASCADE,
         related_name="+",
-        help_text="Empty for the first admin, whose account is made when the link is opened.",
+        help_text="Empty for the first admin, who may not exist yet.",
     )
     created_by = models.ForeignKey(
         User,

@@ -2,9 +2,10 @@
 
 import django.db.models.deletion
 import django.utils.timezone
-import ide.accounts.tokens
 from django.conf import settings
 from django.db import migrations, models
+
+import ide.accounts.tokens
 
 
 class Migration(migrations.Migration):
@@ -108,7 +109,7 @@ class Migration(migrations.Migration):
                 (
                     "user",
                     models.ForeignKey(
-                        help_text="Empty for the first admin, whose account is made when the link is opened.",
+                        help_text="Empty for the first admin, who may not exist yet.",
                         null=True,
                         on_delete=django.db.models.deletion.CASCADE,
                         related_name="+",
