@@ -14,6 +14,7 @@ _PROGRAMS = {
     "mkfs.xfs": "xfsprogs",
     "mmdebstrap": "mmdebstrap",
     "gpgv": "gpgv",
+    "mount": "mount",
     "setpriv": "util-linux",
     "unshare": "util-linux",
     "useradd": "passwd",

@@ -7,6 +7,7 @@ from typing import Annotated, Any, Generic, TypeVar
 
 from django.core.exceptions import ValidationError
 from django.db.models import Model, Q, QuerySet
+from ninja import Query
 from pydantic import BaseModel, Field
 
 from sandboxes.errors import Invalid
@@ -14,8 +15,8 @@ from sandboxes.errors import Invalid
 T = TypeVar("T")
 M = TypeVar("M", bound=Model)
 
-Limit = Annotated[int, Field(ge=1, le=1000, description="The most items to return.")]
-Cursor = Annotated[str | None, Field(description="`next_cursor` of the page before.")]
+Limit = Annotated[int, Query(ge=1, le=1000, description="The most items to return.")]
+Cursor = Annotated[str | None, Query(description="`next_cursor` of the page before.")]
 
 
 class Page(BaseModel, Generic[T]):

@@ -45,7 +45,7 @@ Env = Annotated[dict[str, str], AfterValidator(_usable_env)]
 class NewSandbox(Body):
     template: str = Field("base", max_length=64)
     runtime: str = Field("container", max_length=64)
-    name: Name | None = Field(None, description="Made up if you give none.")
+    name: Name | None = Field(None, description="Made up if you give none.", examples=["demo"])
     env: Env | None = Field(None, description="Given to every command and terminal.")
     labels: Labels | None = Field(None, description="Your own notes about the sandbox.")
     cpus: float | None = Field(None, description="See `/limits` for the defaults and bounds.")

@@ -4,8 +4,7 @@ from collections.abc import Callable
 from typing import Annotated
 
 from django.contrib.auth.models import User
-from ninja import Router, Status
-from pydantic import Field
+from ninja import Query, Router, Status
 
 from forkyard.config import config
 from ide.api import sandbox_schemas as schemas
@@ -19,7 +18,7 @@ from sandboxes.models import AuditEntry, Operation, Sandbox, Template
 
 router = Router(tags=["Sandboxes"])
 
-Wait = Annotated[bool, Field(description="False answers 202 at once, while the work goes on.")]
+Wait = Annotated[bool, Query(description="False answers 202 at once, while the work goes on.")]
 DONE_OR_ACCEPTED = {200: schemas.Sandbox, 202: schemas.Sandbox}
 NO_OPTIONS = schemas.NewSandbox.model_validate({})
 ONE_FORK = schemas.NewForks.model_validate({})
