@@ -16,7 +16,7 @@ interface Props {
 export function DocumentNotice({ document }: Props) {
   const model = useModel();
   const { live } = useSession();
-  const { conflict, deleted, edited, saving, error } = useStore(document);
+  const { conflict, deleted, edited, error } = useStore(document);
   if (conflict) return <ConflictNotice document={document} />;
   if (deleted) {
     return (
@@ -36,9 +36,7 @@ export function DocumentNotice({ document }: Props) {
   if (!edited || !error || !live) return null;
   return (
     <Notice icon={CircleAlert} tone="error" title="Could not save" detail={error}>
-      <Button small busy={saving} onClick={() => document.save()}>
-        Retry
-      </Button>
+      <Choice label="Retry" run={() => document.save()} />
     </Notice>
   );
 }

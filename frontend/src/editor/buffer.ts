@@ -89,7 +89,10 @@ export class TextBuffer extends Store<BufferState> {
     const language = languageFor(name, this.text);
     const indent = detectIndent(name, this.text);
     const configure = (highlighting: Extension) => {
-      const label = EditorView.contentAttributes.of({ "aria-label": `Contents of ${name}` });
+      const label = EditorView.contentAttributes.of({
+        "aria-label": `Contents of ${name}`,
+        tabindex: "0",
+      });
       const settings = [highlighting, indentUnit.of(indent), label];
       this.#view.dispatch({ effects: this.#fileSettings.reconfigure(settings) });
     };

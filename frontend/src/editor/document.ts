@@ -1,7 +1,8 @@
 import { hasCode, messageOf } from "../api/client";
-import { type FileApi, isTransient, type Precondition } from "../files/api";
+import type { FileApi, Precondition } from "../files/api";
 import { baseName, parentOf } from "../files/paths";
 import type { FolderWatcher } from "../files/watcher";
+import { isTransient, RETRY_MS } from "../workbench/calls";
 import type { Session } from "../workbench/session";
 import { Store } from "../workbench/store";
 import { TextBuffer } from "./buffer";
@@ -11,7 +12,6 @@ import { encode, fingerprint, type TextFormat } from "./encoding";
 
 const AUTOSAVE_MS = 600;
 const MAX_AUTOSAVE_MS = 3000;
-const RETRY_MS = 3000;
 
 export interface DocumentServices {
   session: Session;
@@ -54,7 +54,7 @@ export class FileDocument extends Store<DocumentState> {
   /** The version that the buffer was last in step with; null for a draft not yet compared. */
   #base: TextVersion | null = null;
   /** The base's fingerprint, and those of saves that may have landed without an answer. */
-  #ancestors: string[] = [];
+  #ancestors = new Set<string>();
   #hasDraft = false;
   #closed = false;
   #queue: Promise<void> = Promise.resolve();
@@ -80,7 +80,7 @@ export class FileDocument extends Store<DocumentState> {
     const draft = services.drafts.read(path);
     if (draft) {
       this.#hasDraft = true;
-      this.#ancestors = draft.ancestors;
+      this.#ancestors = new Set(draft.ancestors);
       const buffer = new TextBuffer(path, draft.text, this.#onEdit);
       this.update({ buffer, format: draft.format, edited: true });
     }
@@ -149,7 +149,7 @@ export class FileDocument extends Store<DocumentState> {
       return true;
     }
     this.#hasDraft = true;
-    const draft = { text: buffer.text, format, ancestors: this.#ancestors };
+    const draft = { text: buffer.text, format, ancestors: [...this.#ancestors] };
     return this.#services.drafts.write(path, draft);
   }
 
@@ -219,14 +219,14 @@ export class FileDocument extends Store<DocumentState> {
   }
 
   #supersedes(buffer: TextBuffer, version: TextVersion): boolean {
-    return version.text.eq(buffer.text) || this.#ancestors.includes(fingerprint(version.text));
+    return version.text.eq(buffer.text) || this.#ancestors.has(fingerprint(version.text));
   }
 
   async #push(precondition: Precondition): Promise<void> {
     const { path, buffer, format } = this.state;
     if (!buffer || !this.#reachable) return;
     const file = { text: buffer.text, format };
-    this.#ancestors.push(fingerprint(file.text));
+    this.#ancestors.add(fingerprint(file.text));
     this.update({ saving: true });
     try {
       const etag = await this.#services.files.write(path, encode(file), precondition);
@@ -255,7 +255,7 @@ export class FileDocument extends Store<DocumentState> {
 
   #rebase(version: TextVersion): void {
     this.#base = version;
-    this.#ancestors = [fingerprint(version.text)];
+    this.#ancestors = new Set([fingerprint(version.text)]);
     this.#measureEdits();
     this.update({ format: version.format, error: null, conflict: null, deleted: false });
   }

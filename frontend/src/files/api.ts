@@ -1,18 +1,21 @@
 import { ApiError, api, body, request, type Schemas } from "../api/client";
-import { NO_WAKE } from "../workbench/session";
+import { NO_WAKE } from "../workbench/calls";
 
 export type Entry = Schemas["DirectoryEntry"];
 
 /** A write goes ahead only if the file is absent, or has this ETag. With no ETag, always. */
 export type Precondition = "absent" | { etag?: string };
 
+const TRANSFER_TIMEOUT_MS = 45_000;
+
+/** For the refusals whose own advice is about API parameters. */
+const WORDINGS: Record<string, string> = {
+  permission_denied: "Permission denied. In a terminal, sudo can change the owner.",
+  file_exists: "That name is taken. Choose another.",
+};
+
 export function isFolder(entry: Entry): boolean {
   return entry.type === "directory" || entry.target_type === "directory";
-}
-
-/** Whether the same call may succeed if it is simply made again. */
-export function isTransient(error: unknown): boolean {
-  return !(error instanceof ApiError) || [0, 409, 502, 503, 504].includes(error.status);
 }
 
 /** The files of one sandbox. Only a download wakes it. */
@@ -32,7 +35,7 @@ export class FileApi {
   async read(path: string, maxBytes: number, known?: string) {
     const headers = known ? { ...NO_WAKE, "If-None-Match": known } : NO_WAKE;
     const url = `${this.#url(path)}&max_bytes=${maxBytes}`;
-    const response = await request(url, { headers, cache: "no-store" });
+    const response = await transfer(url, { headers, cache: "no-store" });
     if (response.status === 304) return null;
     return { bytes: new Uint8Array(await response.arrayBuffer()), etag: etagOf(response) };
   }
@@ -42,33 +45,33 @@ export class FileApi {
     const headers = new Headers({ ...NO_WAKE, "Content-Type": "application/octet-stream" });
     if (precondition === "absent") headers.set("If-None-Match", "*");
     else if (precondition.etag) headers.set("If-Match", precondition.etag);
-    return etagOf(await request(this.#url(path), { method: "PUT", headers, body: content }));
+    return etagOf(await transfer(this.#url(path), { method: "PUT", headers, body: content }));
   }
 
   /** A folder's entries, a page at a time. */
-  async *list(path: string): AsyncGenerator<Entry[]> {
+  async *list(path: string) {
     let cursor: string | undefined;
     do {
       const options = this.#options({ path, cursor });
-      const page = await body(api.GET("/api/v1/sandboxes/{sandbox_id}/dir", options));
-      yield page.items;
+      const page = await body(api.GET("/api/v1/sandboxes/{sandbox_id}/dir", options)).catch(reword);
+      yield page;
       cursor = page.next_cursor ?? undefined;
     } while (cursor);
   }
 
   async makeFolder(path: string): Promise<void> {
     const options = { ...this.#options(undefined), body: { path } };
-    await api.POST("/api/v1/sandboxes/{sandbox_id}/dir", options);
+    await api.POST("/api/v1/sandboxes/{sandbox_id}/dir", options).catch(reword);
   }
 
   async move(source: string, destination: string): Promise<void> {
     const options = { ...this.#options(undefined), body: { source, destination } };
-    await api.POST("/api/v1/sandboxes/{sandbox_id}/files/move", options);
+    await api.POST("/api/v1/sandboxes/{sandbox_id}/files/move", options).catch(reword);
   }
 
   async remove(path: string): Promise<void> {
     const options = this.#options({ path, recursive: true });
-    await api.DELETE("/api/v1/sandboxes/{sandbox_id}/files", options);
+    await api.DELETE("/api/v1/sandboxes/{sandbox_id}/files", options).catch(reword);
   }
 
   #url(path: string): string {
@@ -78,6 +81,22 @@ export class FileApi {
   #options<Query>(query: Query) {
     return { params: { path: this.#sandbox, query }, headers: NO_WAKE };
   }
+}
+
+/** A file's reads and saves wait in line, so one on a dead connection must not hang for ever. */
+async function transfer(url: string, init: RequestInit): Promise<Response> {
+  const signal = AbortSignal.timeout(TRANSFER_TIMEOUT_MS);
+  try {
+    return await request(url, { ...init, signal });
+  } catch (error) {
+    if (signal.aborted) throw new ApiError(0, "offline", "The server did not answer in time.");
+    return reword(error);
+  }
+}
+
+function reword(error: unknown): never {
+  if (!(error instanceof ApiError)) throw error;
+  throw new ApiError(error.status, error.code, WORDINGS[error.code] ?? error.message);
 }
 
 /** A proxy that compresses the answer marks its ETag as weak, which If-Match would refuse. */

@@ -1,5 +1,6 @@
 import { messageOf } from "../api/client";
-import { type Entry, type FileApi, isFolder, isTransient } from "./api";
+import { isTransient, RETRY_MS } from "../workbench/calls";
+import { type Entry, type FileApi, isFolder } from "./api";
 import { join } from "./paths";
 import type { FolderWatcher } from "./watcher";
 
@@ -10,7 +11,6 @@ export interface Listing {
 }
 
 const MIN_REST_MS = 100;
-const RETRY_MS = 2000;
 const collator = new Intl.Collator(undefined, { numeric: true });
 
 /** Lists a folder now and after each change, until the returned function is called. */
@@ -33,17 +33,12 @@ export function followFolder(
 
   async function read() {
     const entries: Entry[] = [];
-    let shownCount = 0;
     for await (const page of files.list(path)) {
       if (!wanted) return;
-      entries.push(...page);
+      entries.push(...page.items);
       // A big folder shows its first page while the rest loads.
-      if (!shown) {
-        show(entries);
-        shownCount = entries.length;
-      }
+      if (!shown || !page.next_cursor) show(entries);
     }
-    if (shownCount === 0 || entries.length > shownCount) show(entries);
   }
 
   async function readWhileStale() {

@@ -1,3 +1,4 @@
+import { RETRY_MS } from "../workbench/calls";
 import { SandboxSocket } from "../workbench/sandboxSocket";
 import type { Session } from "../workbench/session";
 
@@ -14,8 +15,6 @@ interface Watch {
   listeners: Set<Listener>;
   status: "asked" | "watching" | "failed";
 }
-
-const RETRY_MS = 2000;
 
 /** Shares one socket, and one watch a folder, among the tree and the open files. */
 export class FolderWatcher {

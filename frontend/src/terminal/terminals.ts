@@ -1,5 +1,6 @@
 import { allItems, api, body, hasCode, messageOf } from "../api/client";
-import { NO_WAKE, type Phase, type Session } from "../workbench/session";
+import { isTransient, NO_WAKE, RETRY_MS } from "../workbench/calls";
+import type { Phase, Session } from "../workbench/session";
 import type { SandboxStorage } from "../workbench/storage";
 import { Store } from "../workbench/store";
 import { successor } from "../workbench/successor";
@@ -39,7 +40,7 @@ export class Terminals extends Store<TerminalsState> {
     if (this.state.loading || !this.#session.live) return;
     this.update({ loading: true, error: null });
     try {
-      const before = this.state.open;
+      const before = this.state.open.filter(({ state }) => state.link.status !== "exited");
       const lastActive = this.#storage.read<string>("terminal");
       const ids = await this.#list();
       for (const screen of before) if (!ids.includes(screen.id)) this.#remove(screen);
@@ -48,6 +49,7 @@ export class Terminals extends Store<TerminalsState> {
       this.update({ active: active ?? screens[0] ?? null });
     } catch (error) {
       this.update({ error: messageOf(error) });
+      if (isTransient(error)) window.setTimeout(() => void this.sync(), RETRY_MS);
     } finally {
       this.update({ loading: false });
     }
@@ -91,7 +93,9 @@ export class Terminals extends Store<TerminalsState> {
     const number = Math.max(0, ...open.map((screen) => screen.number)) + 1;
     const screen = new TerminalScreen(this.#session, id, number);
     screen.subscribe(() => {
-      if (screen.state.link.status === "gone") void this.sync();
+      if (screen.state.link.status !== "gone") return;
+      this.#remove(screen);
+      void this.sync();
     });
     this.update({ open: [...open, screen], error: null });
     return screen;

@@ -51,6 +51,9 @@ export function xtermTheme(): ITheme {
     cursor: tokenColor("--text"),
     cursorAccent: tokenColor("--bg"),
     selectionBackground: tokenColor("--selection"),
+    scrollbarSliderBackground: tokenColor("--border-strong"),
+    scrollbarSliderHoverBackground: tokenColor("--border-input"),
+    scrollbarSliderActiveBackground: tokenColor("--border-input"),
   };
 }
 

@@ -7,12 +7,13 @@ import { MenuButton, type MenuItem } from "../ui/Menu";
 import { StateBadge } from "../ui/StateBadge";
 import { ThemeToggle } from "../ui/ThemeToggle";
 import { useArea } from "./focus";
-import { deleteSandbox, forkSandbox, restartSandbox, stopSandbox } from "./lifecycle";
+import { deleteSandbox, forkSandbox, restartSandbox, startSandbox, stopSandbox } from "./lifecycle";
 import { useModel, useSession } from "./model";
 import { SandboxName } from "./SandboxName";
 import type { Phase, Sandbox } from "./session";
 
 const OUT_OF_REACH: Phase[] = ["loading", "deleted", "signed_out", "offline"];
+const FORKABLE: Phase[] = ["running", "paused", "stopped", "archived"];
 
 export function Header() {
   const { state, phase } = useSession();
@@ -39,7 +40,7 @@ export function Header() {
         </>
       )}
       <div className="workbench-header-actions">
-        <ForkButton disabled={!reachable || state.pending !== null} />
+        <ForkButton disabled={!FORKABLE.includes(phase)} />
         <SandboxMenu disabled={!reachable} />
         <ThemeToggle />
       </div>
@@ -90,7 +91,7 @@ function SandboxMenu({ disabled }: { disabled: boolean }) {
   const items: MenuItem[] = [
     started
       ? { label: "Stop", icon: Square, onSelect: () => stopSandbox(model) }
-      : { label: "Start", icon: Play, disabled: busy, onSelect: () => session.start() },
+      : { label: "Start", icon: Play, disabled: busy, onSelect: () => startSandbox(model) },
     { label: "Restart", icon: RotateCw, disabled: !started, onSelect: () => restartSandbox(model) },
     {
       label: "Delete",

@@ -13,7 +13,7 @@ export function Layout() {
         id="files"
         defaultSize={240}
         minSize={140}
-        maxSize="50%"
+        maxSize="40%"
         groupResizeBehavior="preserve-pixel-size"
       >
         <FilesPanel />

@@ -5,6 +5,7 @@ import {
   LogIn,
   type LucideIcon,
   Play,
+  RotateCw,
   Trash2,
   TriangleAlert,
   WifiOff,
@@ -13,9 +14,9 @@ import type { ReactNode } from "react";
 import { signInUrl } from "../api/client";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
-import { useSession } from "./model";
+import { startSandbox } from "./lifecycle";
+import { useModel, useSession } from "./model";
 import { Notice, type NoticeProps } from "./Notice";
-import type { Session } from "./session";
 
 interface Description {
   icon: LucideIcon;
@@ -27,7 +28,7 @@ interface Description {
 
 /** Fills the page while there is no work to show. */
 export function PhasePage() {
-  const description = describe(useSession());
+  const description = useDescription();
   if (!description) return null;
   const { icon, title, detail, action } = description;
   return (
@@ -41,18 +42,24 @@ export function PhasePage() {
 
 /** Stands above the work while the sandbox is out of reach. */
 export function PhaseBanner() {
-  const description = describe(useSession());
+  const description = useDescription();
   if (!description) return null;
   const { action, ...notice } = description;
   return <Notice {...notice}>{action}</Notice>;
 }
 
-function describe(session: Session): Description | null {
-  const { phase, wasLive, state } = session;
+function useDescription(): Description | null {
+  const model = useModel();
+  const { phase, wasLive, state } = useSession();
   const reason = state.problem ?? state.sandbox?.problem?.detail;
-  const editsKept = wasLive ? "Your edits are kept in this browser until they can be saved." : "";
+  const editsKept = wasLive ? "New edits are kept in this browser meanwhile." : "";
   const start = (label: string) => (
-    <Button small={wasLive} variant="primary" icon={Play} onClick={() => void session.start()}>
+    <Button
+      small={wasLive}
+      variant="primary"
+      icon={phase === "failed" ? RotateCw : Play}
+      onClick={() => startSandbox(model)}
+    >
       {label}
     </Button>
   );

@@ -1,5 +1,6 @@
 import { Keyboard } from "lucide-react";
 import { useState } from "react";
+import { formatSize } from "../dashboard/size";
 import { DocumentStatus } from "../editor/DocumentStatus";
 import { IconButton } from "../ui/Button";
 import { KeysDialog } from "./KeysDialog";
@@ -14,8 +15,7 @@ export function StatusBar() {
     <footer className="status-bar">
       {sandbox && (
         <span className="status-machine truncate">
-          {sandbox.template} · {sandbox.cpus} CPU · {size(sandbox.memory_mb)} memory ·{" "}
-          {size(sandbox.disk_mb)} disk
+          {sandbox.template} · {formatSize(sandbox)}
         </span>
       )}
       <div className="status-items">
@@ -30,8 +30,4 @@ export function StatusBar() {
       {showKeys && <KeysDialog onClose={() => setShowKeys(false)} />}
     </footer>
   );
-}
-
-function size(megabytes: number): string {
-  return megabytes < 1024 ? `${megabytes} MB` : `${+(megabytes / 1024).toFixed(1)} GB`;
 }

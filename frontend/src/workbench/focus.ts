@@ -11,7 +11,7 @@ class FocusRequest extends Store<{ area: Area | null }> {
   }
 }
 
-const CONTROLS = "a[href], button:enabled:not([tabindex='-1'])";
+const CONTROL = ":is(a[href], button:enabled):not([tabindex='-1'])";
 const request = new FocusRequest({ area: null });
 // A request that is still waiting must not pull the user out of wherever they went meanwhile.
 addEventListener("focusin", () => request.set(null));
@@ -36,7 +36,8 @@ export function useArea(area: Area, ready = true, content?: { focus(): void } | 
   const wanted = useStore(request).area === area;
   const focus = useEffectEvent(() => {
     const element = document.querySelector<HTMLElement>(`[data-area="${area}"]`);
-    (content ?? element?.querySelector<HTMLElement>(CONTROLS) ?? element)?.focus();
+    const control = (within: string) => element?.querySelector<HTMLElement>(`${within} ${CONTROL}`);
+    (content ?? control(".empty-state") ?? control(":scope") ?? element)?.focus();
   });
   useEffect(() => {
     if (!wanted || !ready) return;

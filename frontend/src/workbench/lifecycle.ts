@@ -1,6 +1,7 @@
 import { tokenColor } from "../design/theme";
 import { confirm } from "../ui/confirm";
 import { attempt, toast } from "../ui/toasts";
+import { focusArea } from "./focus";
 import type { Model } from "./model";
 import { SandboxStorage } from "./storage";
 
@@ -41,6 +42,12 @@ function openWaitingTab(): Window | null {
     color: tokenColor("--text-muted"),
   });
   return tab;
+}
+
+export async function startSandbox({ session }: Model): Promise<void> {
+  await session.start();
+  // The button that was pressed is gone by now, and the focus with it.
+  if (session.live && document.activeElement === document.body) focusArea("terminal");
 }
 
 export async function stopSandbox({ session, documents }: Model): Promise<void> {

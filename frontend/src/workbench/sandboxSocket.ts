@@ -1,7 +1,6 @@
 import { CloseCode, ReconnectingSocket, type SocketOptions } from "../events/socket";
+import { RETRY_MS } from "./calls";
 import type { Session } from "./session";
-
-const REOPEN_MS = 1000;
 
 /** A socket into the sandbox that is open whenever the sandbox is live, and only then. */
 export class SandboxSocket<Message extends { type: string }> {
@@ -39,7 +38,7 @@ export class SandboxSocket<Message extends { type: string }> {
         if (code !== CloseCode.notRunning) return this.#options.onStatus?.(status, code);
         // A restart can be over before the session sees it, so do not count on `live` changing.
         this.#suspend();
-        this.#timer = window.setTimeout(() => this.#open(), REOPEN_MS);
+        this.#timer = window.setTimeout(() => this.#open(), RETRY_MS);
       },
     });
   }

@@ -1,6 +1,7 @@
 import { api, body, hasCode, messageOf, type Schemas } from "../api/client";
 import type { SocketStatus } from "../events/socket";
 import type { FeedEvent } from "../events/useEvents";
+import { RETRY_MS } from "./calls";
 import { Store } from "./store";
 
 export type Sandbox = Schemas["Sandbox"];
@@ -20,17 +21,14 @@ interface SessionState {
   deleted: boolean;
 }
 
-/** Sent with file and terminal calls, so that one still on its way cannot undo a stop. */
-export const NO_WAKE = { "Forkyard-Wake": "false" };
-
 const ASLEEP: Phase[] = ["stopped", "paused", "archived"];
-const RETRY_MS = 2000;
 
 /** The sandbox that this page shows: its record, kept fresh, and its lifecycle calls. */
 export class Session extends Store<SessionState> {
   readonly id: string;
   readonly #options;
-  #latestRead = 0;
+  #readsStarted = 0;
+  #readShown = 0;
   #wasLive = false;
 
   constructor(id: string) {
@@ -80,16 +78,17 @@ export class Session extends Store<SessionState> {
   }
 
   async refresh(): Promise<void> {
-    const read = ++this.#latestRead;
+    const read = ++this.#readsStarted;
     try {
       const sandbox = await body(api.GET("/api/v1/sandboxes/{sandbox_id}", this.#options));
-      if (read !== this.#latestRead) return;
+      if (read < this.#readShown) return;
+      this.#readShown = read;
       // Opening the page is the one thing that wakes a sandbox without a press of Start.
       const wake = !this.state.sandbox && ASLEEP.includes(sandbox.state);
       if (wake) void this.start();
-      this.update({ sandbox });
+      this.update(sandbox.state === "running" ? { sandbox, problem: null } : { sandbox });
     } catch (error) {
-      if (read === this.#latestRead) this.#readFailed(error);
+      if (read === this.#readsStarted) this.#readFailed(error);
     }
   }
 
@@ -103,7 +102,7 @@ export class Session extends Store<SessionState> {
     try {
       await api.POST(`/api/v1/sandboxes/{sandbox_id}/${action}`, this.#options);
     } finally {
-      // Read last, so that no earlier read can bring back the old state.
+      // Read before `pending` ends, or the old state would show for a moment.
       await this.refresh();
       this.update({ pending: null });
     }
