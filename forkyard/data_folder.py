@@ -2,6 +2,8 @@
 
 import os
 import secrets
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 import django
@@ -11,6 +13,7 @@ from forkyard.privileges import service_user
 from workers.linux import files
 
 FORMAT = 1
+_OWN_NAMES = ("app", "archive", "pool", "pool.img", "port", "reserve", "templates")
 
 
 def exists() -> bool:
@@ -18,7 +21,29 @@ def exists() -> bool:
 
 
 def open_data_folder() -> None:
-    """Make it ready for this release, and load Django."""
+    """Make it ready for this release, and load Django. A server may be running on it."""
+    with _preparing() as (_, is_served):
+        _migrate(is_served)
+
+
+@contextmanager
+def serving() -> Iterator[None]:
+    """Open it as its one server."""
+    with _preparing() as (server_lock, is_served):
+        if is_served:
+            raise SetupError(
+                f"A server is already running on {config().data_dir}. Stop it, or give this one "
+                "its own FORKYARD_DATA_DIR and port."
+            )
+        _migrate(is_served)
+        kept = os.dup(server_lock)
+    with files.closing(kept):
+        yield
+
+
+@contextmanager
+def _preparing() -> Iterator[tuple[int, bool]]:
+    """Yields the server's lock, and whether another process holds it."""
     settings, user = config(), service_user()
     try:
         settings.data_dir.mkdir(mode=0o711, parents=True, exist_ok=True)
@@ -29,17 +54,26 @@ def open_data_folder() -> None:
                 with files.replacing(settings.secret_key_path) as key:
                     key.write_text(secrets.token_urlsafe(48))
             # SQLite gives its side files the owner of this one, even when root makes them.
-            os.close(os.open(settings.sqlite_path, os.O_CREAT | os.O_NOFOLLOW, 0o600))
+            if not settings.sqlite_path.exists():
+                settings.sqlite_path.touch(0o600, exist_ok=False)
             for path in settings.app_dir.iterdir():
-                os.chown(path, user.pw_uid, user.pw_gid, follow_symlinks=False)
+                with suppress(FileNotFoundError):
+                    os.chown(path, user.pw_uid, user.pw_gid, follow_symlinks=False)
             django.setup()
-            _migrate()
+            lock_path = settings.data_dir / "server.lock"
+            with files.closing(os.open(lock_path, os.O_RDWR | os.O_CREAT, 0o600)) as server_lock:
+                yield server_lock, not files.try_lock(server_lock)
     except OSError as error:
         raise SetupError(f"Cannot use {settings.data_dir} as the data folder: {error}.") from error
 
 
 def _check_format(path: Path) -> None:
     if not path.exists():
+        if taken := [name for name in _OWN_NAMES if (path.parent / name).exists()]:
+            raise SetupError(
+                f"{path.parent} is not a Forkyard data folder, and its `{taken[0]}` would be taken "
+                "over. Point FORKYARD_DATA_DIR at a new or empty folder."
+            )
         with files.replacing(path) as partial:
             partial.write_text(f"{FORMAT}\n")
     found = path.read_text().strip()
@@ -50,7 +84,7 @@ def _check_format(path: Path) -> None:
         )
 
 
-def _migrate() -> None:
+def _migrate(is_served: bool) -> None:
     from django.core.management import call_command
     from django.db import DatabaseError, connection
     from django.db.migrations.executor import MigrationExecutor
@@ -64,6 +98,8 @@ def _migrate() -> None:
                 f"A later release has migrated this database ({app}.{name}). Run that release."
             )
         if executor.migration_plan(loader.graph.leaf_nodes()):
+            if is_served:
+                raise SetupError("The running server is an earlier release. Restart it first.")
             call_command("migrate", interactive=False, verbosity=0)
     except DatabaseError as error:
         raise SetupError(f"Cannot use the database: {error}".strip()) from error

@@ -19,6 +19,7 @@ DEBUG = False
 _host = urlsplit(_config.url).hostname or "localhost"
 ALLOWED_HOSTS = [f"[{_host}]" if ":" in _host else _host, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [_config.url]
+ALLAUTH_TRUSTED_PROXY_COUNT = _config.trusted_proxies
 
 # Browsers share cookies between the ports of one host.
 SESSION_COOKIE_NAME = f"forkyard_session_{_config.instance}"

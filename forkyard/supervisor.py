@@ -67,7 +67,12 @@ class Supervisor:
     def _spawn(self, service: Service) -> None:
         # In a session of its own, it hears of Ctrl-C only from us, in the right order.
         service.process = subprocess.Popen(
-            service.command, stdin=subprocess.DEVNULL, cwd="/", start_new_session=True
+            service.command,
+            stdin=subprocess.DEVNULL,
+            # Logs go to standard error. This is only Celery's chatter.
+            stdout=subprocess.DEVNULL,
+            cwd="/",
+            start_new_session=True,
         )
         service.started_at = time.monotonic()
         with replacing(self._pids_dir / service.name) as pid_file:

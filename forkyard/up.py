@@ -2,6 +2,7 @@
 
 import http.client
 import os
+import resource
 import shutil
 import signal
 import socket
@@ -10,13 +11,12 @@ import time
 from contextlib import ExitStack, suppress
 from types import FrameType
 
-from forkyard import doctor, system_packages
+from forkyard import data_folder, doctor, system_packages
 from forkyard.config import RUN_ROOT, SetupError, config
-from forkyard.data_folder import open_data_folder
 from forkyard.privileges import python, service_user
 from forkyard.progress import progress
 from forkyard.supervisor import Supervisor
-from workers.linux import files
+from workers.linux import files, mounts
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _READY_TIMEOUT_S = 120
@@ -29,8 +29,13 @@ class _Stop(BaseException):
 
 def up() -> None:
     os.umask(0o077)
+    # Every open page holds several sockets, and the usual soft limit is 1024.
+    _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
+    resource.setrlimit(resource.RLIMIT_NOFILE, (min(most_files, 65_536), most_files))
+    is_under_nohup = signal.getsignal(signal.SIGHUP) == signal.SIG_IGN
     for number in _STOP_SIGNALS:
-        signal.signal(number, _stop)
+        if not (number == signal.SIGHUP and is_under_nohup):
+            signal.signal(number, _stop)
     with suppress(_Stop), ExitStack() as undo:
         try:
             _run(undo)
@@ -54,8 +59,7 @@ def _ignore_signals() -> None:
 
 def _run(undo: ExitStack) -> None:
     doctor.require_fit()
-    open_data_folder()
-    undo.enter_context(files.locked(config().data_dir / "server.lock", _refuse_second_server))
+    undo.enter_context(data_folder.serving())
     _require_free_port()
     (config().data_dir / "port").write_text(f"{config().port}\n")
 
@@ -67,13 +71,14 @@ def _run(undo: ExitStack) -> None:
     supervisor = Supervisor(config().run_dir / "pids")
 
     def clear_up() -> None:
-        # Workers finish what they are doing. Redis stays for the news that sandboxes stopped.
-        supervisor.stop(supervisor.services.keys() - {"redis"}, grace_s=8)
-        try:
-            host.tear_down()
-        finally:
-            supervisor.stop(["redis"], grace_s=2)
-        # Only now is it certain that nothing is mounted below.
+        # The pool needs its guard, and pages their news, until the sandboxes have stopped.
+        last = {"monitor", "redis"}
+        supervisor.stop(supervisor.services.keys() - last, grace_s=8)
+        host.stop_sandboxes()
+        supervisor.stop(last, grace_s=2)
+        host.tear_down()
+        if still_mounted := mounts.below(config().run_dir):
+            raise SetupError(f"These could not be unmounted: {', '.join(still_mounted)}")
         shutil.rmtree(config().run_dir)
 
     undo.callback(clear_up)
@@ -86,7 +91,7 @@ def _run(undo: ExitStack) -> None:
     supervisor.start("web", _unprivileged(python("ide.server")))
     supervisor.start("worker", _as_root([*python("workers"), "interactive"]))
     supervisor.start("gateway", _unprivileged(python("workers.gateway")))
-    supervisor.start("monitor", _as_root([*python("workers"), "monitor"]))
+    supervisor.start("monitor", [*python("workers"), "monitor"])
     _wait_until_ready(supervisor)
     _announce(first_admin_link())
     # Nobody waits for these, so they start last.
@@ -95,13 +100,6 @@ def _run(undo: ExitStack) -> None:
     while True:
         supervisor.restart_the_dead()
         time.sleep(_TICK_S)
-
-
-def _refuse_second_server() -> None:
-    raise SetupError(
-        f"A server is already running on {config().data_dir}. Stop it, or give this one its own "
-        "FORKYARD_DATA_DIR and port."
-    )
 
 
 def _require_free_port() -> None:

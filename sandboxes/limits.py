@@ -47,7 +47,7 @@ def checked_size(cpus: float | None, memory_mb: int | None, disk_mb: int | None)
 
 def reserve_quota(user: User, count: int) -> None:
     """Refuse `count` more sandboxes, or hold the user's place until the transaction ends."""
-    User.objects.select_for_update().get(pk=user.pk)
+    User.objects.select_for_update(no_key=True).get(pk=user.pk)
     owned, most = sandboxes_of(user).count(), config().max_sandboxes_per_user
     if owned + count > most:
         raise Conflict(

@@ -21,7 +21,7 @@ app.conf.update(
     accept_content=["json"],
     task_ignore_result=True,
     task_publish_retry=False,
-    broker_transport_options={"max_retries": 0},
+    broker_transport_options={"max_retries": 0, "socket_timeout": 5, "socket_connect_timeout": 5},
     broker_connection_max_retries=None,
     worker_enable_remote_control=False,
 )
@@ -43,6 +43,6 @@ def ring(host_name: str, sandbox_id: str) -> None:
     The message holds no work of its own, so losing or repeating it does no harm.
     """
     try:
-        app.send_task(ADVANCE, [sandbox_id], queue=interactive_queue(host_name))
+        app.send_task(ADVANCE, [sandbox_id], queue=interactive_queue(host_name), expires=60)
     except OperationalError as error:
         logger.warning("Redis is away, so work on %s must wait: %s", sandbox_id, error)

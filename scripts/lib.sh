@@ -16,7 +16,14 @@ if [ -r /etc/ssl/certs/ca-certificates.crt ]; then
 fi
 
 as_root() {
-  if [ "$(id -u)" = 0 ]; then "$@"; else sudo --preserve-env "$@"; fi
+  if [ "$(id -u)" = 0 ]; then
+    "$@"
+  else
+    local kept
+    kept=$(compgen -e | grep -iE '^(FORKYARD_|SSL_CERT|NODE_EXTRA_CA|PIP_|UV_|CI$|TERM$)|_proxy$' |
+      paste -sd, || true)
+    sudo --preserve-env="${kept:-TERM}" "$@"
+  fi
 }
 
 # Asks for the password now, and keeps sudo from asking again until release_sudo.

@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import AbstractContextManager
+from contextlib import AbstractContextManager, ExitStack
 
 from django.db import connection, transaction
 
@@ -48,24 +48,29 @@ def _install_template(recipe: templates.Recipe, report: Report) -> str:
     return version
 
 
-def tear_down() -> None:
-    """Stop every sandbox, and release every mount, loop device and cgroup."""
+def stop_sandboxes() -> None:
     with ThreadPoolExecutor(16) as threads:
         list(threads.map(_stop, runtimes.present().items()))
-    parent_cgroup().remove()
-    guest_bundle.uninstall()
-    templates.unmount_all()
-    pool.close_pool()
+
+
+def tear_down() -> None:
+    """Release the host's own mounts, loop devices and cgroup. Each step is tried."""
+    with ExitStack() as steps:
+        steps.callback(pool.close_pool)
+        steps.callback(templates.unmount_all)
+        steps.callback(guest_bundle.uninstall)
+        steps.callback(parent_cgroup().remove)
 
 
 def _stop(entry: tuple[str, runtimes.Runtime]) -> None:
     sandbox_id, runtime = entry
     try:
-        up = Sandbox.objects.filter(pk=sandbox_id, state__in=[State.RUNNING, State.PAUSED])
-        if sandbox := up.first():
-            lifecycle.shut_down(sandbox, actor=None)
+        try:
+            up = Sandbox.objects.filter(pk=sandbox_id, state__in=[State.RUNNING, State.PAUSED])
+            if sandbox := up.first():
+                lifecycle.shut_down(sandbox, actor=None)
+        finally:
+            connection.close()
+            runtime.stop(sandbox_id, gracefully=False)
     except Exception:
         logger.exception("Could not stop sandbox %s in good order", sandbox_id)
-    finally:
-        connection.close()
-    runtime.stop(sandbox_id, gracefully=False)

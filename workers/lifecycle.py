@@ -41,6 +41,7 @@ def start(sandbox: Sandbox, operation: Operation) -> None:
 
 def _boot(sandbox: Sandbox, operation: Operation) -> None:
     if operation.after and (copy_failed := operations.problem_of(operation.after)):
+        Disk(sandbox.id).delete()
         raise copy_failed
     _require_room()
     disk = Disk(sandbox.id)
@@ -62,6 +63,8 @@ def pause(sandbox: Sandbox, operation: Operation) -> None:
         raise Conflict("invalid_state", f"A {sandbox.state} sandbox has no processes to pause.")
     RUNTIMES[sandbox.runtime].pause(sandbox.id)
     transition(sandbox, State.PAUSED, actor=operation.actor)
+    # If the pool's guard paused it first, it must no longer resume by itself.
+    Sandbox.objects.filter(pk=sandbox.id).update(problem_code="", problem_detail="")
 
 
 def stop(sandbox: Sandbox, operation: Operation) -> None:

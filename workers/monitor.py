@@ -4,17 +4,22 @@ It is not a beat task because it must work while Redis is down or every worker s
 """
 
 import logging
+import os
 import threading
 import time
 from collections.abc import Callable
+from contextlib import suppress
+from datetime import timedelta
+from functools import partial
 
 from django.db import transaction
+from django.utils import timezone
 
 from forkyard.config import config
 from sandboxes import operations, queues
 from sandboxes.db import reconnecting
 from sandboxes.models import Host, Operation, Sandbox, State
-from workers import reconciler
+from workers import reconciler, runtimes
 from workers.disks.guard import Guard
 from workers.disks.space import Room
 
@@ -23,6 +28,7 @@ logger = logging.getLogger(__name__)
 # The pool's reserve must cover what all sandboxes together can write in this time.
 GUARD_EVERY_S = 0.1
 RECONCILE_EVERY_S = 1.0
+RETRY_DELETE_AFTER = timedelta(seconds=10)
 
 
 class Monitor:
@@ -31,11 +37,16 @@ class Monitor:
         self._room = self._guard.check()
 
     def run(self) -> None:
+        supervisor = os.getppid()
         # On a thread of its own, the guard never waits for the database.
-        threading.Thread(
-            target=_repeat, args=(self._watch_pool, GUARD_EVERY_S), daemon=True
-        ).start()
-        _repeat(self._reconcile, RECONCILE_EVERY_S)
+        guard = partial(_repeat, self._watch_pool, GUARD_EVERY_S, lambda: True)
+        threading.Thread(target=guard, daemon=True).start()
+        _repeat(self._reconcile, RECONCILE_EVERY_S, lambda: os.getppid() == supervisor)
+        # Sandboxes outlive a supervisor that is killed, so their guard must too.
+        pid_file = config().run_dir / "pids/monitor"
+        with suppress(FileNotFoundError):
+            while runtimes.present() and int(pid_file.read_text()) == os.getpid():
+                time.sleep(RECONCILE_EVERY_S)
 
     def _watch_pool(self) -> None:
         self._room = self._guard.check()
@@ -49,6 +60,7 @@ class Monitor:
             logger.warning("The pool %s.", "has room again" if has_room else "is nearly full")
         if has_room:
             _resume_paused_writers()
+        _retry_failed_deletes()
         for sandbox_id in reconciler.in_need():
             queues.ring(name, sandbox_id)
 
@@ -64,8 +76,16 @@ def _resume_paused_writers() -> None:
                 operations.submit(sandbox, Operation.Kind.START, actor=None)
 
 
-def _repeat(step: Callable[[], None], every_s: float) -> None:
-    while True:
+def _retry_failed_deletes() -> None:
+    """The owner cannot: the sandbox is hidden from them already."""
+    recent = Operation.objects.exclude(finished_at__lt=timezone.now() - RETRY_DELETE_AFTER)
+    deleted = Sandbox.objects.filter(host=config().host_name, deleted_at__isnull=False)
+    for sandbox in deleted.exclude(pk__in=recent.values("sandbox")):
+        operations.submit(sandbox, Operation.Kind.DELETE, actor=None)
+
+
+def _repeat(step: Callable[[], None], every_s: float, is_wanted: Callable[[], bool]) -> None:
+    while is_wanted():
         try:
             reconnecting(step)
         except Exception:

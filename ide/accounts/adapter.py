@@ -27,3 +27,7 @@ class AccountAdapter(DefaultAccountAdapter):  # type: ignore[misc]
 
     def add_message(self, *args: Any, **kwargs: Any) -> None:
         """Drop allauth's "Successfully signed in" notices: the next page shows as much."""
+
+    def _get_login_attempts_cache_key(self, request: HttpRequest, **credentials: str) -> str:
+        """allauth's key holds the Host header, so each made-up port would get fresh tries."""
+        return credentials.get("username", "").lower()

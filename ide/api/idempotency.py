@@ -18,18 +18,21 @@ from ninja.utils import contribute_operation_callback
 
 from ide.api.auth import caller
 from ide.api.models import IdempotencyRecord
-from ide.api.problems import as_problem, problem_response
+from ide.api.problems import CONTENT_TYPE, as_problem, problem_response
 from sandboxes.db import in_db
-from sandboxes.errors import Invalid
-from sandboxes.waiting import PATIENCE_S
+from sandboxes.errors import Conflict, Invalid
 
 F = TypeVar("F", bound=Callable[..., Any])
 View = Callable[..., Awaitable[HttpResponse]]
 
 HEADER = "Idempotency-Key"
 KEPT_FOR = timedelta(days=1)
-# No call waits this long, so an older claim belongs to a web process that died.
-ABANDONED_AFTER = timedelta(seconds=PATIENCE_S + 30)
+MAX_KEPT_BYTES = 256 * 1024
+# A call renews its claim while it runs, so an older one belongs to a web process that died.
+RENEW_EVERY_S = 5
+ABANDONED_AFTER = timedelta(seconds=60)
+# These come after the sandboxes were made, so trying again would make more.
+_FINAL_FAILURES = (b'"host_error"', b'"still_working"')
 
 _under_way: set[asyncio.Task[HttpResponse]] = set()
 
@@ -83,18 +86,27 @@ async def _answer(request: HttpRequest, run: Callable[[], Awaitable[HttpResponse
         if earlier.fingerprint != fingerprint:
             raise Invalid("idempotency_key_reused", f"This {HEADER} went with a different request.")
         if earlier.status is not None:
+            if not earlier.sealed_body:
+                raise Conflict(
+                    "answer_not_kept", "The call ran, but its answer was too large to keep."
+                )
             return HttpResponse(
                 cipher.decrypt(bytes(earlier.sealed_body)),
                 status=earlier.status,
-                content_type="application/json; charset=utf-8",
+                content_type="application/json" if earlier.status < 300 else CONTENT_TYPE,
                 headers={"Idempotent-Replayed": "true"},
             )
         await asyncio.sleep(0.1)
 
-    response = await run()
     record = IdempotencyRecord.objects.filter(pk=record_id)
-    if response.status_code < 300:
-        sealed = cipher.encrypt(response.content)
+    running = asyncio.ensure_future(run())
+    while not (await asyncio.wait([running], timeout=RENEW_EVERY_S))[0]:
+        await in_db(record.update, created_at=timezone.now())
+    response = running.result()
+    if response.status_code < 300 or any(code in response.content for code in _FINAL_FAILURES):
+        sealed = (
+            cipher.encrypt(response.content) if len(response.content) <= MAX_KEPT_BYTES else b""
+        )
         await in_db(record.update, status=response.status_code, sealed_body=sealed)
     else:
         await in_db(record.delete)

@@ -3,9 +3,9 @@
 import base64
 import json
 from collections.abc import Callable
+from datetime import UTC, datetime
 from typing import Annotated, Any, Generic, TypeVar
 
-from django.core.exceptions import ValidationError
 from django.db.models import Model, Q, QuerySet
 from ninja import Query
 from pydantic import BaseModel, Field
@@ -34,9 +34,10 @@ def newest_first(
             time, key = json.loads(base64.urlsafe_b64decode(cursor))
             if not all(isinstance(part, str) and part.isprintable() for part in (time, key)):
                 raise ValueError(cursor)
+            time = datetime.fromisoformat(time).astimezone(UTC)
             tied: dict[str, Any] = {by: time, "pk__lt": key}
             rows = rows.filter(Q(**{f"{by}__lt": time}) | Q(**tied))
-        except (ValueError, TypeError, ValidationError):
+        except (ValueError, TypeError, OverflowError, RecursionError):
             raise Invalid(
                 "invalid_cursor", "cursor must be a `next_cursor` of this list."
             ) from None

@@ -64,6 +64,8 @@ def test_guessing_locks_one_account_and_not_its_neighbours(member, name, visitor
         assert "do not match" in visitor.sign_in(name, "guess").text
 
     assert "Too many failed attempts" in visitor.sign_in(name.upper()).text
+    visitor.headers["Host"] = "localhost:1"
+    assert "Too many failed attempts" in visitor.sign_in(name).text
     assert visitor.name is None
     assert "do not match" in visitor.sign_in(f"not-{name}", "guess").text
 

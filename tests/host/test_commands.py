@@ -60,6 +60,16 @@ def test_a_data_folder_from_a_later_release_is_left_alone(tmp_path):
     assert not (tmp_path / "app").exists()
 
 
+def test_somebody_elses_folder_is_not_taken_over(tmp_path):
+    (tmp_path / "app").mkdir()
+    before = (tmp_path / "app").stat()
+
+    result = Server(tmp_path).run("token", "ada", "--create")
+
+    assert "is not a Forkyard data folder" in result.stderr
+    assert (tmp_path / "app").stat() == before
+
+
 def test_doctor_passes_this_machine(server):
     assert "This machine can run Forkyard." in server.forkyard("doctor")
 

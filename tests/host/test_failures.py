@@ -74,6 +74,15 @@ def test_a_failed_start_keeps_the_disk(api, sandbox, breakage):
         assert sh(api, failed, "cat file") == "work"
 
 
+def test_a_sandbox_cannot_hang_the_worker_that_starts_it(server, api, sandbox):
+    sh(api, sandbox, "rm /etc/group; mkfifo /etc/group", user="root")
+
+    refusal = api.post(f"/sandboxes/{sandbox['id']}/restart")
+
+    assert "/etc/group" in problem(refusal, 500, "host_error")
+    assert host.held(server, sandbox) == []
+
+
 def test_a_missing_disk_is_never_replaced_by_a_blank_one(server, api, sandbox):
     act(api, sandbox, "stop")
     host.disk_image(server, sandbox).unlink()

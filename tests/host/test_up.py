@@ -87,10 +87,12 @@ def test_a_new_supervisor_adopts_the_sandboxes_of_one_that_was_killed(own):
         sandbox = create(api)
         job = sh(api, sandbox, BACKGROUND_JOB)
         children = psutil.Process(own.process.pid).children(recursive=True)
+        guard = psutil.Process(own.pid_of("monitor"))
 
         own.stop(signal.SIGKILL)
-        eventually(lambda: not any(map(host.is_alive, children)))
+        eventually(lambda: list(filter(host.is_alive, children)) == [guard])
         own.start()
+        eventually(lambda: not host.is_alive(guard))
 
         assert sh(api, sandbox, f"cat /proc/{job}/comm") == "sleep"
 
@@ -120,3 +122,17 @@ def test_a_new_data_folder_starts_from_the_cache_with_no_network(own, servers):
 
     assert "Building" not in second.log()
     assert second.stop() == 0
+
+
+def test_a_data_folder_that_is_moved_under_the_server_keeps_its_disks(servers):
+    server, moved = servers().start(), servers()
+    account = server.new_user()
+    with server.client(account) as api:
+        sandbox = create(api)
+        sh(api, sandbox, "echo work > file")
+
+    server.data_dir.rename(moved.data_dir)
+    server.stop()
+
+    with moved.start().client(account) as api:
+        assert sh(api, sandbox, "cat file") == "work"

@@ -131,7 +131,7 @@ def test_other_bad_requests_are_named(api, sandbox):
         assert "count" in problem(response, 422, "invalid_request")
     for bad_id in ("nope", "%00", "x" * 5000, "%F0%9F%92%A5"):
         problem(api.get(f"/sandboxes/{bad_id}"), 404, "sandbox_not_found")
-    for cursor in ("x", "W10=", "WyJhIiwgImIiXQ==", "é"):
+    for cursor in ("x", "W10=", "WyJhIiwgImIiXQ==", "é", "W1tb" * 1000):
         problem(api.get("/sandboxes", params={"cursor": cursor}), 422, "invalid_cursor")
     problem(api.get("/sandbox"), 404, "route_not_found")
     assert "POST" in problem(api.put("/sandboxes"), 405, "method_not_allowed")

@@ -36,12 +36,16 @@ class Disk:
         with loop.device(self.path) as device:
             # discard returns deleted files' blocks to the pool. noinit_itable stops the kernel
             # from filling the image with zeros that a hole already reads as.
-            options = {"source": device, "discard": None, "noinit_itable": None}
+            options = {
+                "source": device,
+                "discard": None,
+                "noinit_itable": None,
+                "errors": "remount-ro",
+            }
             mounts.mount("ext4", target, options, mounts.NO_ATIME | mounts.NO_DEV, idmap)
 
     def wait_released(self) -> None:
-        if self.path.exists():
-            loop.wait_released(self.path)
+        loop.wait_released(self.path)
 
     def delete(self) -> None:
         self.path.unlink(missing_ok=True)

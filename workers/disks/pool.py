@@ -3,13 +3,15 @@
 It is the data folder's own file system where that can reflink, else a sparse XFS image.
 """
 
+import errno
 import os
 import shutil
 import tempfile
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
-from forkyard.config import MIB, config
+from forkyard.config import MIB, SetupError, config
 from workers.linux import files, loop, mounts, programs
 
 
@@ -28,7 +30,9 @@ class Pool:
         return [self.path, self.image.parent] if self.image else [self.path]
 
 
+@cache
 def current() -> Pool:
+    """Decided once, so that a data folder that is moved away cannot change the answer."""
     image = config().data_dir / "pool.img"
     if image.exists():
         return Pool(config().run_dir / "pool", image)
@@ -41,9 +45,16 @@ def open_pool() -> Pool:
     if not pool.image and not pool.path.exists():
         if config().pool_size_mb is None and supports_reflinks(config().data_dir):
             pool.path.mkdir(mode=0o700)
+            files.skip_checksums(pool.path)
         else:
             _format(config().data_dir / "pool.img")
+            current.cache_clear()
             pool = current()
+    elif not pool.image and not supports_reflinks(pool.path):
+        raise SetupError(
+            f"{pool.path} was made on a file system with reflinks, and this one has none. Move "
+            "the data folder to XFS or btrfs."
+        )
     if pool.image and not mounts.is_mounted(pool.path):
         _mount(pool.image, pool.path)
     pool.path.chmod(0o700)
@@ -52,20 +63,20 @@ def open_pool() -> Pool:
 
 
 def close_pool() -> None:
-    pool = current()
-    if pool.image:
-        mounts.remove(pool.path)
-        loop.wait_released(pool.image)
+    mounts.remove(config().run_dir / "pool")
+    if image := current().image:
+        loop.wait_released(image)
 
 
 def supports_reflinks(folder: Path) -> bool:
-    with tempfile.TemporaryDirectory(dir=folder) as scratch:
-        sample = Path(scratch, "sample")
-        sample.write_bytes(bytes(loop.BLOCK_SIZE))
-        try:
+    try:
+        with tempfile.TemporaryDirectory(dir=folder) as scratch:
+            sample = Path(scratch, "sample")
+            sample.write_bytes(bytes(loop.BLOCK_SIZE))
             files.reflink(sample, Path(scratch, "copy"))
-        except OSError:
-            return False
+    except OSError as error:
+        # A pool that has filled must still open.
+        return error.errno == errno.ENOSPC
     return True
 
 
@@ -78,6 +89,7 @@ def _wanted_size(image: Path) -> int:
 def _format(image: Path) -> None:
     with files.replacing(image) as partial:
         partial.touch(mode=0o600)
+        files.skip_checksums(partial)
         os.truncate(partial, _wanted_size(image))
         # The sector size must match the loop device's, or the mount fails with ENOSYS.
         sectors = f"size={loop.BLOCK_SIZE}"

@@ -2,14 +2,16 @@
 
 import fcntl
 import os
+import struct
 import time
 from collections.abc import Callable, Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from workers.linux import libc
 
 FICLONE = 0x40049409
+_FS_IOC_GETFLAGS, _FS_IOC_SETFLAGS, _FS_NOCOW_FL = 0x80086601, 0x40086602, 0x00800000
 
 
 @contextmanager
@@ -53,6 +55,16 @@ def reflink(source: Path, target: Path) -> None:
         closing(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)) as target_fd,
     ):
         fcntl.ioctl(target_fd, FICLONE, source_fd)
+
+
+def skip_checksums(path: Path) -> None:
+    """On btrfs, for an empty image or a folder of images. Reflinks still work.
+
+    A page may change while a loop device writes it, and a checksum would then make it unreadable.
+    """
+    with closing(os.open(path, os.O_RDONLY)) as fd, suppress(OSError):
+        flags = struct.unpack("i", fcntl.ioctl(fd, _FS_IOC_GETFLAGS, bytes(4)))[0]
+        fcntl.ioctl(fd, _FS_IOC_SETFLAGS, struct.pack("i", flags | _FS_NOCOW_FL))
 
 
 def fsync(path: Path) -> None:

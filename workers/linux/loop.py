@@ -5,7 +5,7 @@ import fcntl
 import os
 import struct
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from workers.linux.files import closing, try_lock, wait_until
@@ -50,7 +50,7 @@ def device(image: Path, read_only: bool = False) -> Iterator[str]:
 
 def wait_released(image: Path) -> None:
     """Return once no device can write to `image` any more."""
-    with closing(os.open(image, os.O_RDONLY)) as image_fd:
+    with suppress(FileNotFoundError), closing(os.open(image, os.O_RDONLY)) as image_fd:
         _lock(image_fd, image)
 
 

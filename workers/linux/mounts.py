@@ -11,7 +11,7 @@ from pathlib import Path
 from workers.linux import libc
 from workers.linux.files import closing
 
-READ_ONLY, NO_SUID, NO_DEV, NO_EXEC, NO_ATIME = 0x1, 0x2, 0x4, 0x8, 0x10
+READ_ONLY, NO_SUID, NO_DEV, NO_ATIME = 0x1, 0x2, 0x4, 0x10
 _IDMAP = 0x100000
 _AT_FDCWD, _AT_EMPTY_PATH, _AT_RECURSIVE = -100, 0x1000, 0x8000
 _MS_REC, _MS_SLAVE = 0x4000, 0x80000
@@ -45,9 +45,9 @@ def detached_copy(source: Path, recursive: bool = False) -> int:
     return libc.call("open_tree", _AT_FDCWD, os.fsencode(source), flags, about=source)
 
 
-def set_attributes(tree: int, add: int = 0, remove: int = 0, idmap: int | None = None) -> None:
+def set_attributes(tree: int, add: int = 0, idmap: int | None = None) -> None:
     """`idmap` is a user namespace through which the mount shows its files' owners."""
-    request = struct.pack("4Q", add | (0 if idmap is None else _IDMAP), remove, 0, idmap or 0)
+    request = struct.pack("4Q", add | (0 if idmap is None else _IDMAP), 0, 0, idmap or 0)
     libc.call("mount_setattr", tree, b"", _AT_EMPTY_PATH, request, len(request))
 
 
@@ -55,11 +55,9 @@ def attach(tree: int, target: Path) -> None:
     libc.call("move_mount", tree, b"", _AT_FDCWD, os.fsencode(target), 0x4, about=target)
 
 
-def bind(
-    source: Path, target: Path, add: int = 0, remove: int = 0, idmap: int | None = None
-) -> None:
+def bind(source: Path, target: Path, idmap: int) -> None:
     with closing(detached_copy(source)) as tree:
-        set_attributes(tree, add, remove, idmap)
+        set_attributes(tree, idmap=idmap)
         attach(tree, target)
 
 
@@ -86,6 +84,12 @@ def remove(target: Path) -> None:
 
 def is_mounted(path: Path) -> bool:
     return os.path.ismount(path)
+
+
+def below(folder: Path) -> list[str]:
+    """What is mounted at or below `folder`."""
+    targets = (line.split()[4] for line in Path("/proc/self/mountinfo").read_text().splitlines())
+    return [target for target in targets if Path(target).is_relative_to(folder.resolve())]
 
 
 def enter_private_namespace() -> None:

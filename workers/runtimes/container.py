@@ -4,7 +4,9 @@ import fcntl
 import json
 import os
 import re
+import select
 import shutil
+import signal
 import socket
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
@@ -19,7 +21,7 @@ from workers.linux.cgroups import Cgroup
 from workers.runtimes import id_ranges, oci
 from workers.runtimes.base import Spec, Status, Writes
 
-BOOT_TIMEOUT_S = 30
+BOOT_TIMEOUT_S = 20
 STOP_GRACE_S = 2
 KILL_TIMEOUT_S = 60
 _LOG_BYTES = 64 * 1024
@@ -181,12 +183,27 @@ def _boot(container: _Container, spec: Spec, first_id: int) -> None:
                 ],
                 setsid=True,
             )
-        if os.waitpid(pid, 0)[1] != 0:
+        if not _succeeds(pid):
             raise OSError(f"{config().oci_runtime} failed: {_last_line(log)}")
         try:
             direct.wait_until_ready(container.socket, timeout_s=BOOT_TIMEOUT_S)
         except direct.AgentUnreachable as error:
             raise OSError(f"The guest agent did not start: {_last_line(log) or error}") from error
+
+
+def _succeeds(pid: int) -> bool:
+    """The OCI runtime reads the sandbox's /etc/passwd and /etc/group, and a FIFO there hangs it."""
+    with files.closing(os.pidfd_open(pid)) as process:
+        exited = select.poll()
+        exited.register(process, select.POLLIN)
+        if not exited.poll(BOOT_TIMEOUT_S * 1000):
+            os.kill(pid, signal.SIGKILL)
+            os.waitpid(pid, 0)
+            raise OSError(
+                f"{config().oci_runtime} did not finish in {BOOT_TIMEOUT_S} s. The host is "
+                "overloaded, or the sandbox's /etc/passwd or /etc/group is not a plain file"
+            )
+    return os.waitpid(pid, 0)[1] == 0
 
 
 @contextmanager
