@@ -68,11 +68,19 @@ class _Output:
                 await self._stream.send(self._tag + kept)
 
 
-async def _feed(stream: Stream, fd: int) -> None:
-    with suppress(StreamError):
-        while isinstance(data := await stream.receive(), bytes):
-            with suppress(BrokenPipeError):  # Keep taking it, so that the sender is not stuck.
-                await pipes.write(fd, data)
+async def _whole_input(stream: Stream, size: int) -> bytes:
+    """Taken before the command starts, which would mistake a lost link for the input's end."""
+    stdin = bytearray()
+    while len(stdin) < size:
+        if not isinstance(data := await stream.receive(), bytes):
+            raise StreamError("closed", "The command's input was cut short.")
+        stdin += data
+    return bytes(stdin)
+
+
+async def _feed(fd: int, stdin: bytes) -> None:
+    with suppress(BrokenPipeError):
+        await pipes.write(fd, stdin)
 
 
 async def run(
@@ -81,9 +89,11 @@ async def run(
     user: str,
     cwd: str | None,
     env: dict[str, str],
+    stdin_size: int,
     timeout_s: float,
     max_output: int | None,
 ) -> Message:
+    stdin = await _whole_input(stream, stdin_size)
     account = users.look_up(user)
     oom_kills = cgroup.oom_kills()
     with ExitStack() as child_ends, ExitStack() as our_ends:
@@ -100,7 +110,7 @@ async def run(
         process = await processes.spawn(processes.shell_command(command), account, cwd, env, theirs)
         our_ends.pop_all()
 
-    feeder = run_in_background(_feed(stream, ours[0]))
+    feeder = run_in_background(_feed(ours[0], stdin))
     feeder.add_done_callback(lambda _: os.close(ours[0]))
     with suppress(StreamError):
         await stream.send({"type": "start", "pid": process.pid})

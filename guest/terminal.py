@@ -9,14 +9,17 @@ from contextlib import suppress
 from guest.history import History
 from guest.processes import Process
 from guest.protocol import CHUNK, Message, Stream, StreamError
+from guest.protocol.frames import FRAME_COST
 
+# With its frame's cost, a full piece is one batch of credit.
+PIECE = CHUNK - FRAME_COST
 # The program is held up once even the fastest viewer is this far behind.
 MAX_LEAD = CHUNK
 # A viewer that takes nothing for this long stops holding the program up.
 STALL_S = 5
 # Reads of this size mean a flood, which is gathered into big frames. An echo goes out at once.
 FLOOD_READ = 256
-GATHER_S = 0.002
+GATHER_S = 0.004
 REDRAW_S = 0.1
 
 
@@ -97,44 +100,42 @@ class Terminal:
         notice: Message = {"reset": reset, "length": len(past), "offset": history.end}
         await self._wait_for_credit(viewer)
         await viewer.stream.send({"type": "replay", **notice})
-        sent = 0
-        while sent < len(past):
-            size = await self._wait_for_credit(viewer)
-            await viewer.stream.send(past[sent : sent + size])
-            sent += size
+        for start in range(0, len(past), PIECE):
+            await self._wait_for_credit(viewer)
+            await viewer.stream.send(past[start : start + PIECE])
         if incomplete:
             self._force_redraw()
 
     async def _follow(self, viewer: Viewer) -> None:
         history = self._history
         while True:
-            if viewer.position == history.end:
+            if viewer.position >= self._announced:
                 if self.exit_code is not None:
                     return
                 viewer.news.clear()
                 await viewer.news.wait()
                 continue
-            size = await self._wait_for_credit(viewer)
+            await self._wait_for_credit(viewer)
             if viewer.position < history.start:
                 await self._catch_up(viewer, None)
                 continue
             read = history.read if viewer is self._viewers[-1] else history.read_muted
-            data = read(viewer.position, size)
+            data = read(viewer.position, min(self._announced - viewer.position, PIECE))
             viewer.position += len(data)
             await viewer.stream.send(data)
             self._pace()
 
-    async def _wait_for_credit(self, viewer: Viewer) -> int:
-        """Return how much may be sent without going past the window."""
-        if viewer.stream.credit <= 0:
+    async def _wait_for_credit(self, viewer: Viewer) -> None:
+        """Until there is room for a whole piece, so that the window is never exceeded."""
+        if viewer.stream.credit < PIECE:
             try:
-                await asyncio.wait_for(viewer.stream.writable(), STALL_S)
+                async with asyncio.timeout(STALL_S):
+                    await viewer.stream.writable(PIECE)
             except TimeoutError:
                 viewer.stalled = True
                 self._pace()
-                await viewer.stream.writable()
+                await viewer.stream.writable(PIECE)
                 viewer.stalled = False
-        return min(viewer.stream.credit, CHUNK)
 
     def _pace(self) -> None:
         positions = [viewer.position for viewer in self._viewers if not viewer.stalled]
@@ -148,9 +149,12 @@ class Terminal:
 
     def _on_readable(self) -> None:
         flood = self._read_output(CHUNK, while_at_least=FLOOD_READ) >= FLOOD_READ
-        if self._history.end - self._announced >= CHUNK or not (flood or self._gathering):
+        if not (flood or self._gathering):
             self._announce()
-        elif not self._gathering:
+            return
+        if (unannounced := self._history.end - self._announced) >= PIECE:
+            self._announce(held_back=unannounced % PIECE)
+        if not self._gathering:
             self._gathering = self._loop.call_later(GATHER_S, self._announce)
 
     def _read_output(self, limit: int, while_at_least: int) -> int:
@@ -165,11 +169,11 @@ class Terminal:
         self._history.append(b"".join(pieces))
         return total
 
-    def _announce(self) -> None:
+    def _announce(self, held_back: int = 0) -> None:
         if self._gathering:
             self._gathering.cancel()
             self._gathering = None
-        self._announced = self._history.end
+        self._announced = self._history.end - held_back
         for viewer in self._viewers:
             viewer.news.set()
         # Viewers with credit catch up first, which usually makes pausing needless.

@@ -30,19 +30,20 @@ class _Draft:
         self._must_be_new = new
         with suppress(FileNotFoundError):  # Links in /proc lead where no path does.
             entries.require_regular_file(os.stat(path), path)
-        self._check_target()
+        self._old = self._check_target()
+        mode = 0o600 if self._old else 0o666  # The old file may be private.
         # Missing folders are made at the end, so that an aborted upload leaves none.
         self._folder = os.path.dirname(self._target)
         while not os.path.exists(self._folder):
             self._folder = os.path.dirname(self._folder)
         self._name = os.path.join(self._folder, entries.DRAFT_PREFIX + os.urandom(8).hex())
         try:
-            self._fd = os.open(self._folder, os.O_WRONLY | os.O_TMPFILE, 0o666)
+            self._fd = os.open(self._folder, os.O_WRONLY | os.O_TMPFILE, mode)
             self._named = False
         except OSError as error:
             if error.errno != errno.EOPNOTSUPP:  # As on overlayfs before Linux 6.10.
                 raise
-            self._fd = os.open(self._name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, 0o666)
+            self._fd = os.open(self._name, os.O_WRONLY | os.O_CREAT | os.O_EXCL, mode)
             self._named = True
 
     def write(self, data: bytearray) -> None:
@@ -51,7 +52,7 @@ class _Draft:
 
     def commit(self, rest: bytearray) -> Message:
         self.write(rest)
-        if old := self._check_target():
+        if old := self._check_target() or self._old:
             self._inherit(old)
         # Finer than the kernel's own stamps, so that the very next write changes the ETag.
         now = time.time_ns()

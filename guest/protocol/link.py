@@ -47,7 +47,7 @@ class Link(asyncio.BufferedProtocol):
         accept: Acceptor | None = None,
         patience: float | None = None,
         max_streams: int = 512,
-        max_backlog: int = 64 * 1024 * 1024,
+        max_backlog: int = 16 * 1024 * 1024,
     ) -> None:
         self.error: StreamError | None = None
         """Why the link is down, or None while it is up."""
@@ -115,7 +115,9 @@ class Link(asyncio.BufferedProtocol):
         elif kind == frames.OPEN:
             self._opened(stream_id, payload)
         elif kind == frames.PING:
-            self._write(0, frames.PONG, b"")
+            # Whatever is still on its way will show that we are alive just as well.
+            if not self._transport.get_write_buffer_size():
+                self._write(0, frames.PONG, b"")
         elif kind == frames.HELLO:
             if frames.decode_message(payload).get("version") != frames.VERSION:
                 raise ProtocolError(f"a protocol version other than {frames.VERSION}")

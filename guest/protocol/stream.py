@@ -38,9 +38,9 @@ class Stream:
     def __exit__(self, *exc_info: object) -> None:
         self.close()
 
-    async def writable(self) -> None:
+    async def writable(self, credit: int = 1) -> None:
         """Wait for credit. Raises StreamError once the stream is closed."""
-        while self.credit <= 0 and not self.closed:
+        while self.credit < credit and not self.closed:
             self._writable.clear()
             await self._writable.wait()
         if self.closed:

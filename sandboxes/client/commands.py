@@ -1,16 +1,14 @@
 """Running shell commands."""
 
-import asyncio
 import codecs
 from collections.abc import AsyncIterator, Mapping
-from contextlib import closing, suppress
+from contextlib import closing
 from dataclasses import dataclass, field
 from typing import Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
 from sandboxes.client.calls import DEFAULT_USER, PATIENCE_S, Call, Reply, bad_reply, open_call
-from sandboxes.errors import Problem
 from sandboxes.models import Sandbox
 
 DEFAULT_TIMEOUT_S = 300.0
@@ -68,15 +66,9 @@ _EXIT = TypeAdapter(CommandExit)
 class Execution:
     """A command that has started. Closing this stops listening; the command carries on."""
 
-    def __init__(self, call: Call, stdin: bytes, max_output: int | None) -> None:
+    def __init__(self, call: Call, max_output: int | None) -> None:
         self._call = call
         self._max_output = max_output
-        self._feeder = asyncio.create_task(self._feed(stdin)) if stdin else None
-        if not stdin:
-            call.stream.end()
-
-    async def started(self) -> CommandStart:
-        return await self._call.reply(_START)
 
     async def events(self) -> AsyncIterator[CommandOutput | CommandExit]:
         """Output as text, with no character split between events, and then the exit."""
@@ -97,14 +89,7 @@ class Execution:
         yield item
 
     def close(self) -> None:
-        if self._feeder:
-            self._feeder.cancel()
         self._call.stream.close()
-
-    async def _feed(self, stdin: bytes) -> None:
-        with suppress(Problem):  # The reading side reports it.
-            await self._call.send(stdin)
-            self._call.stream.end()
 
 
 async def start(
@@ -118,14 +103,16 @@ async def start(
         user=command.user,
         cwd=command.cwd,
         env={**sandbox.env, **command.env},
+        stdin_size=len(command.stdin),
         timeout_s=command.timeout_s,
         max_output=max_output,
     )
-    execution = Execution(call, command.stdin, max_output)
     try:
-        return await execution.started(), execution
+        if command.stdin:
+            await call.send(command.stdin)
+        return await call.reply(_START), Execution(call, max_output)
     except BaseException:
-        execution.close()
+        call.stream.close()
         raise
 
 

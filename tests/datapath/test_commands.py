@@ -115,6 +115,15 @@ def test_a_stream_waits_for_its_reader_and_outlives_it(box):
     eventually(lambda: box.get("done").status_code == 200)
 
 
+def test_input_is_whole_even_if_the_caller_leaves(box):
+    command = "until [ -e go ]; do sleep 0.05; done; wc -c > tmp; mv tmp count"
+    with streaming(box, command, stdin="x" * MIB):
+        pass
+    box.sh("sleep 0.3; touch go")
+    eventually(lambda: box.get("count").status_code == 200)
+    assert int(box.get("count").text) == MIB
+
+
 def test_running_out_of_memory_is_reported_and_survived(server, owner):
     with Box.created(server, owner, memory_mb=128) as box:
         result = box.run("python3 -c 'x = b\"x\" * 2**30'")

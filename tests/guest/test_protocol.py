@@ -138,9 +138,9 @@ async def test_a_peer_that_breaks_the_rules_is_dropped(raw, fault):
 
 async def test_a_peer_that_asks_but_never_reads_is_dropped(raw):
     link, peer = raw
-    pings = HELLO + encode_frame(frames.PING, 0) * 200_000
+    requests = HELLO + encode_frame(frames.OPEN, 2, b"{}") * 200_000
     with pytest.raises(ConnectionError):
-        await asyncio.get_running_loop().sock_sendall(peer, pings)
+        await asyncio.get_running_loop().sock_sendall(peer, requests)
     assert link.error.code == "unresponsive"
 
 

@@ -1,5 +1,6 @@
 """Saves where a draft needs a name, as it does on overlayfs before Linux 6.10."""
 
+import asyncio
 import errno
 import os
 
@@ -7,6 +8,7 @@ import pytest
 
 from guest.files import saving
 from guest.protocol import Stream, frames
+from tests.support.server import eventually
 
 pytestmark = pytest.mark.skipif(os.geteuid() != 0, reason="Acting as a user takes root.")
 
@@ -30,7 +32,10 @@ async def test_a_named_draft_is_committed_or_removed(tmp_path, last_frame, conte
     file.chmod(0o751)
     stream = Stream(write=lambda *frame: None, forget=lambda: None)
     stream.frame_received(frames.DATA, b"new")
+    save = asyncio.create_task(saving.write(stream, str(file), "root", None, must_be_new=False))
+    [draft] = await asyncio.to_thread(eventually, lambda: list(tmp_path.glob(".forkyard-*")))
+    assert draft.stat().st_mode & 0o777 == 0o600
     stream.frame_received(last_frame, b"")
-    await saving.write(stream, str(file), "root", if_match=None, must_be_new=False)
+    await save
     assert (os.listdir(tmp_path), file.read_text()) == (["f"], content)
     assert file.stat().st_mode & 0o777 == 0o751
