@@ -5,7 +5,7 @@ import fcntl
 import os
 import tempfile
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from pathlib import Path
 
 from forkyard.config import MIB, checked_id
@@ -18,6 +18,9 @@ FORMAT_LABEL = "forkyard-disk-1"
 UPPER, WORK = "upper", "work"
 
 _FIFREEZE, _FITHAW = 0xC0045877, 0xC0045878
+# A fork must flush what is unflushed, and the pool must have room for it when a writer is paused.
+# Left to itself the kernel lets that grow to gigabytes.
+_MAX_UNFLUSHED_BYTES = 32 * MIB
 
 
 class Disk:
@@ -43,6 +46,7 @@ class Disk:
                 "errors": "remount-ro",
             }
             mounts.mount("ext4", target, options, mounts.NO_ATIME | mounts.NO_DEV, idmap)
+        _tune_writeback(target, max_bytes=_MAX_UNFLUSHED_BYTES, strict_limit=1)
 
     def wait_released(self) -> None:
         loop.wait_released(self.path)
@@ -50,6 +54,25 @@ class Disk:
     def delete(self) -> None:
         self.path.unlink(missing_ok=True)
         files.partial_path(self.path).unlink(missing_ok=True)
+
+
+def unmount(mountpoint: Path) -> None:
+    if mounts.is_mounted(mountpoint):
+        # The device keeps these settings for whoever uses it next.
+        _tune_writeback(mountpoint, strict_limit=0, max_ratio=100)
+    mounts.remove(mountpoint)
+
+
+def _tune_writeback(mountpoint: Path, **settings: int) -> None:
+    # Linux 6.2 has these. On an earlier kernel, forks after heavy writing are just slower.
+    for name, value in settings.items():
+        with suppress(OSError):
+            Path("/sys/class/bdi", _device_number(mountpoint), name).write_text(str(value))
+
+
+def _device_number(mountpoint: Path) -> str:
+    device = mountpoint.stat().st_dev
+    return f"{os.major(device)}:{os.minor(device)}"
 
 
 def prepare_blank() -> None:
@@ -125,8 +148,7 @@ def _require_mounted(mountpoint: Path) -> None:
 def written_bytes(mountpoint: Path) -> int:
     """A counter that grows whenever the mounted disk is written to."""
     try:
-        device = mountpoint.stat().st_dev
-        counters = Path(f"/sys/dev/block/{os.major(device)}:{os.minor(device)}/stat").read_text()
+        counters = Path("/sys/dev/block", _device_number(mountpoint), "stat").read_text()
     except OSError:
         return 0
     return int(counters.split()[6]) * 512

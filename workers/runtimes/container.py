@@ -77,8 +77,9 @@ class ContainerRuntime:
         programs.run(*_oci_runtime(), "delete", "--force", sandbox_id)
         container.cgroup.remove()
         container.socket.unlink(missing_ok=True)
-        for mountpoint in (container.root, container.lower, container.disk):
-            mounts.remove(mountpoint)
+        mounts.remove(container.root)
+        mounts.remove(container.lower)
+        disk.unmount(container.disk)
         disk.Disk(sandbox_id).wait_released()
         id_ranges.release(container.id_range)
         # Not rmtree: were a mount ever left here, that would empty it.
