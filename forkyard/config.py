@@ -50,6 +50,15 @@ class Config:
     max_processes: int
     pool_size_mb: int | None
     pool_reserve_mb: int
+    max_memory_mb_per_user: int | None
+    max_disk_mb_per_user: int | None
+    max_running: int
+    warm_sandboxes: int
+    pause_after_s: int | None
+    stop_after_s: int | None
+    archive_after_s: int | None
+    checkpoint_every_s: int | None
+    archive_url: str | None
 
     @property
     def url(self) -> str:
@@ -145,6 +154,15 @@ def config() -> Config:
         max_processes=_number("MAX_PROCESSES", least=128) or 2048,
         pool_size_mb=_number("POOL_SIZE_MB", least=1024),
         pool_reserve_mb=_number("POOL_RESERVE_MB", least=64) or 512,
+        max_memory_mb_per_user=_number("MAX_MEMORY_MB_PER_USER", least=64),
+        max_disk_mb_per_user=_number("MAX_DISK_MB_PER_USER", least=64),
+        max_running=_number("MAX_RUNNING") or host_memory_mb // 48,
+        warm_sandboxes=2 if (warm := _number("WARM_SANDBOXES", 0, 100)) is None else warm,
+        pause_after_s=_seconds("PAUSE_AFTER_S", 600),
+        stop_after_s=_seconds("STOP_AFTER_S", 3600),
+        archive_after_s=_seconds("ARCHIVE_AFTER_S", 86_400),
+        checkpoint_every_s=_seconds("CHECKPOINT_EVERY_S", 300),
+        archive_url=_url("ARCHIVE_URL", "s3", "file"),
     )
 
 
@@ -161,6 +179,13 @@ def _number(name: str, least: int = 1, most: int = 2**31 - 1) -> int | None:
             f"FORKYARD_{name} must be a whole number from {least} to {most}, not {text!r}."
         )
     return int(text)
+
+
+def _seconds(name: str, default: int) -> int | None:
+    try:
+        return None if _text(name) == "never" else _number(name) or default
+    except SetupError as error:
+        raise SetupError(f"{error} To turn it off, say `never`.") from None
 
 
 def _choice(name: str, default: str, *others: str) -> str:

@@ -6,7 +6,9 @@ from django.contrib.auth.models import User
 from django.db.models import QuerySet
 
 from sandboxes.errors import NotFound
-from sandboxes.models import Sandbox
+from sandboxes.models import Checkpoint, Sandbox
+
+_ID = re.compile(r"[a-z0-9]{12}")
 
 
 def sandboxes_of(user: User) -> QuerySet[Sandbox]:
@@ -17,7 +19,7 @@ def sandboxes_of(user: User) -> QuerySet[Sandbox]:
 
 def get_sandbox(user: User, sandbox_id: str) -> Sandbox:
     """Missing and forbidden look the same."""
-    if re.fullmatch(r"[a-z0-9]{12}", sandbox_id):
+    if _ID.fullmatch(sandbox_id):
         for sandbox in sandboxes_of(user).filter(pk=sandbox_id):
             return sandbox
     raise no_such_sandbox()
@@ -25,3 +27,14 @@ def get_sandbox(user: User, sandbox_id: str) -> Sandbox:
 
 def no_such_sandbox() -> NotFound:
     return NotFound("sandbox_not_found", "You have no sandbox with this id. It may be deleted.")
+
+
+def checkpoints_of(sandbox: Sandbox) -> QuerySet[Checkpoint]:
+    return sandbox.checkpoints.filter(is_ready=True, deleted_at=None)
+
+
+def get_checkpoint(sandbox: Sandbox, checkpoint_id: str) -> Checkpoint:
+    if _ID.fullmatch(checkpoint_id):
+        for checkpoint in checkpoints_of(sandbox).filter(pk=checkpoint_id):
+            return checkpoint
+    raise NotFound("checkpoint_not_found", "This sandbox has no checkpoint with that id.")

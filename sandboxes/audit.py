@@ -9,6 +9,8 @@ def record(
     action: str, *, actor: User | None, sandbox: Sandbox | None = None, **details: Any
 ) -> None:
     """Call this inside the transaction that makes the change. No actor means the server."""
+    if sandbox and sandbox.owner_id is None:
+        return
     AuditEntry.objects.create(
         action=action,
         actor=actor,

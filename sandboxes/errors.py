@@ -32,3 +32,11 @@ class Unavailable(Problem):
 
 class OutOfSpace(Problem):
     status = 507
+
+
+def pool_full() -> OutOfSpace:
+    return OutOfSpace(
+        "pool_full",
+        "The server's storage is nearly full. Delete sandboxes or checkpoints that you no longer "
+        "need, or ask an admin to free space.",
+    )

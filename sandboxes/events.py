@@ -27,7 +27,12 @@ def publish(user_id: int, event: dict[str, Any]) -> None:
 
 def sandbox_changed(sandbox: Sandbox) -> None:
     if sandbox.deleted_at is None:
-        publish(sandbox.owner_id, {"type": "sandbox.changed", "id": sandbox.id})
+        about(sandbox, "sandbox.changed")
+
+
+def about(sandbox: Sandbox, event_type: str) -> None:
+    if sandbox.owner_id is not None:
+        publish(sandbox.owner_id, {"type": event_type, "id": sandbox.id})
 
 
 def send(group: str, message: dict[str, Any]) -> None:

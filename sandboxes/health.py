@@ -9,9 +9,8 @@ from redis.asyncio import Redis as AsyncRedis
 
 from forkyard.config import config
 from sandboxes import queues
-from sandboxes.actions import pool_full
 from sandboxes.db import in_db
-from sandboxes.errors import Unavailable
+from sandboxes.errors import Unavailable, pool_full
 from sandboxes.models import Host
 
 _WORKER_PATIENCE_S = 3

@@ -1,12 +1,14 @@
-"""How large a sandbox may be, and how many a user may have."""
+"""How large a sandbox may be, and how much a user may have."""
 
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
+from django.db.models import Count, Q, Sum
 
-from forkyard.config import config
+from forkyard.config import MIB, config
 from sandboxes.access import sandboxes_of
 from sandboxes.errors import Conflict, Invalid
+from sandboxes.models import AWAKE
 
 
 @dataclass(frozen=True)
@@ -16,11 +18,23 @@ class Size:
     disk_mb: int
 
 
+@dataclass(frozen=True)
+class Used:
+    sandboxes: int
+    memory_mb: int
+    disk_mb: int
+
+
 SMALLEST = Size(cpus=0.1, memory_mb=64, disk_mb=64)
 
 
 def largest() -> Size:
-    return Size(config().max_cpus, config().max_memory_mb, config().max_disk_mb)
+    settings = config()
+    return Size(
+        settings.max_cpus,
+        min(settings.max_memory_mb, settings.max_memory_mb_per_user or settings.max_memory_mb),
+        min(settings.max_disk_mb, settings.max_disk_mb_per_user or settings.max_disk_mb),
+    )
 
 
 def default() -> Size:
@@ -45,13 +59,47 @@ def checked_size(cpus: float | None, memory_mb: int | None, disk_mb: int | None)
     return size
 
 
-def reserve_quota(user: User, count: int) -> None:
-    """Refuse `count` more sandboxes, or hold the user's place until the transaction ends."""
+def used_by(user: User) -> Used:
+    totals = sandboxes_of(user).aggregate(
+        count=Count("pk"),
+        memory=Sum("memory_mb", filter=Q(state__in=AWAKE), default=0),
+        disk=Sum("stored_bytes", default=0),
+    )
+    return Used(totals["count"], totals["memory"], totals["disk"] // MIB)
+
+
+def lock_user(user: User) -> None:
+    """Take this before any sandbox's row, so that two transactions cannot wait for each other."""
     User.objects.select_for_update(no_key=True).get(pk=user.pk)
-    owned, most = sandboxes_of(user).count(), config().max_sandboxes_per_user
-    if owned + count > most:
-        raise Conflict(
-            "quota_exceeded",
-            f"You have {owned} of at most {most} sandboxes, so there is no room for {count} more. "
-            "Delete some, or ask an admin to raise FORKYARD_MAX_SANDBOXES_PER_USER.",
+
+
+def require_quota(user: User, *, count: int = 0, memory_mb: int = 0, disk: bool = False) -> None:
+    """Refuse `count` more sandboxes, `memory_mb` more awake, or anything that holds more `disk`.
+
+    The caller has locked the user.
+    """
+    used, settings = used_by(user), config()
+    if count and used.sandboxes + count > settings.max_sandboxes_per_user:
+        raise _exceeded(
+            f"You have {used.sandboxes} of at most {settings.max_sandboxes_per_user} sandboxes, "
+            f"so there is no room for {count} more. Delete some",
+            "MAX_SANDBOXES_PER_USER",
         )
+    most = settings.max_memory_mb_per_user
+    if memory_mb and most and used.memory_mb + memory_mb > most:
+        raise _exceeded(
+            f"Your running and paused sandboxes have {used.memory_mb} of at most {most} MB of "
+            f"memory, so there is no room for {memory_mb} MB more. Stop some",
+            "MAX_MEMORY_MB_PER_USER",
+        )
+    most = settings.max_disk_mb_per_user
+    if disk and most and used.disk_mb >= most:
+        raise _exceeded(
+            f"Your sandboxes and their checkpoints hold {used.disk_mb} MB of disk, and you may "
+            f"have {most} MB. Delete sandboxes, checkpoints or files",
+            "MAX_DISK_MB_PER_USER",
+        )
+
+
+def _exceeded(detail: str, setting: str) -> Conflict:
+    return Conflict("quota_exceeded", f"{detail}, or ask an admin to raise FORKYARD_{setting}.")

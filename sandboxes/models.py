@@ -1,8 +1,11 @@
 import secrets
 import string
+from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import models
+from django.db.models.functions import Now
+from django.utils import timezone
 
 from forkyard.config import config
 
@@ -21,6 +24,7 @@ class Host(models.Model):
     name = models.CharField(primary_key=True, max_length=64)
     gateway_url = models.CharField(max_length=255)
     pool_has_room = models.BooleanField(default=True)
+    has_free_memory = models.BooleanField(default=True)
 
     def __str__(self) -> str:
         return self.name
@@ -41,6 +45,7 @@ class TemplateVersion(models.Model):
     id = models.CharField(primary_key=True, max_length=64, help_text="Start of the image's SHA-256")
     template = models.ForeignKey(Template, models.PROTECT, related_name="versions")
     recipe_hash = models.CharField(max_length=64)
+    manifest = models.CharField(max_length=128, blank=True, help_text="Of its archive")
     created_at = models.DateTimeField(auto_now_add=True)
 
     def __str__(self) -> str:
@@ -52,12 +57,31 @@ class State(models.TextChoices):
     RUNNING = "running"
     PAUSED = "paused"
     STOPPED = "stopped"
+    ARCHIVED = "archived"
     FAILED = "failed"
+
+
+# The states in which a sandbox takes a place on its host, and counts against memory quotas.
+AWAKE = (State.STARTING, State.RUNNING, State.PAUSED)
+
+
+class Purpose(models.TextChoices):
+    USER = "user"
+    WARM = "warm"  # Started ahead of time, and nobody's yet.
+    READER = "reader"  # A throwaway fork through which a checkpoint is read.
+
+
+class Activity(models.TextChoices):
+    API = "api"
+    TYPING = "typing"
+    CPU = "cpu"
 
 
 class Sandbox(models.Model):
     id = models.CharField(primary_key=True, max_length=12, default=new_id)
-    owner = models.ForeignKey(User, models.PROTECT, related_name="sandboxes")
+    purpose = models.CharField(max_length=8, choices=Purpose, default=Purpose.USER)
+    # Only a user's sandbox has an owner, so no other kind can be reached through the API.
+    owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="sandboxes")
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     labels = models.JSONField(default=dict)
     env = models.JSONField(default=dict)
@@ -72,11 +96,29 @@ class Sandbox(models.Model):
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="forks")
     # Unlike `parent`, this outlasts the source, so that a fork is never given a blank disk.
     is_fork = models.BooleanField(default=False)
+    from_checkpoint = models.ForeignKey("Checkpoint", models.SET_NULL, null=True, related_name="+")
+    # Forks inherit this. Disks of one family share blocks.
+    family = models.CharField(max_length=12, default=new_id, db_index=True)
+
     has_disk = models.BooleanField(default=False)
+    # While this is set the disk is what `manifest` describes. At other times the manifest is out
+    # of date, and is kept only so that the next archive finds its chunks in the store.
+    disk_is_archived = models.BooleanField(default=False)
+    manifest = models.CharField(max_length=128, blank=True)
+    stored_bytes = models.PositiveBigIntegerField(default=0)
+    checkpointed_at = models.DateTimeField(default=timezone.now)
+    checkpointed_writes = models.PositiveBigIntegerField(null=True)
 
     state = models.CharField(max_length=16, choices=State, default=State.STARTING)
     problem_code = models.CharField(max_length=64, blank=True)
     problem_detail = models.TextField(blank=True)
+    queued_at = models.DateTimeField(null=True, db_index=True)
+    progress = models.JSONField(null=True, help_text="Of a transfer to or from the store")
+
+    idle = models.JSONField(default=dict, help_text="Overrides of the server's idle times")
+    expires_at = models.DateTimeField(null=True, db_index=True)
+    last_active_at = models.DateTimeField(default=timezone.now)
+    last_activity = models.CharField(max_length=8, choices=Activity, default=Activity.API)
 
     created_at = models.DateTimeField(auto_now_add=True)
     updated_at = models.DateTimeField(auto_now=True)
@@ -84,7 +126,10 @@ class Sandbox(models.Model):
     deleted_at = models.DateTimeField(null=True)
 
     class Meta:
-        indexes = [models.Index(fields=["owner", "-created_at", "-id"])]
+        indexes = [
+            models.Index(fields=["owner", "-created_at", "-id"]),
+            models.Index(fields=["host", "state"]),
+        ]
 
     def __str__(self) -> str:
         return self.id
@@ -92,6 +137,49 @@ class Sandbox(models.Model):
     @property
     def url(self) -> str:
         return f"{config().url}/s/{self.id}"
+
+    def change(self, **fields: Any) -> None:
+        """Save these fields and no others, which another process may have changed."""
+        for field, value in fields.items():
+            setattr(self, field, value)
+        self.save(update_fields=[*fields, "updated_at"])
+
+
+class Checkpoint(models.Model):
+    """A sandbox's whole disk at one instant. It never changes."""
+
+    class Kind(models.TextChoices):
+        NAMED = "named"
+        AUTOMATIC = "automatic"
+        BEFORE_RESTORE = "before_restore"
+
+    id = models.CharField(primary_key=True, max_length=12, default=new_id)
+    sandbox = models.ForeignKey(Sandbox, models.CASCADE, related_name="checkpoints")
+    kind = models.CharField(max_length=16, choices=Kind)
+    name = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
+    is_ready = models.BooleanField(default=False)
+    manifest = models.CharField(max_length=128, blank=True, help_text="Of its archive")
+    created_at = models.DateTimeField(default=timezone.now)
+    deleted_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class UsageSample(models.Model):
+    # No constraint, so that a sandbox deleted in mid-sample cannot fail the others' rows.
+    sandbox = models.ForeignKey(Sandbox, models.CASCADE, db_constraint=False, db_index=False)
+    at = models.DateTimeField(db_index=True)
+    cpus = models.FloatField()
+    memory_bytes = models.PositiveBigIntegerField()
+    disk_bytes = models.PositiveBigIntegerField()
+    is_lasting = models.BooleanField(help_text="One a minute outlasts the rest")
+
+    class Meta:
+        indexes = [models.Index(fields=["sandbox", "-at"])]
+
+    def __str__(self) -> str:
+        return f"{self.sandbox_id} at {self.at}"
 
 
 class Operation(models.Model):
@@ -103,21 +191,30 @@ class Operation(models.Model):
         STOP = "stop"
         FORK = "fork"
         DELETE = "delete"
+        ARCHIVE = "archive"
+        CHECKPOINT = "checkpoint"
+        RESTORE = "restore"
+        DELETE_CHECKPOINT = "delete_checkpoint"
 
     # No constraint, because a caller may ask for the outcome after the sandbox has gone.
     sandbox = models.ForeignKey(
         Sandbox, models.DO_NOTHING, db_constraint=False, related_name="operations"
     )
-    kind = models.CharField(max_length=16, choices=Kind)
+    kind = models.CharField(max_length=24, choices=Kind)
+    checkpoint = models.ForeignKey(
+        Checkpoint, models.DO_NOTHING, null=True, db_constraint=False, related_name="+"
+    )
+    if_idle_since = models.DateTimeField(null=True, help_text="Later activity calls it off")
     actor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     after = models.ForeignKey(
         "self",
         models.SET_NULL,
         null=True,
         related_name="dependents",
-        help_text="Another sandbox's operation that must finish first",
+        help_text="An operation, perhaps another sandbox's, that must finish first",
     )
-    created_at = models.DateTimeField(auto_now_add=True)
+    # By the database's clock, which garbage collection compares with.
+    created_at = models.DateTimeField(db_default=Now())
     finished_at = models.DateTimeField(null=True, db_index=True)
     failure = models.JSONField(null=True, help_text="The code, detail and status of a Problem")
 

@@ -1,5 +1,6 @@
 """Each sandbox's ordered list of work for its host."""
 
+from datetime import datetime
 from functools import partial
 
 from django.contrib.auth.models import User
@@ -9,7 +10,7 @@ from django.utils import timezone
 
 from sandboxes import events, queues
 from sandboxes.errors import Problem
-from sandboxes.models import Operation, Sandbox
+from sandboxes.models import Checkpoint, Operation, Sandbox
 
 FINISHED_GROUP = "operations"
 
@@ -19,18 +20,34 @@ def pending(sandbox_id: str) -> QuerySet[Operation]:
 
 
 def submit(
-    sandbox: Sandbox, kind: Operation.Kind, actor: User | None, after: Operation | None = None
+    sandbox: Sandbox,
+    kind: Operation.Kind,
+    actor: User | None,
+    *,
+    after: Operation | None = None,
+    checkpoint: Checkpoint | None = None,
+    if_idle_since: datetime | None = None,
 ) -> Operation:
-    operation = Operation.objects.create(sandbox=sandbox, kind=kind, actor=actor, after=after)
-    if after is None:
+    operation = Operation.objects.create(
+        sandbox=sandbox,
+        kind=kind,
+        actor=actor,
+        after=after,
+        checkpoint=checkpoint,
+        if_idle_since=if_idle_since,
+    )
+    if after is None or after.finished_at:
         transaction.on_commit(partial(queues.ring, sandbox.host_id, sandbox.id))
     return operation
 
 
 def next_for(sandbox_id: str) -> Operation | None:
-    """The first unfinished operation, unless it still waits for another sandbox's."""
+    """The first unfinished operation, unless it waits for another or for a place on the host."""
     operation = pending(sandbox_id).select_related("after", "actor").first()
-    if operation and operation.after and operation.after.finished_at is None:
+    if operation is None or (operation.after and operation.after.finished_at is None):
+        return None
+    in_queue = Sandbox.objects.filter(pk=sandbox_id).exclude(queued_at=None)
+    if operation.kind == Operation.Kind.START and in_queue.exists():
         return None
     return operation
 

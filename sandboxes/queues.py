@@ -37,12 +37,13 @@ def bulk_queue(host_name: str) -> str:
     return f"{host_name}.bulk"
 
 
-def ring(host_name: str, sandbox_id: str) -> None:
+def ring(host_name: str, sandbox_id: str, *, bulk: bool = False) -> None:
     """Tell a host that a sandbox has operations waiting.
 
     The message holds no work of its own, so losing or repeating it does no harm.
     """
+    queue = bulk_queue(host_name) if bulk else interactive_queue(host_name)
     try:
-        app.send_task(ADVANCE, [sandbox_id], queue=interactive_queue(host_name), expires=60)
+        app.send_task(ADVANCE, [sandbox_id, bulk], queue=queue, expires=60)
     except OperationalError as error:
         logger.warning("Redis is away, so work on %s must wait: %s", sandbox_id, error)

@@ -4,27 +4,35 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.utils import timezone
 
-from sandboxes import audit, events
+from sandboxes import admission, audit, events
 from sandboxes.errors import Conflict, Problem
 from sandboxes.models import Sandbox, State
 
 TRANSITIONS: dict[State, set[State]] = {
-    State.STARTING: {State.RUNNING, State.STOPPED, State.FAILED},
+    State.STARTING: {State.RUNNING, State.STOPPED, State.ARCHIVED, State.FAILED},
     State.RUNNING: {State.PAUSED, State.STOPPED},
     State.PAUSED: {State.RUNNING, State.STOPPED},
-    State.STOPPED: {State.STARTING},
-    State.FAILED: {State.STARTING},
+    State.STOPPED: {State.STARTING, State.ARCHIVED},
+    State.ARCHIVED: {State.STARTING, State.STOPPED},
+    State.FAILED: {State.STARTING, State.STOPPED, State.ARCHIVED},
 }
 
 
 @transaction.atomic
 def transition(
-    sandbox: Sandbox, to: State, *, actor: User | None, problem: Problem | None = None
+    sandbox: Sandbox,
+    to: State,
+    *,
+    actor: User | None,
+    problem: Problem | None = None,
+    keeps_place: bool = False,
 ) -> None:
     """Move to `to`, with an audit row and an event. Staying put changes nothing.
 
-    `problem` is the reason to show when nobody asked for the change.
+    `problem` is the reason to show when nobody asked for the change. A start joins the queue of
+    a full host, unless it `keeps_place` because it follows a stop at once.
     """
     current = State(Sandbox.objects.select_for_update().get(pk=sandbox.pk).state)
     sandbox.state = current
@@ -32,14 +40,17 @@ def transition(
         return
     if to not in TRANSITIONS[current]:
         raise Conflict("invalid_state", f"A {current} sandbox cannot become {to}.")
-    sandbox.state = to
-    sandbox.problem_code = problem.code if problem else ""
-    sandbox.problem_detail = problem.detail if problem else ""
-    # Once it has run, its disk holds somebody's work and is never made afresh.
-    sandbox.has_disk |= to == State.RUNNING
-    sandbox.save(
-        update_fields=["state", "has_disk", "problem_code", "problem_detail", "updated_at"]
-    )
+    must_queue = to == State.STARTING and not keeps_place and not admission.has_place(sandbox)
+    changes: dict[str, Any] = {
+        "state": to,
+        "problem_code": problem.code if problem else "",
+        "problem_detail": problem.detail if problem else "",
+        "queued_at": timezone.now() if must_queue else None,
+    }
+    if to == State.RUNNING:
+        # From now on its disk holds somebody's work, and is never made afresh.
+        changes |= {"has_disk": True, "last_active_at": timezone.now()}
+    sandbox.change(**changes)
     details: dict[str, Any] = {"previous": current} | ({"code": problem.code} if problem else {})
     audit.record(f"sandbox.{to}", actor=actor, sandbox=sandbox, **details)
     events.sandbox_changed(sandbox)

@@ -10,7 +10,7 @@ from channels.layers import get_channel_layer
 from django.contrib.auth.models import User
 from redis import RedisError
 
-from sandboxes import actions, operations
+from sandboxes import actions, activity, operations
 from sandboxes.access import get_sandbox
 from sandboxes.db import in_db
 from sandboxes.errors import Unavailable
@@ -84,8 +84,11 @@ def _unfinished(ids: list[int]) -> set[int]:
 
 
 async def wake(user: User, sandbox: Sandbox) -> Sandbox:
-    """The sandbox, running. Callers that arrive together share one start."""
-    if sandbox.state == State.RUNNING:
+    """The sandbox, running, with this use noted. Callers that arrive together share one start."""
+    if sandbox.state == State.RUNNING and activity.is_fresh(sandbox):
         return sandbox
-    await finished([await in_db(actions.start, user, sandbox)])
+    if start := await in_db(actions.use, user, sandbox):
+        await finished([start])
+    elif sandbox.state == State.RUNNING:
+        return sandbox
     return await in_db(get_sandbox, user, sandbox.id)

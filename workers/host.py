@@ -9,10 +9,11 @@ from django.db import connection, transaction
 
 from forkyard.config import config
 from sandboxes.models import Host, Sandbox, State, Template, TemplateVersion
-from workers import lifecycle, runtimes
+from workers import runtimes
 from workers.disks import disk, pool
 from workers.images import guest_bundle, templates
 from workers.images.debian import Report
+from workers.lifecycle import power
 from workers.runtimes.container import parent_cgroup
 
 logger = logging.getLogger(__name__)
@@ -68,7 +69,8 @@ def _stop(entry: tuple[str, runtimes.Runtime]) -> None:
         try:
             up = Sandbox.objects.filter(pk=sandbox_id, state__in=[State.RUNNING, State.PAUSED])
             if sandbox := up.first():
-                lifecycle.shut_down(sandbox, actor=None)
+                power.end_processes(sandbox)
+                power.mark_stopped(sandbox, actor=None)
         finally:
             connection.close()
             runtime.stop(sandbox_id, gracefully=False)

@@ -1,6 +1,7 @@
-"""One process at a time works on a sandbox. The kernel ends the lease of a process that dies."""
+"""One process at a time works on a sandbox or a chore. A lease ends when its process dies."""
 
 import fcntl
+import hashlib
 import os
 import struct
 from collections.abc import Iterator
@@ -11,10 +12,11 @@ from workers.linux.files import closing
 
 
 @contextmanager
-def lease(sandbox_id: str) -> Iterator[bool]:
+def lease(subject: str) -> Iterator[bool]:
     """Yields whether this caller got the lease. It never waits."""
-    # Each id has its own byte of one file, so there is nothing to clean up.
-    byte = struct.pack("hhqqi4x", fcntl.F_WRLCK, os.SEEK_SET, int(sandbox_id, 36), 1, 0)
+    # Each subject has its own byte of one file, so there is nothing to clean up.
+    offset = int.from_bytes(hashlib.sha256(subject.encode()).digest()[:7])
+    byte = struct.pack("hhqqi4x", fcntl.F_WRLCK, os.SEEK_SET, offset, 1, 0)
     with closing(os.open(config().run_dir / "leases", os.O_RDWR | os.O_CREAT, 0o600)) as fd:
         try:
             fcntl.fcntl(fd, fcntl.F_OFD_SETLK, byte)

@@ -1,4 +1,4 @@
-"""The host's monitor: guards the pool, and finds sandboxes that need a worker.
+"""The host's monitor: guards the pool, samples usage, and finds sandboxes that need a worker.
 
 It is not a beat task because it must work while Redis is down or every worker slot is busy.
 """
@@ -15,13 +15,15 @@ from functools import partial
 from django.db import transaction
 from django.utils import timezone
 
-from forkyard.config import config
-from sandboxes import operations, queues
+from forkyard.config import MIB, config
+from sandboxes import admission, operations, queues
 from sandboxes.db import reconnecting
 from sandboxes.models import Host, Operation, Sandbox, State
 from workers import reconciler, runtimes
 from workers.disks.guard import Guard
 from workers.disks.space import Room
+from workers.linux import memory
+from workers.usage import Sampler
 
 logger = logging.getLogger(__name__)
 
@@ -35,6 +37,7 @@ class Monitor:
     def __init__(self) -> None:
         self._guard = Guard()
         self._room = self._guard.check()
+        self._sampler = Sampler()
 
     def run(self) -> None:
         supervisor = os.getppid()
@@ -54,15 +57,22 @@ class Monitor:
     def _reconcile(self) -> None:
         has_room = self._room == Room.ENOUGH
         name = config().host_name
-        outdated = Host.objects.filter(name=name).exclude(pool_has_room=has_room)
-        if outdated.exists():
-            outdated.update(pool_has_room=has_room)
-            logger.warning("The pool %s.", "has room again" if has_room else "is nearly full")
+        health = {"pool_has_room": has_room, "has_free_memory": _has_free_memory()}
+        if (outdated := Host.objects.filter(name=name).exclude(**health)).exists():
+            outdated.update(**health)
+            logger.warning("The host's resources changed: %s", health)
+        admission.admit_waiting(name)
         if has_room:
             _resume_paused_writers()
         _retry_failed_deletes()
         for sandbox_id in reconciler.in_need():
             queues.ring(name, sandbox_id)
+        self._sampler.sample()
+
+
+def _has_free_memory() -> bool:
+    """Sandboxes' limits may add up to more than the host has, so what counts is what is left."""
+    return memory.host_bytes("MemAvailable") > max(memory.host_bytes("MemTotal") // 20, 256 * MIB)
 
 
 def _resume_paused_writers() -> None:

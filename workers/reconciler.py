@@ -6,12 +6,13 @@ from django.db import DatabaseError
 from django.db.models import Q
 
 from forkyard.config import config
-from sandboxes import operations
+from sandboxes import operations, queues
 from sandboxes.errors import Problem
-from sandboxes.models import Operation, Sandbox, State
+from sandboxes.models import AWAKE, Operation, Sandbox, State
 from sandboxes.states import transition
 from workers import lifecycle, runtimes
 from workers.leases import lease
+from workers.lifecycle.job import Job, NeedsBulkSlot, as_problem
 from workers.runtimes import RUNTIMES, Status
 
 logger = logging.getLogger(__name__)
@@ -29,14 +30,18 @@ _DIED = Problem(
 _EXPECTED: dict[str, Status] = {State.RUNNING: Status.RUNNING, State.PAUSED: Status.PAUSED}
 
 
-def advance(sandbox_id: str) -> None:
+def advance(sandbox_id: str, in_bulk_slot: bool) -> None:
     """Do a sandbox's waiting operations in order. Safe to call at any time, from any process."""
     while True:
-        with lease(sandbox_id) as held:
-            if not held:
-                return
-            while _step(sandbox_id):
-                pass
+        try:
+            with lease(sandbox_id) as held:
+                if not held:
+                    return
+                while _step(sandbox_id, in_bulk_slot):
+                    pass
+        except NeedsBulkSlot:
+            queues.ring(config().host_name, sandbox_id, bulk=True)
+            return
         # A caller may have found the lease taken just before it ended.
         if not _has_work_here(sandbox_id):
             return
@@ -50,7 +55,7 @@ def _is_elsewhere(sandbox_id: str) -> bool:
     return Sandbox.objects.filter(pk=sandbox_id).exclude(host=config().host_name).exists()
 
 
-def _step(sandbox_id: str) -> bool:
+def _step(sandbox_id: str, in_bulk_slot: bool) -> bool:
     """Do the next operation, and say whether there was one."""
     # Read first: whatever the operation waited for may have changed the sandbox.
     operation = operations.next_for(sandbox_id)
@@ -67,13 +72,13 @@ def _step(sandbox_id: str) -> bool:
     problem = None
     try:
         _record_what_happened(sandbox, operation)
-        if operation:
-            lifecycle.HANDLERS[operation.kind](sandbox, operation)
+        if operation and not (job := Job(sandbox, operation, in_bulk_slot)).is_called_off:
+            lifecycle.HANDLERS[operation.kind](job)
     except DatabaseError:
         raise  # The operation stays pending, and is tried again.
     except Exception as error:
         verb = operation.kind if operation else "check"
-        problem = lifecycle.as_problem(error, f"{verb} sandbox {sandbox_id}")
+        problem = as_problem(error, f"{verb} sandbox {sandbox_id}")
     if operation:
         operations.finish(operation, problem)
     return operation is not None
@@ -85,7 +90,7 @@ def _record_what_happened(sandbox: Sandbox, operation: Operation | None) -> None
     runtime.unstick(sandbox.id)
     status = runtime.status(sandbox.id)
     is_up = status in (Status.RUNNING, Status.PAUSED)
-    should_be_up = sandbox.state in (State.STARTING, State.RUNNING, State.PAUSED)
+    should_be_up = sandbox.state in AWAKE
     if status != Status.ABSENT and not (is_up and should_be_up):
         runtime.stop(sandbox.id, gracefully=False)
 
@@ -93,7 +98,7 @@ def _record_what_happened(sandbox: Sandbox, operation: Operation | None) -> None
     if sandbox.state == State.STARTING:
         if not operations.pending(sandbox.id).exists():
             operations.submit(sandbox, Operation.Kind.START, actor=None)
-    elif should_be_up and not is_up and kind != Operation.Kind.STOP:
+    elif should_be_up and not is_up and kind not in (Operation.Kind.STOP, Operation.Kind.ARCHIVE):
         transition(sandbox, State.STOPPED, actor=None, problem=_DIED)
     elif should_be_up and status == Status.PAUSED and kind != Operation.Kind.PAUSE:
         transition(sandbox, State.PAUSED, actor=None, problem=PAUSED_FOR_ROOM)
@@ -106,7 +111,7 @@ def in_need() -> set[str]:
     present = runtimes.present()
     here = Sandbox.objects.filter(host=config().host_name)
     up = dict(here.filter(state__in=list(_EXPECTED)).values_list("id", "state"))
-    needy = set(here.filter(state=State.STARTING).values_list("id", flat=True))
+    needy = set(here.filter(state=State.STARTING, queued_at=None).values_list("id", flat=True))
     needy |= present.keys() ^ up.keys()
     for sandbox_id in present.keys() & up.keys():
         runtime = present[sandbox_id]
@@ -114,4 +119,5 @@ def in_need() -> set[str]:
             needy.add(sandbox_id)
     elsewhere = Sandbox.objects.exclude(host=config().host_name)
     owed = Operation.objects.filter(~Q(sandbox__in=elsewhere), finished_at=None)
+    owed = owed.exclude(kind=Operation.Kind.START, sandbox__in=here.exclude(queued_at=None))
     return needy | set(owed.values_list("sandbox_id", flat=True))

@@ -1,5 +1,6 @@
 """The Celery tasks, and when beat runs them."""
 
+from collections.abc import Callable
 from datetime import timedelta
 from functools import partial
 
@@ -10,14 +11,16 @@ from forkyard.config import config
 from sandboxes import health
 from sandboxes.db import reconnecting
 from sandboxes.models import Operation
-from sandboxes.queues import ADVANCE, PING, app, bulk_queue
-from workers import reconciler
+from sandboxes.queues import ADVANCE, PING, app, bulk_queue, interactive_queue
+from workers import archive, reconciler, sweep, usage
+from workers.disks import accounting
+from workers.leases import lease
 
 
 @app.task(name=ADVANCE)
-def advance(sandbox_id: str) -> None:
-    """Provision, fork, pause, stop or delete a sandbox, as its operations say."""
-    reconnecting(partial(reconciler.advance, sandbox_id))
+def advance(sandbox_id: str, in_bulk_slot: bool) -> None:
+    """Provision, fork, checkpoint, stop, archive or delete a sandbox, as its operations say."""
+    reconnecting(partial(reconciler.advance, sandbox_id, in_bulk_slot))
 
 
 @app.task(name=PING)
@@ -25,19 +28,27 @@ def ping(token: str) -> None:
     health.answer_ping(token)
 
 
-@app.task(name="forkyard.tidy")
 def tidy() -> None:
-    def remove_expired_rows() -> None:
-        Operation.objects.filter(finished_at__lt=timezone.now() - timedelta(hours=1)).delete()
-        call_command("clearsessions")
+    Operation.objects.filter(finished_at__lt=timezone.now() - timedelta(hours=1)).delete()
+    usage.thin_samples()
+    sweep.thin_checkpoints()
+    call_command("clearsessions")
 
-    reconnecting(remove_expired_rows)
+
+def _schedule(work: Callable[[], object], every: timedelta, queue: Callable[[str], str]) -> None:
+    name = f"forkyard.{work.__name__}"
+
+    @app.task(name=name)
+    def one_at_a_time() -> None:
+        with lease(name) as held:
+            if held:
+                reconnecting(work)
+
+    options = {"queue": queue(config().host_name), "expires": max(every.total_seconds(), 5)}
+    app.conf.beat_schedule[name] = {"task": name, "schedule": every, "options": options}
 
 
-app.conf.beat_schedule = {
-    "tidy": {
-        "task": tidy.name,
-        "schedule": timedelta(minutes=10),
-        "options": {"queue": bulk_queue(config().host_name), "expires": 600},
-    },
-}
+_schedule(sweep.sweep, timedelta(seconds=1), interactive_queue)
+_schedule(accounting.measure_changed, accounting.MEASURE_EVERY, bulk_queue)
+_schedule(tidy, timedelta(minutes=1), bulk_queue)
+_schedule(archive.collect_garbage, timedelta(minutes=30), bulk_queue)

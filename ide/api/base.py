@@ -51,6 +51,12 @@ async def visible_sandbox(request: ApiRequest, sandbox_id: str) -> Sandbox:
 async def running_sandbox(request: ApiRequest, sandbox_id: str) -> Sandbox:
     sandbox = await visible_sandbox(request, sandbox_id)
     # A page hears of a stop only afterwards. Its calls already under way must not undo the stop.
-    if request.headers.get("Forkyard-Wake") == "false" and sandbox.state != State.RUNNING:
-        raise Conflict("sandbox_not_running", f"The sandbox is {sandbox.state}. Start it first.")
+    if request.headers.get("Forkyard-Wake") == "false":
+        if sandbox.state != State.RUNNING:
+            raise Conflict(
+                "sandbox_not_running", f"The sandbox is {sandbox.state}. Start it first."
+            )
+        # A page also reads by itself, whenever a file changes. That is not use.
+        if request.method == "GET":
+            return sandbox
     return await wake(request.auth, sandbox)

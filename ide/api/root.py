@@ -7,13 +7,23 @@ from ninja import NinjaAPI
 from ninja.openapi.schema import OpenAPISchema
 from ninja.operation import Operation
 
-from ide.api import account, commands, files, keys, problems, sandboxes, terminals
+from ide.api import (
+    account,
+    checkpoints,
+    commands,
+    files,
+    keys,
+    problems,
+    sandboxes,
+    terminals,
+    usage,
+)
 from ide.api.auth import ApiKey
 
 DESCRIPTION = """\
 Create Linux sandboxes, run commands in them, and fork them. Send an API key as
 `Authorization: Bearer fy_...`. Errors are RFC 9457 problem documents with a stable `code`.
-Using a paused or stopped sandbox wakes it; reading its record does not.
+Using a paused, stopped or archived sandbox wakes it; reading its record does not.
 """
 
 
@@ -45,5 +55,5 @@ api = ForkyardApi(
     docs_url=None,
 )
 problems.install(api)
-for module in (sandboxes, commands, files, terminals, keys, account):
+for module in (sandboxes, commands, files, terminals, checkpoints, usage, keys, account):
     api.add_router("", module.router)

@@ -1,13 +1,13 @@
 """The bodies and answers of the sandbox routes."""
 
-from datetime import datetime
+from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 
+from django.utils import timezone
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from ide.api.base import Body
-from sandboxes import models
-from sandboxes.limits import Size
+from sandboxes import admission, models, sleep
 
 MAX_ENV_BYTES = 64 * 1024
 
@@ -40,6 +40,16 @@ Labels = Annotated[
     Field(max_length=64),
 ]
 Env = Annotated[dict[str, str], AfterValidator(_usable_env)]
+Seconds = Annotated[int, Field(ge=1, le=10 * 365 * 86_400)]
+CheckpointId = Annotated[str, Field(max_length=64, description="The id of one of its checkpoints.")]
+
+
+class IdleChanges(Body):
+    """Seconds from the last activity. Null is never. One that you leave out stays as it is."""
+
+    pause_after_s: Seconds | None = None
+    stop_after_s: Seconds | None = None
+    archive_after_s: Seconds | None = None
 
 
 class NewSandbox(Body):
@@ -51,17 +61,52 @@ class NewSandbox(Body):
     cpus: float | None = Field(None, description="See `/limits` for the defaults and bounds.")
     memory_mb: int | None = None
     disk_mb: int | None = Field(None, description="Room for changes, on top of the template.")
+    idle: IdleChanges | None = Field(None, description="See `/limits` for the server's times.")
+    lifetime_s: Seconds | None = Field(
+        None, description="It is deleted after this long, and sleeps only as its own `idle` says."
+    )
 
 
 class SandboxChanges(Body):
     name: Name | None = None
     labels: Labels | None = Field(None, description="Replaces all labels.")
     env: Env | None = Field(None, description="Replaces all variables, for new processes.")
+    idle: IdleChanges | None = Field(None, description="Null goes back to the server's times.")
+    lifetime_s: Seconds | None = Field(None, description="Counted from now. Null removes it.")
+
+    def as_fields(self) -> dict[str, Any]:
+        given = self.model_dump(exclude_unset=True)
+        fields = {
+            name: value for name, value in given.items() if value is not None or name == "idle"
+        }
+        if "lifetime_s" in given:
+            lifetime_s = fields.pop("lifetime_s", None)
+            fields["expires_at"] = lifetime_s and timezone.now() + timedelta(seconds=lifetime_s)
+        return fields
 
 
 class NewForks(Body):
     count: int = Field(1, ge=1, le=100)
     name: Name | None = Field(None, description="Numbered when there are several forks.")
+    checkpoint: CheckpointId | None = Field(None, description="Fork this instead of the present.")
+
+
+class Idle(BaseModel):
+    """Seconds from the last activity. Null is never."""
+
+    pause_after_s: int | None
+    stop_after_s: int | None
+    archive_after_s: int | None
+
+
+class SleepStep(BaseModel):
+    state: Literal["paused", "stopped", "archived"]
+    at: datetime
+
+
+class Progress(BaseModel):
+    doing: Literal["archiving", "restoring"]
+    done: float = Field(description="From 0 to 1.")
 
 
 class SandboxProblem(BaseModel):
@@ -76,14 +121,25 @@ class Sandbox(BaseModel):
     problem: SandboxProblem | None = Field(
         description="Why it failed, or why it paused or stopped though nobody asked."
     )
+    queue_position: int | None = Field(description="While it waits on a full host. 1 is next.")
+    progress: Progress | None = Field(description="While its disk goes to or from the archive.")
     template: str
     template_version: str
     runtime: str
     parent_id: str | None = Field(description="The sandbox it was forked from, while that exists.")
+    checkpoint_id: str | None = Field(description="The parent's checkpoint that it came from.")
     url: str = Field(description="Its workbench.")
     cpus: float
     memory_mb: int
     disk_mb: int
+    stored_bytes: int = Field(
+        description="What its disk and checkpoints hold beyond its older relatives. Seconds old."
+    )
+    idle: Idle
+    last_active_at: datetime
+    last_activity: Literal["api", "typing", "cpu"]
+    sleep_schedule: list[SleepStep] = Field(description="What follows if nothing uses it.")
+    expires_at: datetime | None = Field(description="When it will be deleted.")
     labels: dict[str, str]
     env_names: list[str] = Field(description="The values are never sent back.")
     created_at: datetime
@@ -91,12 +147,17 @@ class Sandbox(BaseModel):
 
     @classmethod
     def of(cls, row: models.Sandbox) -> Self:
+        """Call this on a database thread."""
         problem = {"code": row.problem_code, "detail": row.problem_detail}
         derived = {
             "problem": problem if row.problem_code else None,
             "template": row.template_version.template.name,
             "template_version": row.template_version_id,
             "url": row.url,
+            "queue_position": admission.position(row),
+            "checkpoint_id": row.from_checkpoint_id,
+            "idle": sleep.policy(row),
+            "sleep_schedule": [{"state": s.value, "at": at} for s, at in sleep.schedule(row)],
             "env_names": sorted(row.env),
         }
         return cls.model_validate(vars(row) | derived)
@@ -117,10 +178,3 @@ class Template(BaseModel):
     name: str
     description: str
     version: str
-
-
-class Limits(BaseModel):
-    defaults: Size
-    min: Size
-    max: Size
-    max_sandboxes: int

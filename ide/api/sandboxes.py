@@ -6,13 +6,11 @@ from typing import Annotated
 from django.contrib.auth.models import User
 from ninja import Query, Router, Status
 
-from forkyard.config import config
 from ide.api import sandbox_schemas as schemas
 from ide.api.base import ApiRequest, visible_sandbox
 from ide.api.idempotency import idempotent
 from ide.api.paging import Cursor, Limit, Page, newest_first
-from sandboxes import actions, limits, waiting
-from sandboxes.access import sandboxes_of
+from sandboxes import access, actions, limits, waiting
 from sandboxes.db import in_db
 from sandboxes.models import AuditEntry, Operation, Sandbox, Template
 
@@ -24,20 +22,23 @@ NO_OPTIONS = schemas.NewSandbox.model_validate({})
 ONE_FORK = schemas.NewForks.model_validate({})
 
 
-async def _settle(
-    request: ApiRequest, operation: Operation, wait: bool, done: int = 200
+async def _read(request: ApiRequest, sandbox_id: str) -> schemas.Sandbox:
+    return await in_db(lambda: schemas.Sandbox.of(access.get_sandbox(request.auth, sandbox_id)))
+
+
+async def settle(
+    request: ApiRequest, sandbox_id: str, operations: list[Operation], wait: bool, done: int = 200
 ) -> Status[schemas.Sandbox]:
-    if wait:
-        await waiting.finished([operation])
-    sandbox = await visible_sandbox(request, operation.sandbox_id)
-    return Status(done if wait else 202, schemas.Sandbox.of(sandbox))
+    if wait and operations:
+        await waiting.finished(operations)
+    return Status(done if wait else 202, await _read(request, sandbox_id))
 
 
 async def _act(
     request: ApiRequest, sandbox_id: str, action: Callable[[User, Sandbox], Operation], wait: bool
 ) -> Status[schemas.Sandbox]:
     sandbox = await visible_sandbox(request, sandbox_id)
-    return await _settle(request, await in_db(action, request.auth, sandbox), wait)
+    return await settle(request, sandbox_id, [await in_db(action, request.auth, sandbox)], wait)
 
 
 @router.post(
@@ -48,7 +49,7 @@ async def create_sandbox(
     request: ApiRequest, body: schemas.NewSandbox = NO_OPTIONS, wait: Wait = True
 ) -> Status[schemas.Sandbox]:
     """Every field is optional. The sandbox is running when the call returns."""
-    operation = await in_db(
+    sandbox, start = await in_db(
         actions.create,
         request.auth,
         template=body.template,
@@ -57,8 +58,10 @@ async def create_sandbox(
         env=body.env,
         labels=body.labels,
         size=limits.checked_size(body.cpus, body.memory_mb, body.disk_mb),
+        idle=body.idle.model_dump(exclude_unset=True) if body.idle else None,
+        lifetime_s=body.lifetime_s,
     )
-    return await _settle(request, operation, wait, done=201)
+    return await settle(request, sandbox.id, start, wait, done=201)
 
 
 @router.get("/sandboxes", response=Page[schemas.Sandbox], summary="List your sandboxes")
@@ -66,14 +69,14 @@ async def list_sandboxes(
     request: ApiRequest, cursor: Cursor = None, limit: Limit = 100
 ) -> Page[schemas.Sandbox]:
     """Newest first."""
-    rows = sandboxes_of(request.auth)
+    rows = access.sandboxes_of(request.auth)
     return await in_db(newest_first, rows, "created_at", cursor, limit, schemas.Sandbox.of)
 
 
 @router.get("/sandboxes/{sandbox_id}", response=schemas.Sandbox, summary="Read a sandbox")
 async def get_sandbox(request: ApiRequest, sandbox_id: str) -> schemas.Sandbox:
     """This does not wake it."""
-    return schemas.Sandbox.of(await visible_sandbox(request, sandbox_id))
+    return await _read(request, sandbox_id)
 
 
 @router.patch("/sandboxes/{sandbox_id}", response=schemas.Sandbox, summary="Change a sandbox")
@@ -82,17 +85,15 @@ async def update_sandbox(
 ) -> schemas.Sandbox:
     """Fields that you leave out stay as they are."""
     sandbox = await visible_sandbox(request, sandbox_id)
-    await in_db(
-        actions.update, request.auth, sandbox, name=body.name, labels=body.labels, env=body.env
-    )
-    return schemas.Sandbox.of(await visible_sandbox(request, sandbox_id))
+    await in_db(actions.update, request.auth, sandbox, **body.as_fields())
+    return await _read(request, sandbox_id)
 
 
 @router.delete(
     "/sandboxes/{sandbox_id}", response={204: None, 202: None}, summary="Delete a sandbox"
 )
 async def delete_sandbox(request: ApiRequest, sandbox_id: str, wait: Wait = True) -> Status[None]:
-    """Ends its processes and removes its disk. Its forks are not affected."""
+    """Ends its processes and removes its disk and checkpoints. Its forks are not affected."""
     sandbox = await visible_sandbox(request, sandbox_id)
     operation = await in_db(actions.delete, request.auth, sandbox)
     if wait:
@@ -114,15 +115,21 @@ async def fork_sandbox(
 ) -> Status[Page[schemas.Sandbox]]:
     """Each fork starts with a copy of the whole disk, taken at one instant, and no processes.
 
-    The source stays as it is, running or not.
+    The source stays as it is, awake or asleep.
     """
     source = await visible_sandbox(request, sandbox_id)
-    starts = await in_db(actions.fork, request.auth, source, count=body.count, name=body.name)
+    starts = await in_db(
+        actions.fork,
+        request.auth,
+        source,
+        count=body.count,
+        name=body.name,
+        checkpoint_id=body.checkpoint,
+    )
     if wait:
         await waiting.finished(starts)
-    ids = [start.sandbox_id for start in starts]
-    rows = await in_db(sandboxes_of(request.auth).in_bulk, ids)
-    items = [schemas.Sandbox.of(rows[fork_id]) for fork_id in ids if fork_id in rows]
+    rows = access.sandboxes_of(request.auth).filter(pk__in=[start.sandbox_id for start in starts])
+    items = await in_db(lambda: [schemas.Sandbox.of(row) for row in rows.order_by("created_at")])
     return Status(201 if wait else 202, Page(items=items, next_cursor=None))
 
 
@@ -130,7 +137,7 @@ async def fork_sandbox(
 async def start_sandbox(
     request: ApiRequest, sandbox_id: str, wait: Wait = True
 ) -> Status[schemas.Sandbox]:
-    """Resumes a paused sandbox and boots a stopped one. Any use of a sandbox does the same."""
+    """Wakes it from any depth of sleep, and counts as activity. Any use does the same."""
     return await _act(request, sandbox_id, actions.start, wait)
 
 
@@ -160,6 +167,16 @@ async def restart_sandbox(
     return await _act(request, sandbox_id, actions.restart, wait)
 
 
+@router.post(
+    "/sandboxes/{sandbox_id}/archive", response=DONE_OR_ACCEPTED, summary="Archive a sandbox"
+)
+async def archive_sandbox(
+    request: ApiRequest, sandbox_id: str, wait: Wait = True
+) -> Status[schemas.Sandbox]:
+    """Stops it, and moves its disk and checkpoints to the store. A use meanwhile calls it off."""
+    return await _act(request, sandbox_id, actions.archive, wait)
+
+
 @router.get(
     "/sandboxes/{sandbox_id}/audit",
     response=Page[schemas.AuditEntry],
@@ -184,14 +201,3 @@ async def list_templates(request: ApiRequest) -> Page[schemas.Template]:
         if row.current_id
     ]
     return Page(items=items, next_cursor=None)
-
-
-@router.get("/limits", response=schemas.Limits, summary="Read the server's limits")
-async def get_limits(request: ApiRequest) -> schemas.Limits:
-    """The default, smallest and largest sandbox, and how many you may have."""
-    return schemas.Limits(
-        defaults=limits.default(),
-        min=limits.SMALLEST,
-        max=limits.largest(),
-        max_sandboxes=config().max_sandboxes_per_user,
-    )

@@ -1,6 +1,7 @@
 """/ws/sandboxes/ID/terminals/TID: one viewer of a terminal."""
 
 import asyncio
+import re
 from contextlib import closing, suppress
 from typing import Annotated, Literal
 from urllib.parse import parse_qsl
@@ -9,12 +10,14 @@ from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
 from ide.api.base import Body
 from ide.sockets.base import Ping, SandboxConsumer, bad_message, explain, race
+from sandboxes import activity
 from sandboxes.client import terminals
 from sandboxes.client.terminals import Columns, Position, Rows, TerminalExit, Viewer
 from sandboxes.errors import Problem
 
 INPUT_WINDOW = 128 * 1024
 INPUT_ACK_BATCH = 16 * 1024
+_REPORTS = re.compile(rb"(?:\x1b\[[?>]?[\d;]*(?:[IORcn]|\$y))+")
 
 
 class Options(BaseModel):
@@ -79,6 +82,9 @@ class TerminalConsumer(SandboxConsumer):
                         await terminals.resize(self.sandbox, self._id, (cols, rows))
 
     async def _queue_input(self, keys: bytes) -> None:
+        # A terminal sends these by itself: focus changes, and answers to a program's queries.
+        if not _REPORTS.fullmatch(keys):
+            activity.note_typing(self.sandbox.id)
         self._input += keys
         self._input_waiting.set()
         # A client that ignores its window loses nothing, but is not read for the time being.

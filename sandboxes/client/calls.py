@@ -11,7 +11,7 @@ from forkyard.config import config
 from guest.protocol import CHUNK, Link, Message, Stream, StreamError
 from guest.protocol.dialer import Dialer
 from guest.protocol.link import TRUNK_BACKLOG, TRUNK_STREAMS
-from sandboxes import tickets
+from sandboxes import activity, tickets
 from sandboxes.errors import Problem, Unavailable
 from sandboxes.models import Sandbox
 
@@ -109,9 +109,12 @@ async def open_call(
         ) from None
     ticket = tickets.issue(config().secret_key, sandbox.id)
     try:
-        return Call(link.open({"op": op, "ticket": ticket, **fields}), patience_s)
+        stream = link.open({"op": op, "ticket": ticket, **fields})
     except StreamError as error:
         raise _as_problem(error) from None
+    if patience_s is not None:
+        activity.note_call(sandbox.id, lambda: not stream.closed)
+    return Call(stream, patience_s)
 
 
 async def ask(sandbox: Sandbox, op: str, shape: TypeAdapter[T], **fields: Any) -> T:

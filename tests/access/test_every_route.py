@@ -24,6 +24,13 @@ class Rule:
     json: dict | None = None
     query: str = ""
 
+    def filled_in(self, ids):
+        body = self.json and {
+            name: value.format(**ids) if isinstance(value, str) else value
+            for name, value in self.json.items()
+        }
+        return Rule(self.who, body, self.query.format(**ids))
+
 
 BOX = "/api/v1/sandboxes/{sandbox_id}"
 OWNER = Rule(Who.OWNER)
@@ -79,11 +86,18 @@ RULES = {
     f"GET {BOX}/terminals": OWNER,
     f"POST {BOX}/terminals": Rule(Who.OWNER, {"cols": 80, "rows": 24}),
     f"DELETE {BOX}/terminals/{{terminal_id}}": OWNER,
+    f"GET {BOX}/usage": OWNER,
+    f"POST {BOX}/checkpoints": OWNER,
+    f"GET {BOX}/checkpoints": OWNER,
+    f"PATCH {BOX}/checkpoints/{{checkpoint_id}}": Rule(Who.OWNER, {"name": "renamed"}),
+    f"POST {BOX}/restore": Rule(Who.OWNER, {"checkpoint": "{checkpoint_id}"}),
+    f"DELETE {BOX}/checkpoints/{{checkpoint_id}}": OWNER,
     f"POST {BOX}/fork": OWNER,
     f"POST {BOX}/pause": OWNER,
     f"POST {BOX}/start": OWNER,
     f"POST {BOX}/restart": OWNER,
     f"POST {BOX}/stop": OWNER,
+    f"POST {BOX}/archive": OWNER,
     f"DELETE {BOX}": OWNER,
 }
 
@@ -162,6 +176,7 @@ def test_every_rule_holds(server, api, callers):
     with server.client(admin.account) as admin_api:
         real = {
             "sandbox_id": sandbox["id"],
+            "checkpoint_id": api.post(f"/sandboxes/{sandbox['id']}/checkpoints").json()["id"],
             "terminal_id": terminal.json()["id"],
             "key_id": api.post("/keys", json={"name": "spare"}).json()["id"],
             "invitation_id": admin_api.post("/invitations").json()["id"],
@@ -170,7 +185,8 @@ def test_every_rule_holds(server, api, callers):
         }
     made_up = {name: "a" * len(value) for name, value in real.items()}
 
-    for route, rule in RULES.items():
+    for route, general_rule in RULES.items():
+        rule = general_rule.filled_in(real)
         kind, template = route.split()
         path = template.format(**real)
         if rule.who == Who.ANYONE:

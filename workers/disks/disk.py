@@ -10,6 +10,7 @@ from pathlib import Path
 
 from forkyard.config import MIB, checked_id
 from sandboxes import limits
+from sandboxes.errors import Conflict
 from workers.disks import pool
 from workers.linux import files, loop, mounts, programs
 
@@ -24,8 +25,17 @@ _MAX_UNFLUSHED_BYTES = 32 * MIB
 
 
 class Disk:
-    def __init__(self, sandbox_id: str) -> None:
-        self.path = pool.current().disks_dir / f"{checked_id(sandbox_id)}.img"
+    def __init__(self, sandbox_id: str, suffix: str = "img") -> None:
+        self.path = pool.current().disks_dir / f"{checked_id(sandbox_id)}.{suffix}"
+
+    @classmethod
+    def of_checkpoint(cls, checkpoint_id: str) -> "Disk":
+        """A copy that is never mounted."""
+        return cls(checkpoint_id, "checkpoint")
+
+    def require(self) -> None:
+        if not self.path.exists():
+            raise Conflict("no_disk", f"The disk's image, {self.path.name}, is not on the host.")
 
     def create_blank(self, size_mb: int) -> None:
         with files.replacing(self.path) as partial:

@@ -2,12 +2,11 @@
 
 import contextlib
 import logging
-import re
-from pathlib import Path
 
 from workers import runtimes
 from workers.disks import space
 from workers.disks.space import Room
+from workers.linux import memory
 
 logger = logging.getLogger(__name__)
 
@@ -20,7 +19,7 @@ class Guard:
         """Call this several times a second. It needs neither the database nor Redis."""
         free = space.free_bytes()
         # Pausing a writer does not stop what it has already written from being flushed.
-        if space.room(free - _host_unwritten_bytes()) == Room.ENOUGH:
+        if space.room(free - memory.host_bytes("Dirty", "Writeback")) == Room.ENOUGH:
             self._written.clear()
             space.hold_reserve()
             return Room.ENOUGH
@@ -46,9 +45,3 @@ def _pause(sandbox_id: str, runtime: runtimes.Runtime) -> None:
         if runtime.status(sandbox_id) == runtimes.Status.RUNNING:
             runtime.pause(sandbox_id)
             logger.warning("Paused sandbox %s: the pool is nearly full.", sandbox_id)
-
-
-def _host_unwritten_bytes() -> int:
-    """An upper bound for all sandboxes together that costs one read."""
-    sizes = re.findall(r"^(?:Dirty|Writeback): +(\d+) kB", Path("/proc/meminfo").read_text(), re.M)
-    return 1024 * sum(map(int, sizes))

@@ -61,6 +61,16 @@ class Cgroup:
         names = ("file_dirty", "file_writeback") if self._v2 else ("dirty", "writeback")
         return sum(stats.get(name, 0) for name in names)
 
+    def cpu_s(self) -> float:
+        if self._v2:
+            return self._table("cpu", "cpu.stat").get("usage_usec", 0) / 1e6
+        return int(self._read("cpuacct", "cpuacct.usage") or 0) / 1e9
+
+    def memory_bytes(self) -> int:
+        """What it holds that the kernel cannot take back."""
+        stats = self._table("memory", "memory.stat")
+        return stats.get("anon" if self._v2 else "rss", 0) + stats.get("shmem", 0)
+
     def kill(self, timeout_s: float) -> None:
         """End every process in it, and wait until they have gone."""
 

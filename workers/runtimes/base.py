@@ -12,6 +12,7 @@ from typing import Protocol
 @dataclass(frozen=True)
 class Spec:
     sandbox_id: str
+    hostname: str
     template_version: str
     cpus: float
     memory_mb: int
@@ -21,6 +22,13 @@ class Spec:
 class Writes:
     written_bytes: int
     unwritten_bytes: int
+
+
+@dataclass(frozen=True)
+class Usage:
+    cpu_s: float
+    memory_bytes: int
+    disk_bytes: int
 
 
 class Status(enum.Enum):
@@ -62,3 +70,6 @@ class Runtime(Protocol):
 
     def writes(self, sandbox_id: str) -> Writes:
         """What it has sent to its disk since it started, and what it has yet to flush."""
+
+    def usage(self, sandbox_id: str) -> Usage:
+        """CPU time since it started, and memory and disk now. OSError if it is not running."""

@@ -19,7 +19,7 @@ from workers.images import templates
 from workers.linux import files, mounts, programs
 from workers.linux.cgroups import Cgroup
 from workers.runtimes import id_ranges, oci
-from workers.runtimes.base import Spec, Status, Writes
+from workers.runtimes.base import Spec, Status, Usage, Writes
 
 BOOT_TIMEOUT_S = 20
 STOP_GRACE_S = 2
@@ -123,6 +123,13 @@ class ContainerRuntime:
     def writes(self, sandbox_id: str) -> Writes:
         container = _Container(sandbox_id)
         return Writes(disk.written_bytes(container.disk), container.cgroup.unwritten_bytes())
+
+    def usage(self, sandbox_id: str) -> Usage:
+        container = _Container(sandbox_id)
+        disk_bytes = shutil.disk_usage(container.disk).used
+        if not container.booted.exists():
+            raise ProcessLookupError(sandbox_id)
+        return Usage(container.cgroup.cpu_s(), container.cgroup.memory_bytes(), disk_bytes)
 
 
 def _containers_dir() -> Path:

@@ -34,7 +34,7 @@ def configuration(spec: Spec, root: Path, first_id: int, cgroup: str) -> dict[st
     open_files = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 65_536)
     return {
         "ociVersion": "1.0.2",
-        "hostname": spec.sandbox_id,
+        "hostname": spec.hostname,
         "root": {"path": str(root)},
         "process": {
             "user": {"uid": 0, "gid": 0, "umask": 0o022},

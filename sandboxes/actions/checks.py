@@ -1,0 +1,27 @@
+"""What several actions do first."""
+
+from django.contrib.auth.models import User
+
+from sandboxes import limits
+from sandboxes.access import no_such_sandbox
+from sandboxes.errors import Conflict, pool_full
+from sandboxes.models import Host, Sandbox, State
+
+
+def locked(user: User | None, sandbox: Sandbox) -> Sandbox:
+    """The sandbox as it is now, and stays until the transaction ends."""
+    if user:
+        limits.lock_user(user)
+    for fresh in Sandbox.objects.select_for_update().filter(pk=sandbox.pk, deleted_at=None):
+        return fresh
+    raise no_such_sandbox()
+
+
+def require_room(host_name: str) -> None:
+    if not Host.objects.get(name=host_name).pool_has_room:
+        raise pool_full()
+
+
+def require_disk(sandbox: Sandbox) -> None:
+    if not sandbox.has_disk and sandbox.state != State.STARTING:
+        raise Conflict("no_disk", "This sandbox never started, so it has no disk yet.")

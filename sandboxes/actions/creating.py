@@ -1,0 +1,167 @@
+"""Making sandboxes: from a template, from the warm pool, or as forks."""
+
+from datetime import timedelta
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.db.models import F
+from django.utils import timezone
+
+from forkyard.config import config
+from sandboxes import activity, admission, audit, events, limits, names, operations
+from sandboxes.access import get_checkpoint, sandboxes_of
+from sandboxes.actions.checks import locked, require_disk, require_room
+from sandboxes.actions.lifecycle import delete
+from sandboxes.errors import Invalid
+from sandboxes.models import (
+    Activity,
+    Checkpoint,
+    Operation,
+    Purpose,
+    Sandbox,
+    State,
+    Template,
+    TemplateVersion,
+)
+
+Kind = Operation.Kind
+RUNTIMES = ("container",)
+MAX_READERS_PER_USER = 4
+READER_MEMORY_MB = 256
+
+
+@transaction.atomic
+def create(
+    user: User,
+    *,
+    template: str = "base",
+    runtime: str = "container",
+    name: str | None = None,
+    env: dict[str, str] | None = None,
+    labels: dict[str, str] | None = None,
+    size: limits.Size | None = None,
+    idle: dict[str, int | None] | None = None,
+    lifetime_s: int | None = None,
+) -> tuple[Sandbox, list[Operation]]:
+    """The sandbox, and its start unless it came from the warm pool already running."""
+    if runtime not in RUNTIMES:
+        raise Invalid(
+            "runtime_unavailable",
+            f"This server has no runtime {runtime!r}. It has: {', '.join(RUNTIMES)}.",
+        )
+    size, host_name, now = size or limits.default(), config().host_name, timezone.now()
+    machine = {"template_version": _current_version(template), "runtime": runtime, **vars(size)}
+    limits.lock_user(user)
+    limits.require_quota(user, count=1, memory_mb=size.memory_mb, disk=True)
+    require_room(host_name)
+    personal = {
+        "owner": user,
+        "name": name or names.random_name(),
+        "env": env or {},
+        "labels": labels or {},
+        "idle": idle or {},
+        "expires_at": now + timedelta(seconds=lifetime_s) if lifetime_s else None,
+    }
+
+    has_place = admission.places_for_newcomers(host_name) > 0
+    if has_place and (sandbox := _take_warm(host_name, machine)):
+        fresh = dict.fromkeys(("created_at", "last_active_at", "checkpointed_at"), now)
+        sandbox.change(purpose=Purpose.USER, **personal, **fresh)
+        _announce(user, sandbox, template=template)
+        audit.record("sandbox.running", actor=user, sandbox=sandbox, previous="warm")
+        return sandbox, []
+    queued_at = None if has_place else now
+    sandbox = Sandbox.objects.create(host_id=host_name, queued_at=queued_at, **machine, **personal)
+    _announce(user, sandbox, template=template)
+    return sandbox, [operations.submit(sandbox, Kind.START, user)]
+
+
+def _take_warm(host_name: str, machine: dict[str, Any]) -> Sandbox | None:
+    warm = Sandbox.objects.filter(purpose=Purpose.WARM, state=State.RUNNING, deleted_at=None)
+    return warm.filter(host=host_name, **machine).select_for_update(skip_locked=True).first()
+
+
+@transaction.atomic
+def fork(
+    user: User,
+    source: Sandbox,
+    *,
+    count: int = 1,
+    name: str | None = None,
+    checkpoint_id: str | None = None,
+) -> list[Operation]:
+    """The forks' starts, which follow one copy of the source's disk or of its checkpoint."""
+    source = locked(user, source)
+    checkpoint = None if checkpoint_id is None else get_checkpoint(source, checkpoint_id)
+    limits.require_quota(user, count=count, memory_mb=count * source.memory_mb, disk=True)
+    require_disk(source)
+    require_room(source.host_id)
+    activity.touch([source.id], Activity.API)
+    if name and count == 1:
+        fork_names = [name]
+    else:
+        taken = set(sandboxes_of(user).values_list("name", flat=True))
+        fork_names = names.numbered(name or f"{source.name}-fork", count, taken)
+
+    places = admission.places_for_newcomers(source.host_id)
+    copy = operations.submit(source, Kind.FORK, user, checkpoint=checkpoint)
+    starts = []
+    for number, fork_name in enumerate(fork_names):
+        child = _new_fork(
+            source,
+            checkpoint,
+            owner=user,
+            name=fork_name,
+            queued_at=None if number < places else timezone.now(),
+            **{f: getattr(source, f) for f in ("env", "labels", "idle", "expires_at", "memory_mb")},
+        )
+        _announce(user, child, parent=source.id, checkpoint=checkpoint_id)
+        starts.append(operations.submit(child, Kind.START, user, after=copy))
+    audit.record("sandbox.forked", actor=user, sandbox=source, forks=[s.sandbox_id for s in starts])
+    return starts
+
+
+@transaction.atomic
+def open_reader(user: User, sandbox: Sandbox, checkpoint_id: str) -> tuple[str, list[Operation]]:
+    """The id of a throwaway fork of a checkpoint, and its start if it is not running yet.
+
+    The host never opens a path inside a disk, so this is the only way to read a checkpoint.
+    """
+    sandbox = locked(user, sandbox)
+    checkpoint = get_checkpoint(sandbox, checkpoint_id)
+    readers = Sandbox.objects.filter(purpose=Purpose.READER, parent__owner=user, deleted_at=None)
+    usable = readers.filter(from_checkpoint=checkpoint, state__in=[State.STARTING, State.RUNNING])
+    if reader := usable.select_for_update(of=["self"]).first():
+        activity.touch([reader.id], Activity.API)
+        return reader.id, list(operations.pending(reader.id))
+
+    require_room(sandbox.host_id)
+    for oldest in readers.order_by("-last_active_at")[MAX_READERS_PER_USER - 1 :]:
+        delete(None, oldest)
+    copy = operations.submit(sandbox, Kind.FORK, user, checkpoint=checkpoint)
+    reader = _new_fork(sandbox, checkpoint, purpose=Purpose.READER, memory_mb=READER_MEMORY_MB)
+    return reader.id, [operations.submit(reader, Kind.START, user, after=copy)]
+
+
+def _new_fork(source: Sandbox, checkpoint: Checkpoint | None, **fields: Any) -> Sandbox:
+    inherited = ("template_version_id", "runtime", "cpus", "disk_mb", "host_id", "family")
+    return Sandbox.objects.create(
+        parent=source,
+        is_fork=True,
+        from_checkpoint=checkpoint,
+        **{field: getattr(source, field) for field in inherited},
+        **fields,
+    )
+
+
+def _announce(user: User, sandbox: Sandbox, **details: Any) -> None:
+    audit.record("sandbox.created", actor=user, sandbox=sandbox, **details)
+    events.sandbox_changed(sandbox)
+
+
+def _current_version(name: str) -> TemplateVersion:
+    for version in TemplateVersion.objects.filter(template__name=name, template__current=F("pk")):
+        return version
+    known = ", ".join(Template.objects.order_by("name").values_list("name", flat=True))
+    raise Invalid("unknown_template", f"There is no template {name!r}. There is: {known}.")

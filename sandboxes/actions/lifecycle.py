@@ -1,0 +1,109 @@
+"""Changing, waking, putting to sleep and deleting a sandbox."""
+
+from typing import Any
+
+from django.contrib.auth.models import User
+from django.db import transaction
+from django.utils import timezone
+
+from sandboxes import activity, admission, audit, events, limits, operations
+from sandboxes.actions.checks import locked, require_disk, require_room
+from sandboxes.errors import Conflict
+from sandboxes.models import AWAKE, Activity, Operation, Sandbox, State
+from sandboxes.states import transition
+
+Kind = Operation.Kind
+_ENDS_RUNNING = (Kind.PAUSE, Kind.STOP, Kind.ARCHIVE)
+
+
+@transaction.atomic
+def update(user: User, sandbox: Sandbox, **fields: Any) -> None:
+    """Set `name`, `labels`, `env` or `expires_at`. `idle` is merged in, or cleared by None."""
+    sandbox = locked(user, sandbox)
+    if "idle" in fields:
+        fields["idle"] = {} if fields["idle"] is None else sandbox.idle | fields["idle"]
+    changed = {field: value for field, value in fields.items() if value != getattr(sandbox, field)}
+    if not changed:
+        return
+    sandbox.change(**changed)
+    audit.record(
+        "sandbox.updated", actor=user, sandbox=sandbox, fields=list(changed), name=sandbox.name
+    )
+    events.sandbox_changed(sandbox)
+
+
+@transaction.atomic
+def use(user: User, sandbox: Sandbox) -> Operation | None:
+    """Note a use. Returns a start to wait for, unless it is running and will stay so."""
+    # The write comes first and takes the row's lock, so the sweep cannot slip a pause in between.
+    limits.lock_user(user)
+    activity.touch([sandbox.id], Activity.API)
+    steady = Sandbox.objects.filter(pk=sandbox.id, state=State.RUNNING)
+    if steady.exists() and not operations.pending(sandbox.id).filter(kind__in=_ENDS_RUNNING):
+        return None
+    return start(user, sandbox)
+
+
+@transaction.atomic
+def start(user: User, sandbox: Sandbox) -> Operation:
+    sandbox = locked(user, sandbox)
+    activity.touch([sandbox.id], Activity.API)
+    last = operations.pending(sandbox.id).last()
+    if last and last.kind == Kind.START:
+        return last
+    if sandbox.state == State.FAILED and sandbox.is_fork and not sandbox.has_disk:
+        raise Conflict(
+            "no_disk", "This fork failed before it got a disk. Delete it and fork again."
+        )
+    if sandbox.state != State.RUNNING:
+        require_room(sandbox.host_id)
+    if sandbox.state not in AWAKE:
+        limits.require_quota(user, memory_mb=sandbox.memory_mb)
+        transition(sandbox, State.STARTING, actor=user)
+    return operations.submit(sandbox, Kind.START, user)
+
+
+@transaction.atomic
+def pause(user: User, sandbox: Sandbox) -> Operation:
+    return operations.submit(locked(user, sandbox), Kind.PAUSE, user)
+
+
+@transaction.atomic
+def stop(user: User, sandbox: Sandbox) -> Operation:
+    return _submit_past_the_line(locked(user, sandbox), Kind.STOP, user)
+
+
+@transaction.atomic
+def restart(user: User, sandbox: Sandbox) -> Operation:
+    if locked(user, sandbox).queued_at is None:
+        stop(user, sandbox)
+    return start(user, sandbox)
+
+
+@transaction.atomic
+def archive(user: User, sandbox: Sandbox) -> Operation:
+    sandbox = locked(user, sandbox)
+    require_disk(sandbox)
+    return _submit_past_the_line(sandbox, Kind.ARCHIVE, user)
+
+
+@transaction.atomic
+def delete(user: User | None, sandbox: Sandbox) -> Operation:
+    sandbox = locked(user, sandbox)
+    sandbox.change(deleted_at=timezone.now())
+    audit.record("sandbox.deleted", actor=user, sandbox=sandbox, name=sandbox.name)
+    events.about(sandbox, "sandbox.deleted")
+    return _submit_past_the_line(sandbox, Kind.DELETE, user)
+
+
+def _submit_past_the_line(sandbox: Sandbox, kind: Kind, user: User | None) -> Operation:
+    """A start that waits for a place would hold this up, so it is called off."""
+    copy = None
+    if sandbox.queued_at:
+        admission.leave_line(sandbox)
+        for waiting in operations.pending(sandbox.id).filter(kind=Kind.START):
+            # A new fork's disk may still be on its way.
+            copy = copy or waiting.after
+            called_off = "It was stopped or deleted while it waited for a place on the host."
+            operations.finish(waiting, Conflict("start_cancelled", called_off))
+    return operations.submit(sandbox, kind, user, after=copy)

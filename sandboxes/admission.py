@@ -1,0 +1,64 @@
+"""A host has a number of places. When they are taken, starts wait in line."""
+
+from functools import partial
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+
+from forkyard.config import config
+from sandboxes import events, queues
+from sandboxes.models import AWAKE, Host, Purpose, Sandbox
+
+
+def has_place(sandbox: Sandbox) -> bool:
+    """Whether it may start now. Call this in the transaction that makes it `starting`."""
+    return sandbox.purpose != Purpose.USER or places_for_newcomers(sandbox.host_id) > 0
+
+
+def places_for_newcomers(host_name: str) -> int:
+    free = _free_places(host_name)
+    return 0 if _line(host_name).exists() else free
+
+
+def position(sandbox: Sandbox) -> int | None:
+    """1 for the next to start, or None if it is not waiting."""
+    if sandbox.queued_at is None:
+        return None
+    ahead = Q(queued_at__lt=sandbox.queued_at) | Q(queued_at=sandbox.queued_at, pk__lt=sandbox.pk)
+    return _line(sandbox.host_id).filter(ahead).count() + 1
+
+
+def admit_waiting(host_name: str) -> None:
+    if not _line(host_name).exists():
+        return
+    with transaction.atomic():
+        free = _free_places(host_name)
+        line = list(_line(host_name))
+        for sandbox in line[:free]:
+            sandbox.change(queued_at=None)
+            transaction.on_commit(partial(queues.ring, host_name, sandbox.id))
+        if free:
+            announce_positions(line)
+
+
+def announce_positions(line: list[Sandbox]) -> None:
+    for sandbox in line:
+        events.sandbox_changed(sandbox)
+
+
+def leave_line(sandbox: Sandbox) -> None:
+    sandbox.change(queued_at=None)
+    announce_positions(list(_line(sandbox.host_id)))
+
+
+def _line(host_name: str) -> QuerySet[Sandbox]:
+    waiting = Sandbox.objects.filter(host=host_name, queued_at__isnull=False)
+    return waiting.order_by("queued_at", "pk")
+
+
+def _free_places(host_name: str) -> int:
+    """The host's row stays locked until the transaction ends, so no place is given out twice."""
+    if not Host.objects.select_for_update().get(name=host_name).has_free_memory:
+        return 0
+    awake = Sandbox.objects.filter(host=host_name, state__in=AWAKE, purpose=Purpose.USER)
+    return max(config().max_running - awake.filter(queued_at=None).count(), 0)

@@ -1,0 +1,1 @@
+"""Disk images in an object store, as deduplicated chunks and a manifest."""

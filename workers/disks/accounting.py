@@ -1,0 +1,71 @@
+"""How much of the pool each sandbox holds, with its checkpoints, counting a shared block once."""
+
+from collections.abc import Iterable
+from contextlib import suppress
+from datetime import timedelta
+from itertools import groupby
+from operator import attrgetter
+from pathlib import Path
+
+from django.db.models import Q
+from django.utils import timezone
+
+from forkyard.config import config
+from sandboxes.models import Purpose, Sandbox, State
+from workers.disks.disk import Disk
+from workers.linux.extents import extents
+
+MEASURE_EVERY = timedelta(seconds=5)
+
+
+class _Blocks:
+    """A growing set of places in the pool."""
+
+    def __init__(self) -> None:
+        self._spans: list[tuple[int, int]] = []
+
+    def add(self, images: Iterable[Path]) -> int:
+        """How many bytes the images add."""
+        before, unplaced = self._size(), 0
+        spans = self._spans
+        for image in images:
+            with suppress(FileNotFoundError):
+                for _, length, place in extents(image):
+                    if place is None:
+                        unplaced += length
+                    else:
+                        spans.append((place, place + length))
+        self._spans = []
+        for start, end in sorted(spans):
+            if self._spans and start <= self._spans[-1][1]:
+                self._spans[-1] = (self._spans[-1][0], max(end, self._spans[-1][1]))
+            else:
+                self._spans.append((start, end))
+        return self._size() - before + unplaced
+
+    def _size(self) -> int:
+        return sum(end - start for start, end in self._spans)
+
+
+def measure_changed() -> None:
+    """Update `stored_bytes` in each family that may have changed.
+
+    A block counts against the oldest sandbox that holds it. An archived one keeps its last figure.
+    """
+    here = Sandbox.objects.filter(host=config().host_name, purpose=Purpose.USER, deleted_at=None)
+    lately = timezone.now() - 6 * MEASURE_EVERY
+    changed = here.filter(Q(state=State.RUNNING) | Q(updated_at__gt=lately)).values("family")
+    members = here.filter(family__in=changed, disk_is_archived=False).order_by(
+        "family", "created_at"
+    )
+    outdated = []
+    for _, family in groupby(members.prefetch_related("checkpoints"), attrgetter("family")):
+        blocks = _Blocks()
+        for sandbox in family:
+            checkpoints = [Disk.of_checkpoint(each.id).path for each in sandbox.checkpoints.all()]
+            stored_bytes = blocks.add([Disk(sandbox.id).path, *checkpoints])
+            if stored_bytes != sandbox.stored_bytes:
+                sandbox.stored_bytes = stored_bytes
+                outdated.append(sandbox)
+    # One that was archived in the meantime has no images left to count.
+    here.filter(disk_is_archived=False).bulk_update(outdated, ["stored_bytes"], batch_size=200)

@@ -1,0 +1,63 @@
+"""Samples what running sandboxes use. A busy CPU keeps a sandbox awake."""
+
+import time
+from contextlib import suppress
+from datetime import timedelta
+
+from django.db import transaction
+from django.db.models import Q
+from django.utils import timezone
+
+from sandboxes import activity
+from sandboxes.models import Activity, Purpose, Sandbox, State, UsageSample
+from workers import runtimes
+
+# Of one core. An idle shell, or a server that waits for requests, stays well below it.
+BUSY = 0.05
+RECORD_EVERY_S = 2
+ALL_KEPT_FOR = timedelta(minutes=10)
+LASTING_KEPT_FOR = timedelta(days=1)
+
+
+class Sampler:
+    def __init__(self) -> None:
+        self._cpu: dict[str, tuple[float, float]] = {}
+        self._recorded_at = 0.0
+
+    def sample(self) -> None:
+        """Call this about once a second."""
+        present, now = runtimes.present(), time.time()
+        running = Sandbox.objects.filter(state=State.RUNNING, purpose=Purpose.USER)
+        is_lasting = now // 60 != self._recorded_at // 60
+        earlier, self._cpu, samples = self._cpu, {}, []
+        for sandbox_id in present.keys() & set(running.values_list("id", flat=True)):
+            # It may be stopping.
+            with suppress(OSError):
+                used = present[sandbox_id].usage(sandbox_id)
+                self._cpu[sandbox_id] = time.monotonic(), used.cpu_s
+                if sandbox_id in earlier:
+                    then, cpu_s = earlier[sandbox_id]
+                    cpus = max(used.cpu_s - cpu_s, 0) / (time.monotonic() - then)
+                    samples.append(
+                        UsageSample(
+                            sandbox_id=sandbox_id,
+                            at=timezone.now(),
+                            cpus=round(cpus, 3),
+                            memory_bytes=used.memory_bytes,
+                            disk_bytes=used.disk_bytes,
+                            is_lasting=is_lasting,
+                        )
+                    )
+        if not samples:
+            return
+        with transaction.atomic():
+            activity.touch((each.sandbox_id for each in samples if each.cpus > BUSY), Activity.CPU)
+            if now - self._recorded_at >= RECORD_EVERY_S:
+                UsageSample.objects.bulk_create(samples)
+                self._recorded_at = now
+
+
+def thin_samples() -> None:
+    now = timezone.now()
+    old = Q(at__lt=now - ALL_KEPT_FOR, is_lasting=False) | Q(at__lt=now - LASTING_KEPT_FOR)
+    UsageSample.objects.filter(old).delete()
