@@ -2,7 +2,7 @@ import { afterMove, isWithin } from "../files/paths";
 import type { SandboxStorage } from "../workbench/storage";
 import { Store } from "../workbench/store";
 import { successor } from "../workbench/successor";
-import { type DocumentServices, FileDocument } from "./document";
+import { type DocumentServices, FileDocument, saveStatus } from "./document";
 
 interface DocumentsState {
   open: FileDocument[];
@@ -63,6 +63,12 @@ export class Documents extends Store<DocumentsState> {
 
   async saveAll(): Promise<void> {
     await Promise.all(this.state.open.map((document) => document.save()));
+  }
+
+  /** Like `saveAll`, but null when no save is due or under way. */
+  pendingSaves(): Promise<void> | null {
+    const statuses = this.state.open.map(({ state }) => saveStatus(state));
+    return statuses.includes("unsaved") || statuses.includes("saving") ? this.saveAll() : null;
   }
 
   /** Returns whether all unsaved text is now safe in the browser. */

@@ -10,7 +10,7 @@ const TRANSFER_TIMEOUT_MS = 45_000;
 
 /** For the refusals whose own advice is about API parameters. */
 const WORDINGS: Record<string, string> = {
-  permission_denied: "Permission denied. In a terminal, sudo can change the owner.",
+  permission_denied: "Permission denied. In a terminal, chmod or sudo chown can fix that.",
   file_exists: "That name is taken. Choose another.",
 };
 

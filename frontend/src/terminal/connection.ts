@@ -13,6 +13,12 @@ type TerminalMessage =
 export type Link =
   { status: "connecting" | "open" | "offline" | "gone" } | { status: "exited"; exitCode: number };
 
+export interface TerminalServices {
+  session: Session;
+  /** Finishes the editor's saves. Returns null if none is due. */
+  pendingSaves(): Promise<void> | null;
+}
+
 const ACK_BYTES = 16 * 1024;
 const CTRL_C = "\x03";
 const utf8 = new TextEncoder();
@@ -24,6 +30,7 @@ const ANSWER = /^\x1b(\[[?>]?[\d;]*(\$y|[cnRtIO])$|[\]P].)/;
 
 /** Joins an xterm to a terminal in the sandbox, with flow control both ways, across reconnects. */
 export class TerminalConnection {
+  readonly #services: TerminalServices;
   readonly #xterm: Terminal;
   readonly #onLink: (link: Link) => void;
   readonly #socket: SandboxSocket<TerminalMessage>;
@@ -35,10 +42,16 @@ export class TerminalConnection {
   /** Output drawn but not acknowledged on the present socket; null while there is none. */
   #drawn: { bytes: number } | null = null;
 
-  constructor(session: Session, id: string, xterm: Terminal, onLink: (link: Link) => void) {
+  constructor(
+    services: TerminalServices,
+    id: string,
+    xterm: Terminal,
+    onLink: (link: Link) => void,
+  ) {
+    this.#services = services;
     this.#xterm = xterm;
     this.#onLink = onLink;
-    this.#socket = new SandboxSocket(session, {
+    this.#socket = new SandboxSocket(services.session, {
       path: () => `terminals/${id}?${this.#query()}`,
       onMessage: (message) => this.#receive(message),
       onBinary: (bytes) => this.#draw(bytes),
@@ -126,6 +139,9 @@ export class TerminalConnection {
     // The program that asked is long past listening: the answer would land at the prompt.
     if (this.#historyUnparsed > 0 && ANSWER.test(data)) return;
     if (data === CTRL_C) this.#input.clear();
+    // A command entered straight after an edit must see that edit.
+    const saves = data === "\r" && this.#services.pendingSaves();
+    if (saves) void this.#input.holdFor(saves);
     this.#input.push(utf8.encode(data));
   }
 

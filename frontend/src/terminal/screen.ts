@@ -1,8 +1,7 @@
 import { FitAddon } from "@xterm/addon-fit";
 import { onThemeChange } from "../design/theme";
-import type { Session } from "../workbench/session";
 import { Store } from "../workbench/store";
-import { type Link, TerminalConnection } from "./connection";
+import { type Link, TerminalConnection, type TerminalServices } from "./connection";
 import { accelerate, createXterm, loadFont, xtermTheme } from "./xterm";
 
 const HIDE_CURSOR = "\x1b[?25l";
@@ -17,7 +16,7 @@ interface ScreenState {
 export class TerminalScreen extends Store<ScreenState> {
   readonly id: string;
   readonly number: number;
-  readonly #session: Session;
+  readonly #services: TerminalServices;
   readonly #element = document.createElement("div");
   readonly #xterm = createXterm();
   readonly #fit = new FitAddon();
@@ -27,11 +26,11 @@ export class TerminalScreen extends Store<ScreenState> {
   });
   #connection: TerminalConnection | null = null;
 
-  constructor(session: Session, id: string, number: number) {
+  constructor(services: TerminalServices, id: string, number: number) {
     super({ link: { status: "connecting" }, opened: false });
     this.id = id;
     this.number = number;
-    this.#session = session;
+    this.#services = services;
     this.#element.className = "terminal-screen";
     this.#xterm.loadAddon(this.#fit);
     this.#resizes.observe(this.#element);
@@ -71,7 +70,7 @@ export class TerminalScreen extends Store<ScreenState> {
   #open(): void {
     this.#xterm.open(this.#element);
     this.#fit.fit();
-    this.#connection = new TerminalConnection(this.#session, this.id, this.#xterm, (link) => {
+    this.#connection = new TerminalConnection(this.#services, this.id, this.#xterm, (link) => {
       if (link.status === "exited") this.#xterm.write(HIDE_CURSOR);
       this.update({ link });
     });

@@ -1,9 +1,10 @@
 import { allItems, api, body, hasCode, messageOf } from "../api/client";
 import { isTransient, NO_WAKE, RETRY_MS } from "../workbench/calls";
-import type { Phase, Session } from "../workbench/session";
+import type { Phase } from "../workbench/session";
 import type { SandboxStorage } from "../workbench/storage";
 import { Store } from "../workbench/store";
 import { successor } from "../workbench/successor";
+import type { TerminalServices } from "./connection";
 import { TerminalScreen } from "./screen";
 
 interface TerminalsState {
@@ -19,13 +20,14 @@ const WITHOUT_PROCESSES: Phase[] = ["stopped", "archived", "failed", "deleted"];
 
 /** The sandbox's terminals, in tab order. They belong to the sandbox and outlive the page. */
 export class Terminals extends Store<TerminalsState> {
-  readonly #session: Session;
+  readonly #services: TerminalServices;
   readonly #storage: SandboxStorage;
   readonly #options;
 
-  constructor(session: Session, storage: SandboxStorage) {
+  constructor(services: TerminalServices, storage: SandboxStorage) {
     super({ open: [], active: null, loading: false, error: null });
-    this.#session = session;
+    const { session } = services;
+    this.#services = services;
     this.#storage = storage;
     this.#options = { params: { path: { sandbox_id: session.id } }, headers: NO_WAKE };
     session.onLiveChange((live) => live && void this.sync());
@@ -37,7 +39,7 @@ export class Terminals extends Store<TerminalsState> {
 
   /** Matches the tabs to the sandbox's terminals, and opens one if it has none. */
   async sync(): Promise<void> {
-    if (this.state.loading || !this.#session.live) return;
+    if (this.state.loading || !this.#services.session.live) return;
     this.update({ loading: true, error: null });
     try {
       const before = this.state.open.filter(({ state }) => state.link.status !== "exited");
@@ -67,7 +69,7 @@ export class Terminals extends Store<TerminalsState> {
   /** Ends the terminal's processes and closes its tab. */
   async close(screen: TerminalScreen): Promise<void> {
     if (screen.state.link.status !== "exited") {
-      const path = { sandbox_id: this.#session.id, terminal_id: screen.id };
+      const path = { sandbox_id: this.#services.session.id, terminal_id: screen.id };
       const options = { ...this.#options, params: { path } };
       await api.DELETE(`${ROUTE}/{terminal_id}`, options).catch((error) => {
         if (!hasCode(error, "terminal_not_found")) throw error;
@@ -91,7 +93,7 @@ export class Terminals extends Store<TerminalsState> {
     const known = open.find((screen) => screen.id === id);
     if (known) return known;
     const number = Math.max(0, ...open.map((screen) => screen.number)) + 1;
-    const screen = new TerminalScreen(this.#session, id, number);
+    const screen = new TerminalScreen(this.#services, id, number);
     screen.subscribe(() => {
       if (screen.state.link.status !== "gone") return;
       this.#remove(screen);

@@ -5,7 +5,8 @@ import "@xterm/xterm/css/xterm.css";
 import { tokenColor } from "../design/theme";
 import { hasModifier, IS_MAC, isPageShortcut } from "../workbench/keys";
 
-const FONT_SIZE = 13;
+/** Makes a cell just over 8 px wide. WebGL rounds the width down, and would cramp 13 px text. */
+const FONT_SIZE = 13.4;
 const HUES = ["black", "red", "green", "yellow", "blue", "magenta", "cyan", "white"] as const;
 const SOFTWARE_RENDERERS = /swiftshader|llvmpipe|softpipe|software|basic render/i;
 
@@ -15,7 +16,7 @@ export function createXterm(): Terminal {
     cursorBlink: true,
     fontFamily: fontFamily(),
     fontSize: FONT_SIZE,
-    lineHeight: 1.1,
+    lineHeight: 1.05,
     linkHandler: { activate: openLink },
     macOptionClickForcesSelection: true,
     minimumContrastRatio: 4.5,

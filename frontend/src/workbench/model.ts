@@ -20,8 +20,10 @@ export function createModel(sandboxId: string) {
   const drafts = new Drafts(storage);
   const documents = new Documents({ session, files, watcher, drafts }, storage);
   const explorer = new Explorer({ files, watcher, storage });
-  const terminals = new Terminals(session, storage);
+  const pendingSaves = () => documents.pendingSaves();
+  const terminals = new Terminals({ session, pendingSaves }, storage);
 
+  explorer.select(documents.state.active?.state.path ?? null);
   documents.subscribe(() => {
     const { active } = documents.state;
     if (active) explorer.reveal(active.state.path);
