@@ -1,0 +1,106 @@
+import json
+
+from playwright.sync_api import expect
+
+from tests.support.server import eventually
+
+
+def test_the_tree_follows_the_shell_and_watches_only_open_folders(ide):
+    watched = set()
+
+    def note(frame):
+        message = json.loads(frame)
+        if message["type"] in ("watch", "unwatch"):
+            watched.symmetric_difference_update({message["path"]})
+
+    ide.page.on("websocket", lambda ws: ws.url.endswith("/watch") and ws.on("framesent", note))
+    ide.visit().shell("mkdir -p src/deep && touch src/old.txt")
+    ide.row("src").click()
+    expect(ide.row("old.txt")).to_be_visible()
+    assert watched == {"/home/user", "/home/user/src"}
+
+    ide.shell("mv src/old.txt src/new.txt")
+    expect(ide.row("new.txt")).to_be_visible()
+    expect(ide.row("old.txt")).to_have_count(0)
+
+    ide.row("src").click()
+    eventually(lambda: ide.idle() or watched == {"/home/user"})
+
+    ide.row("src").click()
+    expect(ide.row("new.txt")).to_be_visible()
+    ide.shell("rm -r src && mkdir src && touch src/reborn.txt")
+    expect(ide.row("reborn.txt")).to_be_visible()
+    ide.shell("touch src/later.txt")
+    expect(ide.row("later.txt")).to_be_visible()
+
+
+def test_a_big_folder_is_listed_whole_and_drawn_in_part(ide):
+    ide.shell("mkdir big && cd big && seq 3500 | xargs touch")
+    ide.visit().row("big").click()
+    expect(ide.row("1")).to_have_attribute("aria-setsize", "3500")
+    assert ide.tree.get_by_role("treeitem").count() < 100
+
+    ide.type("3500")
+    expect(ide.row("3500")).to_be_in_viewport()
+
+
+def test_create_rename_download_and_delete(ide):
+    ide.visit().button("New folder").click()
+    ide.type("docs\n")
+    ide.row("docs").click(button="right")
+    ide.choose("New file")
+    ide.type("a #1 & ü.txt\n")
+    expect(ide.text).to_be_focused()
+    ide.type("first")
+
+    ide.row("a #1 & ü.txt").click(button="right")
+    ide.choose("Rename")
+    ide.type("b\n")
+    expect(ide.editor.get_by_role("tab")).to_have_text(["b.txt"])
+    expect(ide.row("b.txt")).to_have_attribute("aria-selected", "true")
+    ide.press("ArrowLeft", "F2")
+    ide.type("manual\n")
+    expect(ide.tab("b.txt")).to_have_attribute("title", "~/manual/b.txt")
+    ide.text.click()
+    ide.type(" second")
+    ide.expect_on_disk("manual/b.txt", b"first second")
+    assert ide.shell("find . -name '*.txt'") == "./manual/b.txt"
+
+    ide.row("b.txt").click(button="right")
+    with ide.page.expect_download() as download:
+        ide.choose("Download")
+    assert download.value.suggested_filename == "b.txt"
+    assert download.value.path().read_bytes() == b"first second"
+
+    ide.press("ArrowLeft", "Delete")
+    ide.confirm("Cancel")
+    assert ide.read("manual/b.txt") == b"first second"
+    ide.press("Shift+F10")
+    ide.choose("Delete")
+    ide.confirm("Delete")
+    expect(ide.editor.get_by_role("tab")).to_have_count(0)
+    assert ide.shell("ls") == ""
+
+
+def test_a_name_that_is_taken_or_malformed_loses_nothing(ide):
+    ide.shell("printf a > a.txt && printf b > b.txt")
+    ide.visit().button("New file").click()
+    ide.type("a.txt\n")
+    expect(ide.page.get_by_text("Could not create a.txt")).to_be_visible()
+    field = ide.tree.get_by_role("textbox")
+    expect(field).to_have_value("a.txt")
+    field.fill("../outside")
+    ide.press("Enter")
+    expect(ide.page.get_by_text("cannot be used as names")).to_be_visible()
+    ide.press("Escape")
+
+    ide.press("End", "F2")
+    ide.type("a\n")
+    expect(ide.page.get_by_text("Could not rename b.txt")).to_be_visible()
+    assert ide.shell("cat a.txt b.txt") == "ab"
+
+
+def test_a_folder_that_cannot_be_listed_says_so(ide):
+    ide.shell("sudo mkdir -m 700 private")
+    ide.visit().row("private").click()
+    expect(ide.tree).to_contain_text("Permission denied")
