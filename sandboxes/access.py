@@ -7,6 +7,7 @@ from django.db.models import QuerySet
 
 from sandboxes.errors import NotFound
 from sandboxes.models import Sandbox
+from sandboxes.prepared import Prepared
 
 
 def sandboxes_of(user: User) -> QuerySet[Sandbox]:
@@ -15,10 +16,13 @@ def sandboxes_of(user: User) -> QuerySet[Sandbox]:
     )
 
 
+_sandbox = Prepared(lambda owner, pk: sandboxes_of(User(pk=owner)).filter(pk=pk), -1, "id")
+
+
 def get_sandbox(user: User, sandbox_id: str) -> Sandbox:
     """Missing and forbidden look the same."""
     if re.fullmatch(r"[a-z0-9]{12}", sandbox_id):
-        for sandbox in sandboxes_of(user).filter(pk=sandbox_id):
+        for sandbox in _sandbox(user.pk, sandbox_id):
             return sandbox
     raise no_such_sandbox()
 
