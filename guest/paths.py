@@ -8,6 +8,7 @@ import os
 import re
 
 HOME = "/home/user"
+NOT_ON_DISK = ("/proc", "/sys", "/dev", "/.forkyard")
 
 _BASE = 0x10FE00
 _STAND_IN = re.compile("[\U0010fe80-\U0010feff]")

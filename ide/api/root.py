@@ -9,9 +9,11 @@ from ninja.operation import Operation
 
 from ide.api import (
     account,
+    changes,
     checkpoints,
     commands,
     files,
+    homes,
     keys,
     problems,
     sandboxes,
@@ -55,5 +57,16 @@ api = ForkyardApi(
     docs_url=None,
 )
 problems.install(api)
-for module in (sandboxes, commands, files, terminals, checkpoints, usage, keys, account):
+for module in (
+    sandboxes,
+    commands,
+    files,
+    homes,
+    terminals,
+    checkpoints,
+    changes,
+    usage,
+    keys,
+    account,
+):
     api.add_router("", module.router)

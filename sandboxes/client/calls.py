@@ -31,7 +31,8 @@ _STATUSES = {
     "too_many_processes cannot_start",
     412: "stale_file",
     413: "file_too_large too_large",
-    422: "not_a_file is_a_directory not_a_directory invalid_path invalid_cwd unknown_user os_error",
+    422: "not_a_file is_a_directory not_a_directory invalid_path invalid_cwd unknown_user os_error "
+    "not_a_tar damaged_tar",
     429: "too_many_streams",
     507: "disk_full",
 }

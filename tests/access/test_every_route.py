@@ -23,16 +23,18 @@ class Rule:
     who: Who
     json: dict | None = None
     query: str = ""
+    content: bytes | None = None
 
     def filled_in(self, ids):
         body = self.json and {
             name: value.format(**ids) if isinstance(value, str) else value
             for name, value in self.json.items()
         }
-        return Rule(self.who, body, self.query.format(**ids))
+        return Rule(self.who, body, self.query.format(**ids), self.content)
 
 
 BOX = "/api/v1/sandboxes/{sandbox_id}"
+EMPTY_TAR = bytes(1024)
 OWNER = Rule(Who.OWNER)
 FILE = Rule(Who.OWNER, query="?path=.bashrc")
 
@@ -90,6 +92,13 @@ RULES = {
     f"POST {BOX}/checkpoints": OWNER,
     f"GET {BOX}/checkpoints": OWNER,
     f"PATCH {BOX}/checkpoints/{{checkpoint_id}}": Rule(Who.OWNER, {"name": "renamed"}),
+    f"GET {BOX}/changes": Rule(Who.OWNER, query="?since={checkpoint_id}"),
+    f"GET {BOX}/diff": Rule(Who.OWNER, query="?since={checkpoint_id}&path=.npmrc"),
+    f"POST {BOX}/files/restore": Rule(
+        Who.OWNER, {"checkpoint": "{checkpoint_id}", "path": ".npmrc"}
+    ),
+    f"GET {BOX}/home": OWNER,
+    f"PUT {BOX}/home": Rule(Who.OWNER, content=EMPTY_TAR),
     f"POST {BOX}/restore": Rule(Who.OWNER, {"checkpoint": "{checkpoint_id}"}),
     f"DELETE {BOX}/checkpoints/{{checkpoint_id}}": OWNER,
     f"POST {BOX}/fork": OWNER,
@@ -131,7 +140,9 @@ class Caller:
 
     def send(self, method, path, rule, headers):
         self.http.cookies.clear()
-        return self.http.request(method, path + rule.query, json=rule.json, headers=headers)
+        return self.http.request(
+            method, path + rule.query, json=rule.json, content=rule.content, headers=headers
+        )
 
     def status(self, kind, path, rule):
         """The HTTP status, or the one that a redirect to sign-in or a close code stands for."""
