@@ -34,6 +34,7 @@ INSTALLED_APPS = [
     "django.contrib.messages",
     "django.contrib.staticfiles",
     "sandboxes",
+    "workers.blobs",
     "ide",
     "ide.accounts",
     "ide.api",

@@ -1,0 +1,95 @@
+"""Content by its digest: a row in the database, and a compressed object in the store."""
+
+from collections.abc import Collection, Iterable, Iterator
+
+import zstandard
+from django.db import transaction
+from django.db.models.functions import Now
+
+from forkyard.config import MIB
+from sandboxes.errors import Problem
+from workers import stores
+from workers.archive.crew import batched
+from workers.archive.manifests import Manifest, digest_of
+from workers.blobs.models import Blob, Installation
+
+_LARGEST_CONTENT = 256 * MIB
+_LOOKUP_BATCH = 500
+
+
+class Damaged(Problem):
+    def __init__(self, finding: str) -> None:
+        super().__init__(
+            "archive_damaged",
+            f"The archive is damaged: {finding}. Ask an admin to put it back from a backup of "
+            "the store, or restore another checkpoint.",
+        )
+
+
+class Shelf:
+    """The store's side. Its methods never use the database, so any thread may call them."""
+
+    def __init__(self) -> None:
+        self.store = stores.current()
+        self.folder = Installation.current().name
+
+    def key(self, blob: Blob) -> str:
+        return f"{self.folder}/{blob.digest[:2]}/{blob.digest}-{blob.generation}"
+
+    @staticmethod
+    def digest_in(key: str) -> str:
+        return key.rpartition("/")[2].partition("-")[0]
+
+    def holds(self, blob: Blob) -> bool:
+        """Whether the object is as it was uploaded, as far as the store says."""
+        return bool(blob.stamp) and self.store.stamp(self.key(blob)) == blob.stamp
+
+    def upload(self, blob: Blob, content: bytes) -> None:
+        packed = zstandard.compress(content)
+        blob.size, blob.stamp = len(packed), self.store.put(self.key(blob), packed)
+
+    def download(self, blob: Blob, what: str) -> bytes:
+        if not blob.generation:
+            raise Damaged(f"{what}, {blob.digest}, is missing from the database")
+        # The first failure may be the network's doing.
+        for _ in range(2):
+            packed = self.store.get(self.key(blob))
+            content = _unpack(packed) if packed else None
+            if content is not None and digest_of(content) == blob.digest:
+                return content
+        fault = "is missing" if packed is None else "does not match its hash"
+        raise Damaged(f"{what}, {self.store.url}/{self.key(blob)}, {fault}")
+
+    def manifest(self, blob: Blob) -> Manifest:
+        return Manifest.decode(self.download(blob, "its manifest"))
+
+
+def _unpack(packed: bytes) -> bytes | None:
+    try:
+        is_plausible = zstandard.frame_content_size(packed) <= _LARGEST_CONTENT
+        return zstandard.decompress(packed) if is_plausible else None
+    except zstandard.ZstdError:
+        return None
+
+
+def look_up(digests: Iterable[str]) -> Iterator[Blob]:
+    """One for each digest, in order. One that has no row has no generation."""
+    for batch in batched(digests, _LOOKUP_BATCH):
+        rows = Blob.objects.in_bulk(batch)
+        yield from (rows.get(digest) or Blob(digest=digest, generation="") for digest in batch)
+
+
+def claim(digests: Collection[str]) -> dict[str, Blob]:
+    """Rows for these, which garbage collection spares until the current archive has ended."""
+    # Writers that lock rows in one order cannot deadlock.
+    rows = [Blob(digest=digest, used_at=Now()) for digest in sorted(digests)]
+    Blob.objects.bulk_create(
+        rows, update_conflicts=True, unique_fields=["digest"], update_fields=["used_at"]
+    )
+    return Blob.objects.in_bulk(digests)
+
+
+@transaction.atomic
+def record_uploads(blobs: Iterable[Blob]) -> None:
+    for blob in sorted(blobs, key=lambda blob: blob.digest):
+        Blob.objects.filter(pk=blob.pk).update(size=blob.size, stamp=blob.stamp)

@@ -1,0 +1,1 @@
+"""The database's index of the objects in the archive store."""
