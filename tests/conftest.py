@@ -19,6 +19,22 @@ def server(tmp_path_factory):
     shutil.rmtree(started.data_dir)
 
 
+@pytest.fixture(scope="module")
+def servers(tmp_path_factory):
+    """Makes servers of the module's own, for tests that would disturb the shared one."""
+    made = []
+
+    def make(**settings):
+        made.append(Server(tmp_path_factory.mktemp("server") / "data", **settings))
+        return made[-1]
+
+    yield make
+    for server in made:
+        if server.process and server.process.poll() is None:
+            server.stop()
+        shutil.rmtree(server.data_dir, ignore_errors=True)
+
+
 @pytest.fixture
 def account(server):
     return server.new_user()

@@ -28,7 +28,11 @@ def runtime(tmp_path_factory):
 @pytest.fixture(scope="module")
 def server(servers, runtime):
     return servers(
-        oci_runtime=runtime, pool_size_mb=1500, pool_reserve_mb=256, max_sandboxes_per_user=3
+        oci_runtime=runtime,
+        warm_sandboxes=0,
+        pool_size_mb=1500,
+        pool_reserve_mb=256,
+        max_sandboxes_per_user=3,
     ).start()
 
 

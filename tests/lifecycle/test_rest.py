@@ -1,10 +1,10 @@
 """The lifecycle routes."""
 
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
+from tests.support import host
 from tests.support.rest import act, create, fork, history, problem, read, sh
 from tests.support.server import eventually
 
@@ -31,9 +31,8 @@ def test_a_sandbox_from_creation_to_deletion(server, api):
     assert api.delete(address).status_code == 204
     problem(api.get(address), 404, "sandbox_not_found")
     assert [item["id"] for item in api.get("/sandboxes").json()["items"]] == [child["id"]]
-    with sqlite3.connect(server.config.sqlite_path) as database:
-        query = "SELECT action FROM sandboxes_auditentry WHERE sandbox_id = ? ORDER BY id DESC"
-        assert database.execute(query, [sandbox["id"]]).fetchone() == ("sandbox.deleted",)
+    actions = "SELECT action FROM sandboxes_auditentry WHERE sandbox_id = ? ORDER BY id"
+    assert host.query(server, actions, sandbox["id"])[-1] == "sandbox.deleted"
 
 
 def test_lists_are_paged_newest_first(api, sandbox):

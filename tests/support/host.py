@@ -2,6 +2,7 @@
 
 import contextlib
 import os
+import sqlite3
 from pathlib import Path
 
 import psutil
@@ -46,3 +47,9 @@ def is_alive(process):
         return process.is_running() and process.status() != psutil.STATUS_ZOMBIE
     except psutil.NoSuchProcess:
         return False
+
+
+def query(server, sql, *parameters):
+    """The first column of each row, from the server's own database."""
+    with contextlib.closing(sqlite3.connect(server.config.sqlite_path, timeout=30)) as database:
+        return [row[0] for row in database.execute(sql, parameters)]

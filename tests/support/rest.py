@@ -19,6 +19,25 @@ def fork(api, sandbox, **options):
     return response.json()["items"]
 
 
+def checkpoint(api, sandbox, **options):
+    response = api.post(f"/sandboxes/{sandbox['id']}/checkpoints", json=options)
+    assert response.status_code == 201, response.text
+    return response.json()
+
+
+def checkpoints(api, sandbox):
+    """Newest first."""
+    return api.get(f"/sandboxes/{sandbox['id']}/checkpoints").json()["items"]
+
+
+def restore(api, sandbox, checkpoint):
+    response = api.post(
+        f"/sandboxes/{sandbox['id']}/restore", json={"checkpoint": checkpoint["id"]}
+    )
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
 def read(api, sandbox):
     response = api.get(f"/sandboxes/{sandbox['id']}")
     assert response.status_code == 200, response.text
