@@ -32,6 +32,12 @@ OPERATIONS = {
     "file.delete": ("files.tree", "delete"),
     "dir.list": ("files.reading", "list_directory"),
     "dir.make": ("files.tree", "make_directory"),
+    "tree.list": ("files.surveying", "list_folders"),
+    "tree.digest": ("files.surveying", "digest_files"),
+    "tree.read": ("files.copying", "read"),
+    "tree.put": ("files.copying", "put"),
+    "home.pack": ("files.packing", "pack"),
+    "home.unpack": ("files.unpacking", "unpack"),
     "watch": ("files.watching", "watch"),
 }
 

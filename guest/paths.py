@@ -18,8 +18,11 @@ _NEEDS_STAND_IN = re.compile("[\udc80-\udcff\U0010fe80-\U0010feff]")
 
 def resolve(path: str) -> str:
     """The absolute path to give the kernel."""
-    escaped = _STAND_IN.sub(lambda match: chr(ord(match[0]) - _BASE + 0xDC00), path)
-    return os.path.join(HOME, escaped)
+    return os.path.join(HOME, unspell(path))
+
+
+def unspell(path: str) -> str:
+    return _STAND_IN.sub(lambda match: chr(ord(match[0]) - _BASE + 0xDC00), path)
 
 
 def spell(path: str) -> str:

@@ -9,7 +9,7 @@ from pydantic import BaseModel, Field
 
 from guest.paths import HOME
 from ide.api.base import ApiRequest, Body, running_sandbox, visible_sandbox
-from ide.api.files import FolderQuery, Path, PathQuery
+from ide.api.files import Path, PathQuery
 from ide.api.idempotency import idempotent
 from ide.api.paging import Cursor, Limit, Page
 from ide.api.sandbox_schemas import CheckpointId
@@ -24,6 +24,10 @@ from sandboxes.readers import reader_for
 router = Router(tags=["Checkpoints"])
 
 Since = Annotated[str, Query(max_length=64, description="The id of one of its checkpoints.")]
+Scope = Annotated[
+    str,
+    Query(max_length=4096, description="A folder or file: absolute, or relative to `/home/user`."),
+]
 
 
 class Change(BaseModel):
@@ -74,7 +78,7 @@ async def list_changes(
     request: ApiRequest,
     sandbox_id: str,
     since: Since,
-    path: FolderQuery = "/",
+    path: Scope = "/",
     cursor: Cursor = None,
     limit: Limit = 1000,
 ) -> ChangePage:
