@@ -16,6 +16,11 @@ def max_processes() -> int | None:
     return int(limit) if limit.isdecimal() else None
 
 
+def process_count() -> int:
+    """Threads and zombies count too, as they do for the limit."""
+    return int(_read("pids.current", "pids/pids.current") or 0)
+
+
 def _read(v2_name: str, v1_name: str) -> str:
     root = "/sys/fs/cgroup"
     return read_small_file(f"{root}/{v2_name}") or read_small_file(f"{root}/{v1_name}")

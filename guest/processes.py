@@ -17,8 +17,10 @@ from guest.users import User
 
 # Children are the first to go when memory runs out, so the agent lives to report it.
 OOM_SCORE_ADJ = b"500"
-# Kept back from each user, so that the agent and root can still work during a fork bomb.
-RESERVED_PROCESSES = 32
+# How many more processes a session may have than those that fill a crowded sandbox.
+RESCUE_PROCESSES = 12
+# Kept back from every session, for the agent's threads and the next session's first process.
+AGENT_PROCESSES = 6
 END_GRACE_S = 0.5
 
 _OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -104,7 +106,7 @@ async def spawn(
     else:
         directory = paths.resolve(cwd)
     environment = user.environment() | env
-    max_processes = cgroup.max_processes()
+    max_processes = _process_allowance()
     # The pipe closes on exec. Before that, the child writes to it what went wrong.
     report, reporter = os.pipe()
     try:
@@ -123,6 +125,21 @@ async def spawn(
         return process
     finally:
         os.close(report)
+
+
+def _process_allowance() -> int | None:
+    """The RLIMIT_NPROC of a new session, which is compared with its account's whole count.
+
+    The cgroup's limit would give every free place to a fork bomb. This one stops the bomb
+    sooner, and is higher for a session that starts during it, which can therefore end it.
+    """
+    if (limit := cgroup.max_processes()) is None:
+        return None
+    usual, running = limit * 3 // 4, cgroup.process_count()
+    # A bomb's count swings, so it need not be at its own limit just now.
+    if running < usual // 4:
+        return usual
+    return min(max(usual, running) + RESCUE_PROCESSES, limit - AGENT_PROCESSES)
 
 
 def _become(
@@ -161,10 +178,10 @@ def _limit_self(max_processes: int | None) -> None:
         os.write(os.open("/proc/self/oom_score_adj", os.O_WRONLY), OOM_SCORE_ADJ)
     resource.setrlimit(resource.RLIMIT_NOFILE, _OPEN_FILES)
     if max_processes:
-        soft = max(max_processes - RESERVED_PROCESSES, max_processes // 2)
         hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
-        if hard == resource.RLIM_INFINITY or soft < hard:
-            resource.setrlimit(resource.RLIMIT_NPROC, (soft, hard))
+        if hard == resource.RLIM_INFINITY or max_processes < hard:
+            # The hard limit too, which not even sudo can raise.
+            resource.setrlimit(resource.RLIMIT_NPROC, (max_processes, max_processes))
 
 
 def _start_failure(step: str, number: int, directory: str) -> StreamError:
@@ -174,7 +191,7 @@ def _start_failure(step: str, number: int, directory: str) -> StreamError:
     if number == errno.EAGAIN:
         return StreamError(
             "too_many_processes",
-            "The sandbox is at its process limit. End some processes as root, or restart it.",
+            "The sandbox is at its process limit. Restart it: its disk is kept.",
         )
     if number == errno.E2BIG:
         return StreamError("too_large", "The command or its environment is too long to start.")
