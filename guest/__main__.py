@@ -1,5 +1,6 @@
 """`python -m guest --listen-fd N`: serve links on an inherited listening socket."""
 
+import gc
 import os
 import sys
 
@@ -18,6 +19,7 @@ def main() -> None:
             "it edits /etc/hosts, and signals every process when it shuts down."
         )
 
+    gc.disable()  # Until the agent is up. Imports make no garbage, and collecting slows them.
     deferred.install()
     from guest import agent
 

@@ -45,6 +45,7 @@ def run(listen_fd: int) -> None:
     processes.start_reaping(loop)
     loop.run_until_complete(loop.create_server(_new_link, sock=listener))
     gc.freeze()
+    gc.enable()
     loop.run_forever()
 
 

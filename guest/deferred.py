@@ -36,6 +36,7 @@ def install() -> None:
         "inspect": {},
         "logging": {"getLogger": _Logger, "DEBUG": 10},
         "subprocess": {"PIPE": -1, "STDOUT": -2, "DEVNULL": -3},
+        "traceback": {},
     }
     for name, attributes in needed_while_importing.items():
         if name not in sys.modules:

@@ -11,15 +11,15 @@ from guest.processes import Process
 from guest.protocol import CHUNK, Message, Stream, StreamError
 from guest.protocol.frames import FRAME_COST
 
-# With its frame's cost, a full piece is one batch of credit.
-PIECE = CHUNK - FRAME_COST
+# With its frame's cost, half the window. Each hop's cost is by the frame, not by the byte.
+PIECE = 2 * CHUNK - FRAME_COST
 # The program is held up once even the fastest viewer is this far behind.
-MAX_LEAD = CHUNK
+MAX_LEAD = 2 * CHUNK
 # A viewer that takes nothing for this long stops holding the program up.
 STALL_S = 5
 # Reads of this size mean a flood, which is gathered into big frames. An echo goes out at once.
 FLOOD_READ = 256
-GATHER_S = 0.004
+GATHER_S = 0.008
 REDRAW_S = 0.1
 
 
@@ -148,7 +148,7 @@ class Terminal:
         self._reading = wanted
 
     def _on_readable(self) -> None:
-        flood = self._read_output(CHUNK, while_at_least=FLOOD_READ) >= FLOOD_READ
+        flood = self._read_output(PIECE, while_at_least=FLOOD_READ) >= FLOOD_READ
         if not (flood or self._gathering):
             self._announce()
             return
