@@ -94,3 +94,15 @@ sync_venv() {
     --python "$(readlink -f .tools/bin/python)"
   printf '%s\n' "$wanted" >"$stamp"
 }
+
+# Puts SeaweedFS in .tools/s3 if it can. Without it, bench/systems/s3.py runs moto's server.
+install_s3_server() {
+  if [ -x .tools/s3/bin/weed ] || ! command -v micromamba >/dev/null; then return; fi
+  say "Installing SeaweedFS into .tools/s3"
+  rm -rf .tools/s3
+  if ! micromamba create --quiet --yes --prefix "$PWD/.tools/s3" --override-channels \
+    --channel conda-forge seaweedfs </dev/null; then
+    rm -rf .tools/s3
+    say "SeaweedFS could not be installed, so moto's server stands in for it"
+  fi
+}
