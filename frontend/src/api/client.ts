@@ -19,14 +19,44 @@ export const api = createClient<paths>({ fetch: request });
 /** Like `fetch`, with the CSRF token added. Any answer of 400 or above throws an ApiError. */
 export async function request(input: Request | string, init?: RequestInit): Promise<Response> {
   const outgoing = new Request(input, init);
-  const csrf = document.querySelector<HTMLMetaElement>('meta[name="csrf-token"]');
-  if (csrf) outgoing.headers.set("X-CSRFToken", csrf.content);
+  outgoing.headers.set("X-CSRFToken", csrfToken());
   const response = await fetch(outgoing).catch((error: unknown) => {
     if (outgoing.signal.aborted) throw error;
-    throw new ApiError(0, "offline", "The server cannot be reached. Check your connection.");
+    throw unreachable();
   });
   if (response.status >= 400) throw await problemOf(response);
   return response;
+}
+
+/** PUTs a file and gives the JSON answer. `fetch` cannot say how much of a body has been sent. */
+export async function upload<T>(
+  url: string,
+  file: Blob,
+  { signal, onProgress }: { signal: AbortSignal; onProgress(done: number): void },
+): Promise<T> {
+  const call = new XMLHttpRequest();
+  await new Promise((resolve, reject) => {
+    call.onload = resolve;
+    call.onerror = () => reject(unreachable());
+    call.onabort = () => reject(signal.reason);
+    call.upload.onprogress = ({ loaded, total }) => onProgress(total ? loaded / total : 1);
+    signal.addEventListener("abort", () => call.abort());
+    call.open("PUT", url);
+    call.setRequestHeader("X-CSRFToken", csrfToken());
+    call.setRequestHeader("Content-Type", "application/octet-stream");
+    call.send(file);
+  });
+  const response = new Response(call.responseText, { status: call.status });
+  if (response.status >= 400) throw await problemOf(response);
+  return response.json();
+}
+
+function csrfToken(): string {
+  return document.querySelector<HTMLMetaElement>('meta[name="csrf-token"]')?.content ?? "";
+}
+
+function unreachable(): ApiError {
+  return new ApiError(0, "offline", "The server cannot be reached. Check your connection.");
 }
 
 async function problemOf(response: Response): Promise<ApiError> {

@@ -41,7 +41,7 @@ export interface paths {
         post?: never;
         /**
          * Delete a sandbox
-         * @description Ends its processes and removes its disk. Its forks are not affected.
+         * @description Ends its processes and removes its disk and checkpoints. Its forks are not affected.
          */
         delete: operations["delete_sandbox"];
         options?: never;
@@ -66,7 +66,7 @@ export interface paths {
          * Fork a sandbox
          * @description Each fork starts with a copy of the whole disk, taken at one instant, and no processes.
          *
-         *     The source stays as it is, running or not.
+         *     The source stays as it is, awake or asleep.
          */
         post: operations["fork_sandbox"];
         delete?: never;
@@ -86,7 +86,7 @@ export interface paths {
         put?: never;
         /**
          * Start a sandbox
-         * @description Resumes a paused sandbox and boots a stopped one. Any use of a sandbox does the same.
+         * @description Wakes it from any depth of sleep, and counts as activity. Any use does the same.
          */
         post: operations["start_sandbox"];
         delete?: never;
@@ -155,6 +155,26 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sandboxes/{sandbox_id}/archive": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Archive a sandbox
+         * @description Stops it, and moves its disk and checkpoints to the store. A use meanwhile calls it off.
+         */
+        post: operations["archive_sandbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sandboxes/{sandbox_id}/audit": {
         parameters: {
             query?: never;
@@ -187,26 +207,6 @@ export interface paths {
          * @description What a new sandbox can start from.
          */
         get: operations["list_templates"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/limits": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * Read the server's limits
-         * @description The default, smallest and largest sandbox, and how many you may have.
-         */
-        get: operations["get_limits"];
         put?: never;
         post?: never;
         delete?: never;
@@ -354,6 +354,32 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sandboxes/{sandbox_id}/home": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export the home folder
+         * @description Streams `/home/user` as a tar. If `user` may not read all of it, the answer is 403.
+         */
+        get: operations["export_home"];
+        /**
+         * Import into the home folder
+         * @description Takes a checkpoint, then unpacks a plain or gzipped tar into `/home/user`.
+         *
+         *     Files of the same name are replaced, and the rest stay. Nothing is written outside the home.
+         */
+        put: operations["import_home"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sandboxes/{sandbox_id}/terminals": {
         parameters: {
             query?: never;
@@ -395,6 +421,183 @@ export interface paths {
          * @description Ends every process in it, background jobs included.
          */
         delete: operations["close_terminal"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/checkpoints": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List checkpoints
+         * @description Newest first. This does not wake the sandbox.
+         */
+        get: operations["list_checkpoints"];
+        put?: never;
+        /**
+         * Take a checkpoint
+         * @description Of the whole disk, at one instant. The sandbox stays as it is, awake or asleep.
+         */
+        post: operations["create_checkpoint"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/checkpoints/{checkpoint_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Delete a checkpoint
+         * @description Forks that were made from it are not affected.
+         */
+        delete: operations["delete_checkpoint"];
+        options?: never;
+        head?: never;
+        /**
+         * Name a checkpoint
+         * @description An automatic one is kept from then on.
+         */
+        patch: operations["rename_checkpoint"];
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Restore a checkpoint
+         * @description Ends the sandbox's processes and puts the checkpoint in place of its disk.
+         *
+         *     The present becomes a `before_restore` checkpoint first: restore that to undo. A sandbox that
+         *     was awake starts again.
+         */
+        post: operations["restore_checkpoint"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/changes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List what changed
+         * @description Anywhere on the disk, or at and under `path`, in order of path.
+         *
+         *     `modified` means another type, mode, owner, link target or content. Times do not count.
+         */
+        get: operations["list_changes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Show a file's diff
+         * @description From the checkpoint's version to the present one.
+         */
+        get: operations["diff_file"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/files/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Bring back a file
+         * @description Puts the checkpoint's file or symbolic link in place in one step, with its mode and owner.
+         *
+         *     Missing folders are made as they were. The version that it replaces is not kept.
+         */
+        post: operations["restore_file"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read a sandbox's usage
+         * @description Newest first: one every two seconds for ten minutes, then one a minute for a day.
+         *
+         *     This neither wakes the sandbox nor keeps it awake.
+         */
+        get: operations["list_usage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/limits": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read your limits
+         * @description The default, smallest and largest sandbox, your quotas, and how much of them you use.
+         */
+        get: operations["get_limits"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -574,6 +777,31 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /**
+         * Idle
+         * @description Seconds from the last activity. Null is never.
+         */
+        Idle: {
+            /** Pause After S */
+            pause_after_s: number | null;
+            /** Stop After S */
+            stop_after_s: number | null;
+            /** Archive After S */
+            archive_after_s: number | null;
+        };
+        /** Progress */
+        Progress: {
+            /**
+             * Doing
+             * @enum {string}
+             */
+            doing: "archiving" | "restoring";
+            /**
+             * Done
+             * @description From 0 to 1.
+             */
+            done: number;
+        };
         /** Sandbox */
         Sandbox: {
             /** Id */
@@ -587,6 +815,13 @@ export interface components {
             state: "starting" | "running" | "paused" | "stopped" | "archived" | "failed";
             /** @description Why it failed, or why it paused or stopped though nobody asked. */
             problem: components["schemas"]["SandboxProblem"] | null;
+            /**
+             * Queue Position
+             * @description While it waits on a full host. 1 is next.
+             */
+            queue_position: number | null;
+            /** @description While its disk goes to or from the archive. */
+            progress: components["schemas"]["Progress"] | null;
             /** Template */
             template: string;
             /** Template Version */
@@ -599,6 +834,11 @@ export interface components {
              */
             parent_id: string | null;
             /**
+             * Checkpoint Id
+             * @description The parent's checkpoint that it came from.
+             */
+            checkpoint_id: string | null;
+            /**
              * Url
              * @description Its workbench.
              */
@@ -609,6 +849,32 @@ export interface components {
             memory_mb: number;
             /** Disk Mb */
             disk_mb: number;
+            /**
+             * Stored Bytes
+             * @description What its disk and checkpoints hold beyond its older relatives. Seconds old.
+             */
+            stored_bytes: number;
+            idle: components["schemas"]["Idle"];
+            /**
+             * Last Active At
+             * Format: date-time
+             */
+            last_active_at: string;
+            /**
+             * Last Activity
+             * @enum {string}
+             */
+            last_activity: "api" | "typing" | "cpu";
+            /**
+             * Sleep Schedule
+             * @description What follows if nothing uses it.
+             */
+            sleep_schedule: components["schemas"]["SleepStep"][];
+            /**
+             * Expires At
+             * @description When it will be deleted.
+             */
+            expires_at: string | null;
             /** Labels */
             labels: {
                 [key: string]: string;
@@ -636,6 +902,31 @@ export interface components {
             /** Detail */
             detail: string;
         };
+        /** SleepStep */
+        SleepStep: {
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "paused" | "stopped" | "archived";
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+        };
+        /**
+         * IdleChanges
+         * @description Seconds from the last activity. Null is never. One that you leave out stays as it is.
+         */
+        IdleChanges: {
+            /** Pause After S */
+            pause_after_s?: number | null;
+            /** Stop After S */
+            stop_after_s?: number | null;
+            /** Archive After S */
+            archive_after_s?: number | null;
+        };
         /** NewSandbox */
         NewSandbox: {
             /**
@@ -651,6 +942,7 @@ export interface components {
             /**
              * Name
              * @description Made up if you give none.
+             * @example demo
              */
             name?: string | null;
             /**
@@ -679,6 +971,13 @@ export interface components {
              * @description Room for changes, on top of the template.
              */
             disk_mb?: number | null;
+            /** @description See `/limits` for the server's times. */
+            idle?: components["schemas"]["IdleChanges"] | null;
+            /**
+             * Lifetime S
+             * @description It is deleted after this long, and sleeps only as its own `idle` says.
+             */
+            lifetime_s?: number | null;
         };
         /** Page[Sandbox] */
         Page_Sandbox_: {
@@ -708,6 +1007,13 @@ export interface components {
             env?: {
                 [key: string]: string;
             } | null;
+            /** @description Null goes back to the server's times. */
+            idle?: components["schemas"]["IdleChanges"] | null;
+            /**
+             * Lifetime S
+             * @description Counted from now. Null removes it.
+             */
+            lifetime_s?: number | null;
         };
         /** NewForks */
         NewForks: {
@@ -721,6 +1027,11 @@ export interface components {
              * @description Numbered when there are several forks.
              */
             name?: string | null;
+            /**
+             * Checkpoint
+             * @description Fork this instead of the present.
+             */
+            checkpoint?: string | null;
         };
         /** AuditEntry */
         AuditEntry: {
@@ -774,23 +1085,6 @@ export interface components {
             description: string;
             /** Version */
             version: string;
-        };
-        /** Limits */
-        Limits: {
-            defaults: components["schemas"]["Size"];
-            min: components["schemas"]["Size"];
-            max: components["schemas"]["Size"];
-            /** Max Sandboxes */
-            max_sandboxes: number;
-        };
-        /** Size */
-        Size: {
-            /** Cpus */
-            cpus: number;
-            /** Memory Mb */
-            memory_mb: number;
-            /** Disk Mb */
-            disk_mb: number;
         };
         /** CommandResult */
         CommandResult: {
@@ -976,6 +1270,41 @@ export interface components {
              */
             user?: string;
         };
+        /** HomeImport */
+        HomeImport: {
+            /**
+             * Files
+             * @description How many files and links were written.
+             */
+            files: number;
+            /**
+             * Bytes
+             * @description The size of those files.
+             */
+            bytes: number;
+            /**
+             * Skipped
+             * @description The first 100 that were left out.
+             */
+            skipped: components["schemas"]["Skipped"][];
+            /** Skipped Count */
+            skipped_count: number;
+            /**
+             * Checkpoint Id
+             * @description Taken just before. Restore it to undo the import.
+             */
+            checkpoint_id: string;
+        };
+        /** Skipped */
+        Skipped: {
+            /**
+             * Path
+             * @description As the archive spells it.
+             */
+            path: string;
+            /** Reason */
+            reason: string;
+        };
         /** Terminal */
         Terminal: {
             /** Id */
@@ -1044,6 +1373,225 @@ export interface components {
              * @description Null on the last page.
              */
             next_cursor: string | null;
+        };
+        /** Checkpoint */
+        Checkpoint: {
+            /** Id */
+            id: string;
+            /** Sandbox Id */
+            sandbox_id: string;
+            /** Name */
+            name: string | null;
+            /**
+             * Kind
+             * @description A `named` one is kept until you delete it. The others are thinned with age.
+             * @enum {string}
+             */
+            kind: "named" | "automatic" | "before_restore";
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** NewCheckpoint */
+        NewCheckpoint: {
+            /**
+             * Name
+             * @example before the upgrade
+             */
+            name?: string | null;
+        };
+        /** Page[Checkpoint] */
+        Page_Checkpoint_: {
+            /** Items */
+            items: components["schemas"]["Checkpoint"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** CheckpointChanges */
+        CheckpointChanges: {
+            /** Name */
+            name: string;
+        };
+        /** Restore */
+        Restore: {
+            /**
+             * Checkpoint
+             * @description The id of one of its checkpoints.
+             */
+            checkpoint: string;
+        };
+        /** Change */
+        Change: {
+            /**
+             * Path
+             * @description Absolute.
+             */
+            path: string;
+            /**
+             * Change
+             * @enum {string}
+             */
+            change: "added" | "modified" | "deleted";
+            /**
+             * Type
+             * @description What it is now, or what it was if it is deleted.
+             * @enum {string}
+             */
+            type: "file" | "directory" | "symlink" | "other";
+        };
+        /** ChangePage */
+        ChangePage: {
+            /** Items */
+            items: components["schemas"]["Change"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+            /**
+             * Truncated
+             * @description There was too much to compare, and changes may be missing. Narrow `path`.
+             */
+            truncated: boolean;
+        };
+        /** FileDiff */
+        FileDiff: {
+            /**
+             * Path
+             * @description Absolute.
+             */
+            path: string;
+            /**
+             * Change
+             * @description Null if it is the same.
+             */
+            change: ("added" | "modified" | "deleted") | null;
+            /**
+             * Kind
+             * @description `too_large` is over 1 MiB. `other` is a folder, pipe, device or socket.
+             * @enum {string}
+             */
+            kind: "text" | "binary" | "too_large" | "other";
+            /**
+             * Diff
+             * @description A unified diff, for `text` only. A symbolic link's text is its target.
+             */
+            diff: string | null;
+            before: components["schemas"]["FileVersion"] | null;
+            after: components["schemas"]["FileVersion"] | null;
+        };
+        /** FileVersion */
+        FileVersion: {
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "file" | "directory" | "symlink" | "other";
+            /**
+             * Size
+             * @description In bytes.
+             */
+            size: number;
+            /**
+             * Mode
+             * @description Permission bits: 420 is 0644.
+             */
+            mode: number;
+            /** Uid */
+            uid: number;
+            /** Gid */
+            gid: number;
+        };
+        /** RestoreFile */
+        RestoreFile: {
+            /**
+             * Checkpoint
+             * @description The id of one of its checkpoints.
+             */
+            checkpoint: string;
+            /**
+             * Path
+             * @description Absolute, or relative to `/home/user`.
+             * @example notes.txt
+             */
+            path: string;
+        };
+        /** Page[UsageSample] */
+        Page_UsageSample_: {
+            /** Items */
+            items: components["schemas"]["UsageSample"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** UsageSample */
+        UsageSample: {
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /**
+             * Cpus
+             * @description How many cores were busy in the second before.
+             */
+            cpus: number;
+            /**
+             * Memory Bytes
+             * @description Without the file cache, which gives way when need be.
+             */
+            memory_bytes: number;
+            /**
+             * Disk Bytes
+             * @description Of its `disk_mb`. Checkpoints do not count here.
+             */
+            disk_bytes: number;
+        };
+        /** Limits */
+        Limits: {
+            defaults: components["schemas"]["Size"];
+            min: components["schemas"]["Size"];
+            max: components["schemas"]["Size"];
+            /** @description The times for a sandbox that sets none of its own. */
+            idle: components["schemas"]["Idle"];
+            /** Max Sandboxes */
+            max_sandboxes: number;
+            /**
+             * Max Total Memory Mb
+             * @description For your awake sandboxes together.
+             */
+            max_total_memory_mb: number | null;
+            /**
+             * Max Total Disk Mb
+             * @description For the `stored_bytes` of all of yours.
+             */
+            max_total_disk_mb: number | null;
+            used: components["schemas"]["Used"];
+        };
+        /** Size */
+        Size: {
+            /** Cpus */
+            cpus: number;
+            /** Memory Mb */
+            memory_mb: number;
+            /** Disk Mb */
+            disk_mb: number;
+        };
+        /** Used */
+        Used: {
+            /** Sandboxes */
+            sandboxes: number;
+            /** Memory Mb */
+            memory_mb: number;
+            /** Disk Mb */
+            disk_mb: number;
         };
         /** IssuedKey */
         IssuedKey: {
@@ -1273,7 +1821,9 @@ export interface operations {
     list_sandboxes: {
         parameters: {
             query?: {
-                cursor?: (string | null) | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
                 limit?: number;
             };
             header?: never;
@@ -1305,6 +1855,7 @@ export interface operations {
     create_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: {
@@ -1383,6 +1934,7 @@ export interface operations {
     delete_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: never;
@@ -1456,6 +2008,7 @@ export interface operations {
     fork_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: {
@@ -1505,6 +2058,7 @@ export interface operations {
     start_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: never;
@@ -1547,6 +2101,7 @@ export interface operations {
     pause_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: never;
@@ -1589,6 +2144,7 @@ export interface operations {
     stop_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: never;
@@ -1631,6 +2187,50 @@ export interface operations {
     restart_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    archive_sandbox: {
+        parameters: {
+            query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: never;
@@ -1673,7 +2273,9 @@ export interface operations {
     list_audit_entries: {
         parameters: {
             query?: {
-                cursor?: (string | null) | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
                 limit?: number;
             };
             header?: never;
@@ -1720,35 +2322,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_Template_"];
-                };
-            };
-            /** @description An error. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    get_limits: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description OK */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Limits"];
                 };
             };
             /** @description An error. */
@@ -2070,7 +2643,9 @@ export interface operations {
                 path: string;
                 /** @description An account in the sandbox, such as `root`. */
                 user?: string;
-                cursor?: (string | null) | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
                 limit?: number;
             };
             header?: never;
@@ -2126,6 +2701,79 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FileStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_home: {
+        parameters: {
+            query?: {
+                /** @description Compress the archive. */
+                gzip?: boolean;
+                /** @description An account in the sandbox, such as `root`. */
+                user?: string;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The archive. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-tar": string;
+                    "application/gzip": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    import_home: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/x-tar": string;
+                "application/gzip": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["HomeImport"];
                 };
             };
             /** @description An error. */
@@ -2238,10 +2886,406 @@ export interface operations {
             };
         };
     };
+    list_checkpoints: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Checkpoint_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_checkpoint: {
+        parameters: {
+            query?: {
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewCheckpoint"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Checkpoint"];
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Checkpoint"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_checkpoint: {
+        parameters: {
+            query?: {
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+                checkpoint_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rename_checkpoint: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                checkpoint_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["CheckpointChanges"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Checkpoint"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_checkpoint: {
+        parameters: {
+            query?: {
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Restore"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_changes: {
+        parameters: {
+            query: {
+                /** @description The id of one of its checkpoints. */
+                since: string;
+                /** @description A folder or file: absolute, or relative to `/home/user`. */
+                path?: string;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ChangePage"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    diff_file: {
+        parameters: {
+            query: {
+                /** @description The id of one of its checkpoints. */
+                since: string;
+                /**
+                 * @description Absolute, or relative to `/home/user`.
+                 * @example notes.txt
+                 */
+                path: string;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FileDiff"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_file: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RestoreFile"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FileStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_usage: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_UsageSample_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_limits: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Limits"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_keys: {
         parameters: {
             query?: {
-                cursor?: (string | null) | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
                 limit?: number;
             };
             header?: never;
@@ -2367,7 +3411,9 @@ export interface operations {
     list_users: {
         parameters: {
             query?: {
-                cursor?: (string | null) | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
                 limit?: number;
             };
             header?: never;
@@ -2468,7 +3514,9 @@ export interface operations {
     list_invitations: {
         parameters: {
             query?: {
-                cursor?: (string | null) | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
                 limit?: number;
             };
             header?: never;

@@ -6,14 +6,24 @@ import { Loaded, SignedOut } from "../pages/Loaded";
 import { NoMatches } from "../pages/NoMatches";
 import { matches, SearchBox } from "../pages/SearchBox";
 import { Section } from "../pages/Section";
+import { usePolling } from "../ui/usePolling";
 import { NewSandbox } from "./NewSandbox";
+import { Quotas } from "./Quotas";
 import { SandboxTable } from "./SandboxTable";
-import { list, type Sandbox } from "./sandboxes";
+import { list, readLimits, type Sandbox } from "./sandboxes";
 import { Welcome } from "./Welcome";
+
+const QUOTA_POLL_MS = 15_000;
 
 export function Dashboard() {
   const sandboxes = useLoad(list);
-  const feed = useEvents(sandboxes.reload);
+  const limits = useLoad(readLimits);
+  const feed = useEvents((event) => {
+    if (event.type !== "checkpoints.changed") void sandboxes.reload();
+    void limits.reload();
+  });
+  // A disk fills without an event.
+  usePolling(limits.reload, QUOTA_POLL_MS, Boolean(limits.data?.max_total_disk_mb));
   const [query, setQuery] = useState("");
 
   if (feed === "closed") return <SignedOut />;
@@ -22,7 +32,7 @@ export function Dashboard() {
     if (all.length === 0) return <Welcome />;
     const found = all.filter((sandbox) => matches(query, searchableTexts(sandbox)));
     if (found.length === 0) return <NoMatches query={query} onClear={() => setQuery("")} />;
-    return <SandboxTable all={all} shown={found} onChanged={sandboxes.reload} />;
+    return <SandboxTable all={all} found={found} onChanged={sandboxes.reload} />;
   }
 
   return (
@@ -45,6 +55,7 @@ export function Dashboard() {
           </p>
         </div>
       )}
+      {limits.data && <Quotas limits={limits.data} />}
       <Loaded load={sandboxes} what="your sandboxes">
         {content}
       </Loaded>

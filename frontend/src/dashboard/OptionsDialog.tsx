@@ -2,7 +2,7 @@ import { useState } from "react";
 import { api, body, type Schemas } from "../api/client";
 import { FormDialog } from "../ui/Dialog";
 import { Field, SelectField } from "../ui/Field";
-import { createAndOpen } from "./sandboxes";
+import { createAndOpen, readLimits } from "./sandboxes";
 import { formatMegabytes } from "./size";
 
 export interface Choices {
@@ -20,10 +20,7 @@ const STEPS: Record<Resource, number[]> = {
 };
 
 export async function loadChoices(): Promise<Choices> {
-  const [templates, limits] = await Promise.all([
-    body(api.GET("/api/v1/templates")),
-    body(api.GET("/api/v1/limits")),
-  ]);
+  const [templates, limits] = await Promise.all([body(api.GET("/api/v1/templates")), readLimits()]);
   return { templates: templates.items, limits };
 }
 

@@ -1,4 +1,14 @@
-import { ExternalLink, GitFork, LoaderCircle, Pencil, Play, Square, Trash2 } from "lucide-react";
+import {
+  Archive,
+  ExternalLink,
+  GitFork,
+  LoaderCircle,
+  Pause,
+  Pencil,
+  Play,
+  Square,
+  Trash2,
+} from "lucide-react";
 import { useState } from "react";
 import { Button } from "../ui/Button";
 import { confirm } from "../ui/confirm";
@@ -6,8 +16,19 @@ import { FormDialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
 import { MenuButton, type MenuItem } from "../ui/Menu";
 import { attempt, toast } from "../ui/toasts";
-import { fork, pageOf, remove, rename, type Sandbox, start, stop } from "./sandboxes";
+import {
+  archive,
+  fork,
+  pageOf,
+  pause,
+  remove,
+  rename,
+  type Sandbox,
+  start,
+  stop,
+} from "./sandboxes";
 import { useBusy } from "./useBusy";
+import { useSettingsItems } from "./useSettingsItems";
 
 interface SandboxActionsProps {
   sandbox: Sandbox;
@@ -18,6 +39,7 @@ export function SandboxActions({ sandbox, onChanged }: SandboxActionsProps) {
   const { name, state } = sandbox;
   const [renaming, setRenaming] = useState(false);
   const [busy, whileBusy] = useBusy();
+  const [settingsItems, settingsDialog] = useSettingsItems(sandbox, onChanged);
 
   // The feed reports each change too, but it may be down while requests still get through.
   const act = (verb: string, action: (sandbox: Sandbox) => Promise<unknown>) =>
@@ -47,11 +69,24 @@ export function SandboxActions({ sandbox, onChanged }: SandboxActionsProps) {
       onSelect: () => act("start", start),
     },
     {
-      label: "Stop",
+      label: "Pause",
+      icon: Pause,
+      disabled: state !== "running",
+      onSelect: () => act("pause", pause),
+    },
+    {
+      label: sandbox.queue_position ? "Cancel start" : "Stop",
       icon: Square,
       disabled: !awake && state !== "paused",
       onSelect: () => act("stop", stop),
     },
+    {
+      label: "Archive",
+      icon: Archive,
+      disabled: state === "archived" || sandbox.progress !== null,
+      onSelect: () => act("archive", archive),
+    },
+    ...settingsItems,
     { label: "Delete", icon: Trash2, danger: true, separated: true, onSelect: askAndDelete },
   ];
 
@@ -74,6 +109,7 @@ export function SandboxActions({ sandbox, onChanged }: SandboxActionsProps) {
         icon={busy ? LoaderCircle : undefined}
         className={busy ? "working" : undefined}
       />
+      {settingsDialog}
       {renaming && (
         <FormDialog
           title="Rename sandbox"

@@ -1,65 +1,60 @@
-import { GitFork } from "lucide-react";
+import { useState } from "react";
 import { RelativeTime } from "../pages/RelativeTime";
 import { type Column, Table } from "../pages/Table";
 import { StateBadge } from "../ui/StateBadge";
+import { forkTree, type TreeRow } from "./forkTree";
+import { NameCell } from "./NameCell";
 import { SandboxActions } from "./SandboxActions";
-import { pageOf, type Sandbox } from "./sandboxes";
+import type { Sandbox } from "./sandboxes";
 import { formatSize } from "./size";
 
 interface SandboxTableProps {
-  /** Where parents are looked up: a search may have hidden them. */
   all: Sandbox[];
-  shown: Sandbox[];
+  /** Those that match the search. Their ancestors are shown too. */
+  found: Sandbox[];
   onChanged(): Promise<void>;
 }
 
-const DETAILS: Column<Sandbox>[] = [
-  { title: "State", width: 100, cell: ({ state }) => <StateBadge state={state} /> },
-  { title: "Template", width: 100, optional: true, cell: ({ template }) => template },
-  { title: "Size", width: 244, optional: true, cell: formatSize },
+const DETAILS: Column<TreeRow>[] = [
+  {
+    title: "State",
+    width: 100,
+    cell: ({ sandbox }) => (
+      <StateBadge state={sandbox.queue_position ? "waiting" : sandbox.state} />
+    ),
+  },
+  { title: "Template", width: 100, optional: true, cell: ({ sandbox }) => sandbox.template },
+  { title: "Size", width: 244, optional: true, cell: ({ sandbox }) => formatSize(sandbox) },
   {
     title: "Created",
     width: 124,
     optional: true,
-    cell: ({ created_at }) => <RelativeTime at={created_at} />,
+    cell: ({ sandbox }) => <RelativeTime at={sandbox.created_at} />,
   },
 ];
 
-export function SandboxTable({ all, shown, onChanged }: SandboxTableProps) {
-  const byId = new Map<string | null, Sandbox>(all.map((sandbox) => [sandbox.id, sandbox]));
-  const name = (sandbox: Sandbox) => (
-    <Name sandbox={sandbox} parent={byId.get(sandbox.parent_id)} />
-  );
+export function SandboxTable({ all, found, onChanged }: SandboxTableProps) {
+  // A search has folds of its own, so that a family folded earlier hides no match.
+  const browsing = useState(new Set<string>());
+  const searching = useState(new Set<string>());
+  const [collapsed, setCollapsed] = found.length < all.length ? searching : browsing;
+
+  function toggle({ id }: Sandbox) {
+    const next = new Set(collapsed);
+    if (!next.delete(id)) next.add(id);
+    setCollapsed(next);
+  }
+
+  const name = (row: TreeRow) => <NameCell row={row} onToggle={() => toggle(row.sandbox)} />;
   return (
     <div className="sandbox-table">
       <Table
         label="Sandboxes"
-        rows={shown}
-        rowKey={({ id }) => id}
+        rows={forkTree(all, found, collapsed)}
+        rowKey={({ sandbox }) => sandbox.id}
         columns={[{ title: "Name", cell: name }, ...DETAILS]}
-        actions={(sandbox) => <SandboxActions sandbox={sandbox} onChanged={onChanged} />}
+        actions={({ sandbox }) => <SandboxActions sandbox={sandbox} onChanged={onChanged} />}
       />
     </div>
-  );
-}
-
-function Name({ sandbox, parent }: { sandbox: Sandbox; parent: Sandbox | undefined }) {
-  return (
-    <>
-      <a className="row-title" href={pageOf(sandbox)}>
-        <span className="truncate">{sandbox.name}</span>
-      </a>
-      {parent && (
-        <p className="sandbox-parent">
-          <GitFork size={12} aria-hidden />
-          <span className="truncate">Fork of {parent.name}</span>
-        </p>
-      )}
-      {sandbox.problem && (
-        <p className="sandbox-problem" data-state={sandbox.state}>
-          {sandbox.problem.detail}
-        </p>
-      )}
-    </>
   );
 }

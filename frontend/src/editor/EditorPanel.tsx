@@ -1,10 +1,12 @@
-import { FileCode, FilePlus, TriangleAlert } from "lucide-react";
+import { FileCode, FileDiff, FilePlus, TriangleAlert } from "lucide-react";
+import { lazy, Suspense } from "react";
 import { iconFor } from "../files/icons";
 import { baseName, displayPath, HOME, parentOf } from "../files/paths";
+import type { DiffTarget } from "../timeline/timeline";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { Spinner } from "../ui/Spinner";
-import { useArea } from "../workbench/focus";
+import { focusArea, useArea } from "../workbench/focus";
 import { Mounted } from "../workbench/Mounted";
 import { useModel, useSession } from "../workbench/model";
 import { useStore } from "../workbench/store";
@@ -15,26 +17,39 @@ import { type FileDocument, saveStatus } from "./document";
 import { ObstacleView } from "./ObstacleView";
 import "./editor.css";
 
+const DiffView = lazy(() => import("../timeline/DiffView"));
+
 export function EditorPanel() {
-  const { open, active } = useStore(useModel().documents);
+  const { documents, timeline } = useModel();
+  const { open, active } = useStore(documents);
+  const { diff } = useStore(timeline);
   const names = open.map(({ state }) => baseName(state.path));
   return (
     <section className="panel" aria-label="Editor" data-area="editor" tabIndex={-1}>
-      {active && (
+      {(active || diff) && (
         <div className="panel-bar">
           <TabList label="Open files">
             {open.map((document) => (
               <FileTab
                 key={document.id}
                 document={document}
-                active={document === active}
+                active={document === active && !diff}
                 names={names}
               />
             ))}
+            {diff && <DiffTab diff={diff} />}
           </TabList>
         </div>
       )}
-      {active ? <DocumentView key={active.id} document={active} /> : <NoFile />}
+      {diff ? (
+        <Suspense>
+          <DiffView key={`${diff.checkpoint.id}:${diff.path}`} {...diff} />
+        </Suspense>
+      ) : active ? (
+        <DocumentView key={active.id} document={active} />
+      ) : (
+        <NoFile />
+      )}
     </section>
   );
 }
@@ -66,8 +81,27 @@ function FileTab({ document, active, names }: FileTabProps) {
   );
 }
 
+function DiffTab({ diff }: { diff: DiffTarget }) {
+  const { timeline } = useModel();
+  return (
+    <Tab
+      icon={FileDiff}
+      name={baseName(diff.path)}
+      note="changes"
+      title={displayPath(diff.path)}
+      active
+      onSelect={() => focusArea("editor")}
+      onClose={() => {
+        timeline.showDiff(null);
+        focusArea("editor");
+      }}
+    />
+  );
+}
+
 function DocumentView({ document }: { document: FileDocument }) {
-  const { live } = useSession();
+  const session = useSession();
+  const live = session.live || session.state.waking !== null;
   const { path, buffer, obstacle, error } = useStore(document);
   const name = baseName(path);
   useArea("editor", Boolean(buffer || obstacle || error || !live), buffer);
@@ -100,12 +134,12 @@ function DocumentView({ document }: { document: FileDocument }) {
 
 function NoFile() {
   const { explorer } = useModel();
-  const { live } = useSession();
+  const { usable } = useSession();
   useArea("editor");
   const create = (
     <Button
       icon={FilePlus}
-      disabled={!live}
+      disabled={!usable}
       onClick={() => explorer.setNaming({ action: "file", path: HOME })}
     >
       Create a file

@@ -7,8 +7,15 @@ import type { Model } from "../workbench/model";
 import type { FileDocument } from "./document";
 import { encode } from "./encoding";
 
-export function openFile({ documents }: Model, path: string): void {
+/** Brings a file to the front of the editor, and leaves the keyboard where it is. */
+export function showFile({ session, documents, timeline }: Model, path: string): void {
+  void session.use();
+  timeline.showDiff(null);
   documents.open(path);
+}
+
+export function openFile(model: Model, path: string): void {
+  showFile(model, path);
   focusArea("editor");
 }
 

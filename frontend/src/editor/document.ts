@@ -3,6 +3,7 @@ import type { FileApi, Precondition } from "../files/api";
 import { baseName, parentOf } from "../files/paths";
 import type { FolderWatcher } from "../files/watcher";
 import { isTransient, RETRY_MS } from "../workbench/calls";
+import { serverNow } from "../workbench/clock";
 import type { Session } from "../workbench/session";
 import { Store } from "../workbench/store";
 import { TextBuffer } from "./buffer";
@@ -55,6 +56,9 @@ export class FileDocument extends Store<DocumentState> {
   #base: TextVersion | null = null;
   /** The base's fingerprint, and those of saves that may have landed without an answer. */
   #ancestors = new Set<string>();
+  /** When the file was last read or saved, and the session's `gaps` at the last read. */
+  #inStepAt = 0;
+  #gaps: number | null = null;
   #hasDraft = false;
   #closed = false;
   #queue: Promise<void> = Promise.resolve();
@@ -81,6 +85,7 @@ export class FileDocument extends Store<DocumentState> {
     if (draft) {
       this.#hasDraft = true;
       this.#ancestors = new Set(draft.ancestors);
+      this.#inStepAt = draft.inStepAt;
       const buffer = new TextBuffer(path, draft.text, this.#onEdit);
       this.update({ buffer, format: draft.format, edited: true });
     }
@@ -110,7 +115,8 @@ export class FileDocument extends Store<DocumentState> {
     this.keepDraft();
     return this.#run(async () => {
       // A draft has no ETag yet, and a save that seemed to fail may have landed.
-      if (this.state.error || (!this.#base && this.state.edited)) await this.#pull();
+      const unsure = !this.#base || this.#gaps !== this.#services.session.gaps;
+      if (this.state.error || (unsure && this.state.edited)) await this.#pull();
       const { edited, conflict, deleted } = this.state;
       if (this.#base && edited && !conflict && !deleted) await this.#push(this.#base);
     });
@@ -149,7 +155,12 @@ export class FileDocument extends Store<DocumentState> {
       return true;
     }
     this.#hasDraft = true;
-    const draft = { text: buffer.text, format, ancestors: [...this.#ancestors] };
+    const draft = {
+      text: buffer.text,
+      format,
+      ancestors: [...this.#ancestors],
+      inStepAt: this.#inStepAt,
+    };
     return this.#services.drafts.write(path, draft);
   }
 
@@ -170,6 +181,7 @@ export class FileDocument extends Store<DocumentState> {
   }
 
   readonly #onEdit = (): void => {
+    void this.#services.session.use();
     this.#measureEdits();
     // Wait for a pause in the typing, but not for ever.
     this.#firstEditAt ??= performance.now();
@@ -202,8 +214,13 @@ export class FileDocument extends Store<DocumentState> {
 
   async #pull(): Promise<void> {
     if (!this.#reachable) return;
-    const found = await readVersion(this.#services.files, this.state.path, this.#base?.etag);
+    const { session, files } = this.#services;
+    const { gaps } = session;
+    if (this.state.edited && gaps !== this.#gaps) await this.#disownRestoredFile();
+    const found = await readVersion(files, this.state.path, this.#base?.etag);
     if (this.#closed) return;
+    this.#gaps = gaps;
+    this.#inStepAt = serverNow();
     const { buffer, edited } = this.state;
     this.update({ error: null, conflict: null, deleted: false });
     if (!found) return;
@@ -216,6 +233,13 @@ export class FileDocument extends Store<DocumentState> {
     } else {
       this.update({ conflict: found });
     }
+  }
+
+  /** Edits from before a restore may not replace the restored file, even the one they began from. */
+  async #disownRestoredFile(): Promise<void> {
+    if (!(await this.#services.session.wasRestoredSince(this.#inStepAt))) return;
+    this.#base = null;
+    this.#ancestors.clear();
   }
 
   #supersedes(buffer: TextBuffer, version: TextVersion): boolean {
@@ -255,6 +279,7 @@ export class FileDocument extends Store<DocumentState> {
 
   #rebase(version: TextVersion): void {
     this.#base = version;
+    this.#inStepAt = serverNow();
     this.#ancestors = new Set([fingerprint(version.text)]);
     this.#measureEdits();
     this.update({ format: version.format, error: null, conflict: null, deleted: false });

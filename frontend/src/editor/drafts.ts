@@ -7,12 +7,15 @@ const PREFIX = "draft:";
 export interface Draft extends TextFile {
   /** Fingerprints of the versions that this text may replace without losing anything. */
   ancestors: string[];
+  /** When the file was last read or saved, by the server's clock. */
+  inStepAt: number;
 }
 
 interface StoredDraft {
   lines: string[];
   format: TextFormat;
   ancestors: string[];
+  inStepAt?: number;
 }
 
 /** Text that has not reached the sandbox yet, kept in the browser until it has. */
@@ -31,12 +34,13 @@ export class Drafts {
   read(path: string): Draft | undefined {
     const stored = this.#storage.read<StoredDraft>(PREFIX + path);
     if (!stored) return undefined;
-    return { text: Text.of(stored.lines), format: stored.format, ancestors: stored.ancestors };
+    const { lines, format, ancestors, inStepAt = 0 } = stored;
+    return { text: Text.of(lines), format, ancestors, inStepAt };
   }
 
   /** Returns false if the browser has no room for it. */
-  write(path: string, { text, format, ancestors }: Draft): boolean {
-    const stored: StoredDraft = { lines: text.toJSON(), format, ancestors };
+  write(path: string, { text, ...rest }: Draft): boolean {
+    const stored: StoredDraft = { lines: text.toJSON(), ...rest };
     return this.#storage.write(PREFIX + path, stored);
   }
 

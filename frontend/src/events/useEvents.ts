@@ -4,6 +4,8 @@ import { ReconnectingSocket, type SocketStatus } from "./socket";
 type ServerEvent =
   | { type: "sandbox.changed"; id: string }
   | { type: "sandbox.deleted"; id: string }
+  | { type: "sandbox.restored"; id: string }
+  | { type: "checkpoints.changed"; id: string }
   | { type: "access.changed" }
   | { type: "error"; code: string; detail: string };
 

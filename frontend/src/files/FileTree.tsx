@@ -1,7 +1,7 @@
 import type { ItemInstance } from "@headless-tree/core";
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { type KeyboardEvent, type MouseEvent, useEffect, useId, useRef, useState } from "react";
-import { openFile } from "../editor/actions";
+import { openFile, showFile } from "../editor/actions";
 import { Menu, type MenuAnchor } from "../ui/Menu";
 import { useArea } from "../workbench/focus";
 import { useModel, useSession } from "../workbench/model";
@@ -15,7 +15,7 @@ const TYPE_AHEAD_MS = 700;
 export function FileTree() {
   const model = useModel();
   const { explorer } = model;
-  const { live } = useSession();
+  const { usable } = useSession();
   const { naming, selected } = useStore(explorer);
   const tree = useFileTree(explorer);
   const items = tree.getItems();
@@ -51,7 +51,7 @@ export function FileTree() {
     if (item.getItemData().kind !== "entry") return;
     item.setFocused();
     if (item.isFolder()) return item.isExpanded() ? item.collapse() : item.expand();
-    if (stay) model.documents.open(item.getId());
+    if (stay) showFile(model, item.getId());
     else openFile(model, item.getId());
   }
 
@@ -69,7 +69,7 @@ export function FileTree() {
     if (!focused || event.target !== event.currentTarget) return;
     const { key, ctrlKey, metaKey, altKey } = event;
     const path = focused.getId();
-    const changeable = live && explorer.entry(path);
+    const changeable = usable && explorer.entry(path);
     if (key === "Enter" || key === " ") activate(focused, { stay: key === " " });
     else if (key === "F2" && changeable) explorer.setNaming({ action: "rename", path });
     else if ((key === "Delete" || (key === "Backspace" && metaKey)) && changeable)
@@ -83,7 +83,7 @@ export function FileTree() {
 
   function openMenuByKey(item: ItemInstance<Row>) {
     const box = (item.getElement() ?? scroller.current)?.getBoundingClientRect();
-    if (box && live)
+    if (box && usable)
       setMenu({ path: item.getId(), at: { x: box.left + ROW_HEIGHT, y: box.top + ROW_HEIGHT } });
   }
 
@@ -91,11 +91,11 @@ export function FileTree() {
     event.preventDefault();
     event.stopPropagation();
     explorer.select(path);
-    if (live) setMenu({ path, at: { x: event.clientX, y: event.clientY } });
+    if (usable) setMenu({ path, at: { x: event.clientX, y: event.clientY } });
   }
 
   return (
-    <div ref={scroller} className="file-tree" data-live={live}>
+    <div ref={scroller} className="file-tree" data-usable={usable}>
       <div
         {...tree.getContainerProps("Files")}
         role="tree"

@@ -1,30 +1,31 @@
 import { ChevronsDownUp, FilePlus, FolderPlus } from "lucide-react";
 import { IconButton } from "../ui/Button";
 import { useModel, useSession } from "../workbench/model";
+import { SideSwitch } from "../workbench/SideSwitch";
 import { FileTree } from "./FileTree";
 import "./files.css";
 
 export function FilesPanel() {
   const { explorer } = useModel();
-  const { live } = useSession();
+  const { usable } = useSession();
   const create = (action: "file" | "folder") => () =>
     explorer.setNaming({ action, path: explorer.folderAt(explorer.state.selected) });
   return (
-    <section className="panel files-panel" aria-label="Files" data-area="files">
+    <section className="panel side-panel" aria-label="Files" data-area="files">
       <div className="panel-bar">
-        <h2 className="panel-title">Files</h2>
+        <SideSwitch />
         <IconButton
           icon={FilePlus}
           label="New file"
           small
-          disabled={!live}
+          disabled={!usable}
           onClick={create("file")}
         />
         <IconButton
           icon={FolderPlus}
           label="New folder"
           small
-          disabled={!live}
+          disabled={!usable}
           onClick={create("folder")}
         />
         <IconButton

@@ -18,6 +18,7 @@ export async function applyName(model: Model, naming: Naming, name: string): Pro
   const done = await attempt(failure, async () => {
     const problem = nameProblem(name);
     if (problem) throw new Error(problem);
+    await model.session.use();
     if (renaming) {
       await documents.move(naming.path, path);
       explorer.followMove(naming.path, path);
@@ -44,6 +45,7 @@ export async function deleteEntry(model: Model, path: string): Promise<void> {
   if (!(await confirm({ title: `Delete ${name}?`, body, action: "Delete", danger: true }))) return;
   const neighbour = explorer.neighbourOf(path);
   await attempt(`Could not delete ${name}`, async () => {
+    await model.session.use();
     await files.remove(path);
     for (const document of documents.within(path)) documents.discard(document);
     explorer.select(neighbour);

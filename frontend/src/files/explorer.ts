@@ -1,3 +1,4 @@
+import type { Session } from "../workbench/session";
 import type { SandboxStorage } from "../workbench/storage";
 import { Store } from "../workbench/store";
 import { successor } from "../workbench/successor";
@@ -21,6 +22,7 @@ interface ExplorerState {
 }
 
 interface ExplorerServices {
+  session: Session;
   files: FileApi;
   watcher: FolderWatcher;
   storage: SandboxStorage;
@@ -66,6 +68,7 @@ export class Explorer extends Store<ExplorerState> {
   }
 
   setExpanded(expanded: string[]): void {
+    if (expanded.length > this.state.expanded.length) void this.#services.session.use();
     this.#services.storage.write("expanded", expanded);
     this.update({ expanded });
     this.#followOpenFolders();

@@ -14,7 +14,7 @@ import "./terminal.css";
 
 export function TerminalPanel() {
   const model = useModel();
-  const { live } = useSession();
+  const { usable } = useSession();
   const { open, active } = useStore(model.terminals);
   return (
     <section className="panel" aria-label="Terminal" data-area="terminal" tabIndex={-1}>
@@ -32,7 +32,7 @@ export function TerminalPanel() {
           icon={Plus}
           label="New terminal"
           small
-          disabled={!live}
+          disabled={!usable}
           onClick={() => openTerminal(model)}
         />
       </div>

@@ -3,15 +3,20 @@ import { currentArea, focusArea } from "../workbench/focus";
 import type { Model } from "../workbench/model";
 import type { TerminalScreen } from "./screen";
 
-export async function openTerminal({ terminals }: Model, cwd?: string): Promise<void> {
+export async function openTerminal({ session, terminals }: Model, cwd?: string): Promise<void> {
   await attempt("Could not open a terminal", async () => {
+    await session.use();
     await terminals.create(cwd);
     focusArea("terminal");
   });
 }
 
-export async function closeTerminal({ terminals }: Model, screen: TerminalScreen): Promise<void> {
+export async function closeTerminal(
+  { session, terminals }: Model,
+  screen: TerminalScreen,
+): Promise<void> {
   const hadFocus = currentArea() === "terminal";
+  await session.use();
   await attempt("Could not close the terminal", () => terminals.close(screen));
   if (hadFocus) focusArea("terminal");
 }

@@ -136,8 +136,17 @@ export class TerminalConnection {
   }
 
   #type(data: string): void {
+    const { session } = this.#services;
+    const isAnswer = ANSWER.test(data);
     // The program that asked is long past listening: the answer would land at the prompt.
-    if (this.#historyUnparsed > 0 && ANSWER.test(data)) return;
+    if (isAnswer && (this.#historyUnparsed > 0 || !session.live)) return;
+    // Keys wait here for a wake, in order, because the queue is emptied when a link breaks.
+    const waking = !isAnswer && session.use();
+    if (waking) void waking.then(() => this.#enter(data));
+    else this.#enter(data);
+  }
+
+  #enter(data: string): void {
     if (data === CTRL_C) this.#input.clear();
     // A command entered straight after an edit must see that edit.
     const saves = data === "\r" && this.#services.pendingSaves();

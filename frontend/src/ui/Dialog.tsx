@@ -45,11 +45,13 @@ export function DialogActions({ children }: { children: ReactNode }) {
 
 interface FormDialogProps extends DialogProps {
   action: string;
+  /** For a caller that shows something else in the dialog's place once it succeeds. */
+  staysOpen?: boolean;
   /** The dialog closes when this succeeds. If it throws, the reason shows and the input stays. */
   onSubmit(form: FormData): Promise<unknown>;
 }
 
-export function FormDialog({ action, onSubmit, children, ...dialog }: FormDialogProps) {
+export function FormDialog({ action, staysOpen, onSubmit, children, ...dialog }: FormDialogProps) {
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState<string>();
 
@@ -58,7 +60,7 @@ export function FormDialog({ action, onSubmit, children, ...dialog }: FormDialog
     setProblem(undefined);
     try {
       await onSubmit(form);
-      dialog.onClose();
+      if (!staysOpen) dialog.onClose();
     } catch (error) {
       setProblem(messageOf(error));
       setBusy(false);

@@ -1,19 +1,28 @@
-import { GitFork, Play, RotateCw, Square, Trash2 } from "lucide-react";
+import { Archive, GitFork, Pause, Play, RotateCw, Square, Trash2 } from "lucide-react";
 import { useEffect, useState } from "react";
 import { api, body } from "../api/client";
+import { useSettingsItems } from "../dashboard/useSettingsItems";
 import { Button } from "../ui/Button";
 import { Logo } from "../ui/Logo";
 import { MenuButton, type MenuItem } from "../ui/Menu";
 import { StateBadge } from "../ui/StateBadge";
 import { ThemeToggle } from "../ui/ThemeToggle";
 import { useArea } from "./focus";
-import { deleteSandbox, forkSandbox, restartSandbox, startSandbox, stopSandbox } from "./lifecycle";
+import {
+  archiveSandbox,
+  deleteSandbox,
+  forkSandbox,
+  pauseSandbox,
+  restartSandbox,
+  startSandbox,
+  stopSandbox,
+} from "./lifecycle";
 import { useModel, useSession } from "./model";
 import { SandboxName } from "./SandboxName";
 import type { Phase, Sandbox } from "./session";
 
 const OUT_OF_REACH: Phase[] = ["loading", "deleted", "signed_out", "offline"];
-const FORKABLE: Phase[] = ["running", "paused", "stopped", "archived"];
+const FORKABLE: Phase[] = ["running", "paused", "stopped", "archiving", "archived"];
 
 export function Header() {
   const { state, phase } = useSession();
@@ -41,7 +50,7 @@ export function Header() {
       )}
       <div className="workbench-header-actions">
         <ForkButton disabled={!FORKABLE.includes(phase)} />
-        <SandboxMenu disabled={!reachable} />
+        {sandbox && <SandboxMenu sandbox={sandbox} disabled={!reachable} />}
         <ThemeToggle />
       </div>
     </header>
@@ -83,16 +92,32 @@ function ForkButton({ disabled }: { disabled: boolean }) {
   );
 }
 
-function SandboxMenu({ disabled }: { disabled: boolean }) {
+function SandboxMenu({ sandbox, disabled }: { sandbox: Sandbox; disabled: boolean }) {
   const model = useModel();
   const session = useSession();
   const busy = session.state.pending !== null;
   const started = session.phase === "running" || session.phase === "paused";
+  const [settingsItems, settingsDialog] = useSettingsItems(sandbox, () => session.refresh());
   const items: MenuItem[] = [
+    session.phase === "paused"
+      ? { label: "Resume", icon: Play, onSelect: () => startSandbox(model) }
+      : {
+          label: "Pause",
+          icon: Pause,
+          disabled: !session.live,
+          onSelect: () => pauseSandbox(model),
+        },
     started
       ? { label: "Stop", icon: Square, onSelect: () => stopSandbox(model) }
       : { label: "Start", icon: Play, disabled: busy, onSelect: () => startSandbox(model) },
     { label: "Restart", icon: RotateCw, disabled: !started, onSelect: () => restartSandbox(model) },
+    {
+      label: "Archive",
+      icon: Archive,
+      disabled: !started && session.phase !== "stopped",
+      onSelect: () => archiveSandbox(model),
+    },
+    ...settingsItems,
     {
       label: "Delete",
       icon: Trash2,
@@ -101,5 +126,10 @@ function SandboxMenu({ disabled }: { disabled: boolean }) {
       onSelect: () => deleteSandbox(model),
     },
   ];
-  return <MenuButton label="Sandbox actions" items={items} disabled={disabled} />;
+  return (
+    <>
+      <MenuButton label="Sandbox actions" items={items} disabled={disabled} />
+      {settingsDialog}
+    </>
+  );
 }

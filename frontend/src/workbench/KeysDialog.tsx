@@ -16,6 +16,11 @@ const SECTIONS: Record<string, Record<string, string>> = {
     Delete: "Delete",
     "More actions": "Shift F10",
   },
+  Timeline: {
+    "Show the changes or the diff": "Enter",
+    "Name a checkpoint": "F2",
+    "Delete a checkpoint": "Delete",
+  },
   Editor: {
     "Save now": `${MODIFIER} S`,
     "Find and replace": `${MODIFIER} F`,

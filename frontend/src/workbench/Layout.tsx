@@ -1,9 +1,9 @@
 import { useState } from "react";
 import { Group, type GroupProps, Panel, Separator } from "react-resizable-panels";
 import { EditorPanel } from "../editor/EditorPanel";
-import { FilesPanel } from "../files/FilesPanel";
 import { TerminalPanel } from "../terminal/TerminalPanel";
 import { useModel } from "./model";
+import { SidePanel } from "./SidePanel";
 
 /** The only place that knows where the panels are. */
 export function Layout() {
@@ -11,12 +11,12 @@ export function Layout() {
     <Split id="columns" orientation="horizontal">
       <Panel
         id="files"
-        defaultSize={240}
+        defaultSize={280}
         minSize={140}
         maxSize="40%"
         groupResizeBehavior="preserve-pixel-size"
       >
-        <FilesPanel />
+        <SidePanel />
       </Panel>
       <Separator className="splitter" aria-label="Resize the file tree" />
       <Panel id="work">

@@ -3,7 +3,7 @@ import type { ReactNode } from "react";
 
 export interface NoticeProps {
   icon: LucideIcon;
-  title: string;
+  title: ReactNode;
   detail?: string;
   tone?: "warning" | "error";
   /** What the user can do about it. */

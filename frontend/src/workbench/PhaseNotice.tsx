@@ -1,6 +1,8 @@
 import {
+  Archive,
   CirclePause,
   CircleStop,
+  Hourglass,
   LoaderCircle,
   LogIn,
   type LucideIcon,
@@ -14,7 +16,8 @@ import type { ReactNode } from "react";
 import { signInUrl } from "../api/client";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
-import { startSandbox } from "./lifecycle";
+import { ProgressBar } from "../ui/ProgressBar";
+import { leaveQueue, startSandbox } from "./lifecycle";
 import { useModel, useSession } from "./model";
 import { Notice, type NoticeProps } from "./Notice";
 
@@ -50,14 +53,17 @@ export function PhaseBanner() {
 
 function useDescription(): Description | null {
   const model = useModel();
-  const { phase, wasLive, state } = useSession();
+  const { phase, wasLive, dozing, state } = useSession();
+  const { progress, queue_position } = state.sandbox ?? {};
   const reason = state.problem ?? state.sandbox?.problem?.detail;
   const editsKept = wasLive ? "New edits are kept in this browser meanwhile." : "";
+  const wakeHint = dozing ? "It was idle. Type or open a file to wake it." : editsKept;
+  const bar = (label: string) => progress && <ProgressBar label={label} done={progress.done} />;
   const start = (label: string) => (
     <Button
       small={wasLive}
       variant="primary"
-      icon={phase === "failed" ? RotateCw : Play}
+      icon={label === "Try again" ? RotateCw : Play}
       onClick={() => startSandbox(model)}
     >
       {label}
@@ -74,25 +80,74 @@ function useDescription(): Description | null {
       return null;
     case "loading":
       return { icon: LoaderCircle, title: "Opening the sandbox…" };
+    case "waiting":
+      return {
+        icon: Hourglass,
+        title: `Number ${queue_position} in line`,
+        detail: "The host is full. The sandbox starts by itself as soon as there is room.",
+        action: (
+          <Button small={wasLive} onClick={() => leaveQueue(model)}>
+            Cancel start
+          </Button>
+        ),
+      };
     case "starting":
-      return { icon: LoaderCircle, title: "Starting the sandbox…" };
+      if (progress?.doing !== "restoring")
+        return { icon: LoaderCircle, title: "Starting the sandbox…" };
+      return {
+        icon: LoaderCircle,
+        title: "Waking from the archive…",
+        detail: "Its disk is on its way back to the host.",
+        action: bar("Waking"),
+      };
+    case "restoring":
+      return { icon: LoaderCircle, title: "Restoring the checkpoint…", action: bar("Restoring") };
+    case "pausing":
+      return { icon: LoaderCircle, title: "Pausing the sandbox…" };
+    case "archiving":
+      return {
+        icon: LoaderCircle,
+        title: "Archiving the sandbox…",
+        detail: "Starting it calls this off.",
+        action: (
+          <>
+            {bar("Archiving")}
+            {start("Start")}
+          </>
+        ),
+      };
     case "stopping":
       return { icon: LoaderCircle, title: "Stopping the sandbox…" };
     case "stopped":
-    case "archived":
       return {
         icon: CircleStop,
-        title: `This sandbox is ${phase}`,
-        detail: reason ?? `Its files are safe. ${editsKept}`,
+        title: "This sandbox is stopped",
+        detail: reason ?? `Its files are safe. ${wakeHint}`,
         tone: reason ? "warning" : undefined,
         action: start("Start"),
+      };
+    case "archived":
+      if (reason) {
+        return {
+          icon: TriangleAlert,
+          title: "This sandbox could not wake from the archive",
+          detail: reason,
+          tone: "error",
+          action: start("Try again"),
+        };
+      }
+      return {
+        icon: Archive,
+        title: "This sandbox is archived",
+        detail: `Its files and checkpoints are safe. ${wakeHint}`,
+        action: start("Wake"),
       };
     case "paused":
       return {
         icon: CirclePause,
         title: "This sandbox is paused",
-        detail: reason ?? `Its programs carry on when it resumes. ${editsKept}`,
-        tone: "warning",
+        detail: reason ?? "Type or open a file, and its programs carry on.",
+        tone: reason ? "warning" : undefined,
         action: start("Resume"),
       };
     case "failed":
@@ -101,7 +156,14 @@ function useDescription(): Description | null {
         title: "This sandbox failed",
         detail: reason,
         tone: "error",
-        action: start("Try again"),
+        action: (
+          <>
+            {start("Try again")}
+            <Button small={wasLive} onClick={() => model.timeline.setOpen(true)}>
+              Open the timeline
+            </Button>
+          </>
+        ),
       };
     case "deleted":
       return {

@@ -11,7 +11,7 @@ export function SandboxName({ name, disabled }: { name: string; disabled: boolea
   const button = useRef<HTMLButtonElement>(null);
 
   async function rename(next: string) {
-    const renamed = () => session.rename(next).then(() => true);
+    const renamed = () => session.edit({ name: next }).then(() => true);
     return (await attempt("Could not rename the sandbox", renamed)) ?? false;
   }
 

@@ -1,25 +1,30 @@
 import { Keyboard } from "lucide-react";
 import { useState } from "react";
-import { formatSize } from "../dashboard/size";
 import { DocumentStatus } from "../editor/DocumentStatus";
+import { SleepStatus } from "../sleep/SleepStatus";
 import { IconButton } from "../ui/Button";
+import { UsageMeters } from "../usage/UsageMeters";
 import { KeysDialog } from "./KeysDialog";
 import { useModel, useSession } from "./model";
 import { useStore } from "./store";
 
 export function StatusBar() {
-  const { sandbox } = useSession().state;
-  const { active } = useStore(useModel().documents);
+  const { state, phase } = useSession();
+  const { sandbox } = state;
+  const { documents, timeline } = useModel();
+  const { active } = useStore(documents);
+  const { diff } = useStore(timeline);
   const [showKeys, setShowKeys] = useState(false);
   return (
     <footer className="status-bar">
-      {sandbox && (
-        <span className="status-machine truncate">
-          {sandbox.template} · {formatSize(sandbox)}
-        </span>
+      {sandbox && phase !== "deleted" && (
+        <>
+          <UsageMeters sandbox={sandbox} />
+          {sandbox.state !== "starting" && <SleepStatus sandbox={sandbox} />}
+        </>
       )}
       <div className="status-items">
-        {active && <DocumentStatus document={active} />}
+        {active && !diff && <DocumentStatus document={active} />}
         <IconButton
           icon={Keyboard}
           label="Keyboard shortcuts"

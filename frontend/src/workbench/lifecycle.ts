@@ -5,18 +5,26 @@ import { focusArea } from "./focus";
 import type { Model } from "./model";
 import { SandboxStorage } from "./storage";
 
+/** Gets what is in the editor onto the disk, waking the sandbox only if there is any. */
+export async function saveEdits({ session, documents }: Model): Promise<void> {
+  if (documents.hasUnsaved) await session.use();
+  await documents.saveAll();
+}
+
 /** Saves, forks and opens the fork in a new tab, laid out like this one. Call it from a click. */
-export async function forkSandbox({ session, documents, storage }: Model): Promise<void> {
+export async function forkSandbox(model: Model, checkpointId?: string): Promise<void> {
+  const { session, storage } = model;
   // Browsers allow a new tab only straight after a click, so it opens before the fork exists.
   const tab = openWaitingTab();
   const fork = await attempt("Could not fork the sandbox", async () => {
-    await documents.saveAll();
-    return session.fork();
+    if (!checkpointId) await saveEdits(model);
+    return session.fork(checkpointId);
   });
   if (!fork) return tab?.close();
 
-  // Drafts go along too, so an edit that could not be saved is not missing from the fork.
-  storage.copyTo(new SandboxStorage(fork.id));
+  // Drafts go along too, so an edit that could not be saved is not missing from the fork. They
+  // and the open files belong to the present, though, and not to a checkpoint.
+  if (!checkpointId) storage.copyTo(new SandboxStorage(fork.id));
   const href = `${location.origin}/s/${fork.id}`;
   const opened = tab !== null && !tab.closed;
   if (opened) tab.location.replace(href);
@@ -55,6 +63,24 @@ export async function stopSandbox({ session, documents }: Model): Promise<void> 
   if (!(await confirm({ title: "Stop this sandbox?", body, action: "Stop" }))) return;
   await documents.saveAll();
   await attempt("Could not stop the sandbox", () => session.change("stop"));
+}
+
+export async function pauseSandbox({ session, documents }: Model): Promise<void> {
+  await documents.saveAll();
+  await attempt("Could not pause the sandbox", () => session.change("pause"));
+}
+
+export async function archiveSandbox({ session, documents }: Model): Promise<void> {
+  const body =
+    "Its terminals and running programs end, and its disk and checkpoints move to the archive. " +
+    "Starting it brings them back.";
+  if (!(await confirm({ title: "Archive this sandbox?", body, action: "Archive" }))) return;
+  await documents.saveAll();
+  await attempt("Could not archive the sandbox", () => session.change("archive"));
+}
+
+export async function leaveQueue({ session }: Model): Promise<void> {
+  await attempt("Could not cancel the start", () => session.change("stop"));
 }
 
 export async function restartSandbox({ session }: Model): Promise<void> {

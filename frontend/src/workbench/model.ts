@@ -5,6 +5,7 @@ import { FileApi } from "../files/api";
 import { Explorer } from "../files/explorer";
 import { FolderWatcher } from "../files/watcher";
 import { Terminals } from "../terminal/terminals";
+import { Timeline } from "../timeline/timeline";
 import { Session } from "./session";
 import { SandboxStorage } from "./storage";
 import { useStore } from "./store";
@@ -19,19 +20,21 @@ export function createModel(sandboxId: string) {
   const watcher = new FolderWatcher(session);
   const drafts = new Drafts(storage);
   const documents = new Documents({ session, files, watcher, drafts }, storage);
-  const explorer = new Explorer({ files, watcher, storage });
+  const explorer = new Explorer({ session, files, watcher, storage });
   const pendingSaves = () => documents.pendingSaves();
   const terminals = new Terminals({ session, pendingSaves }, storage);
+  const timeline = new Timeline(session);
 
   explorer.select(documents.state.active?.state.path ?? null);
   documents.subscribe(() => {
     const { active } = documents.state;
     if (active) explorer.reveal(active.state.path);
+    timeline.showDiff(null);
   });
   session.subscribe(() => {
     if (session.phase === "deleted" && !documents.hasUnsaved) storage.clear();
   });
-  return { session, storage, files, documents, explorer, terminals };
+  return { session, storage, files, documents, explorer, terminals, timeline };
 }
 
 export const ModelContext = createContext<Model | null>(null);

@@ -1,0 +1,27 @@
+import { Download, Moon, Upload } from "lucide-react";
+import { type ReactNode, useState } from "react";
+import { ImportDialog } from "../home/ImportDialog";
+import { exportHome } from "../home/transfer";
+import { SleepDialog } from "../sleep/SleepDialog";
+import type { MenuItem } from "../ui/Menu";
+import type { Sandbox } from "./sandboxes";
+
+/** The items that a sandbox's menu has on both the dashboard and the workbench, and their dialog. */
+export function useSettingsItems(
+  sandbox: Sandbox,
+  onChanged: () => Promise<void>,
+): [items: MenuItem[], dialog: ReactNode] {
+  const [open, setOpen] = useState<"sleep" | "import">();
+  const close = () => setOpen(undefined);
+  const disabled = sandbox.state === "failed";
+  const items: MenuItem[] = [
+    { label: "Sleep and lifetime", icon: Moon, separated: true, onSelect: () => setOpen("sleep") },
+    { label: "Export home", icon: Download, disabled, onSelect: () => exportHome(sandbox.id) },
+    { label: "Import home", icon: Upload, disabled, onSelect: () => setOpen("import") },
+  ];
+  const dialogs = {
+    sleep: <SleepDialog sandbox={sandbox} onChanged={onChanged} onClose={close} />,
+    import: <ImportDialog sandboxId={sandbox.id} onClose={close} />,
+  };
+  return [items, open && dialogs[open]];
+}

@@ -1,0 +1,65 @@
+import { Activity, Hourglass, Moon } from "lucide-react";
+import { useState } from "react";
+import { useNow } from "../workbench/clock";
+import { useSession } from "../workbench/model";
+import type { Sandbox } from "../workbench/session";
+import { roughDuration } from "./durations";
+import { SleepDialog } from "./SleepDialog";
+import { hasProcesses, type Step, stepsAhead } from "./schedule";
+
+/** Longer than the gap between two reads of the record, so that steady use shows as steady. */
+const RECENT_MS = 10_000;
+const CAUSES: Record<Sandbox["last_activity"], string> = {
+  typing: "typing",
+  api: "API calls",
+  cpu: "a busy CPU",
+};
+const VERBS: Record<Step["state"], string> = {
+  paused: "pauses",
+  stopped: "stops",
+  archived: "archives",
+  deleted: "deleted",
+};
+
+/** The status bar's account of what keeps the sandbox awake, and of what comes next. */
+export function SleepStatus({ sandbox }: { sandbox: Sandbox }) {
+  const session = useSession();
+  const now = useNow();
+  const [editing, setEditing] = useState(false);
+
+  const idleMs = now - Date.parse(sandbox.last_active_at);
+  const cause = CAUSES[sandbox.last_activity];
+  const active = session.live && idleMs < RECENT_MS;
+  const describe = ({ state, at }: Step) => `${VERBS[state]} in ${roughDuration(at - now)}`;
+  const steps = stepsAhead(sandbox);
+  const shown = steps.filter(({ state }, index) => index === 0 || state === "deleted");
+  const summary = [
+    active ? `Kept awake by ${cause}` : `Idle for ${roughDuration(idleMs)}`,
+    ...shown.map(describe),
+  ];
+  if (steps.length === 0 && hasProcesses(sandbox)) summary.push("never sleeps");
+  const details = [`Last kept awake by ${cause}`, ...steps.map(describe)].join(", ");
+  const Icon = active ? Activity : sandbox.expires_at ? Hourglass : Moon;
+
+  return (
+    <>
+      <button
+        type="button"
+        className="status-button"
+        title={`${details}. Click to change the times.`}
+        aria-haspopup="dialog"
+        onClick={() => setEditing(true)}
+      >
+        <Icon size={13} aria-hidden />
+        <span className="truncate">{summary.join(" · ")}</span>
+      </button>
+      {editing && (
+        <SleepDialog
+          sandbox={sandbox}
+          onChanged={() => session.refresh()}
+          onClose={() => setEditing(false)}
+        />
+      )}
+    </>
+  );
+}
