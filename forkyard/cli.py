@@ -88,6 +88,21 @@ def _login_link(options: argparse.Namespace) -> None:
     print(links.sign_in_link(users.get_user(options.name)))
 
 
+def _gc(options: argparse.Namespace) -> None:
+    _load_django(options, create=False)
+    from workers import archive
+
+    try:
+        collected = archive.collect_garbage()
+    except Problem as problem:
+        raise SetupError(
+            f"{problem.detail}\nThis command needs the same FORKYARD_ARCHIVE_URL and AWS_* "
+            "variables as the server."
+        ) from None
+    print(f"Unused objects deleted: {collected.objects} ({collected.size / 1e6:.1f} MB)")
+    print(f"Leftovers of interrupted work deleted: {collected.orphans}")
+
+
 def _port(text: str) -> int:
     if not (text.isascii() and text.isdigit() and 0 < int(text) < 65536):
         raise argparse.ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
@@ -119,6 +134,7 @@ def _parser() -> tuple[argparse.ArgumentParser, set[str]]:
     token.add_argument("--admin", action="store_true", help="make the user an admin")
     link = add("login-link", _login_link, "print a link that signs a user in, once")
     link.add_argument("name", metavar="NAME")
+    add("gc", _gc, "delete from the archive store what nothing needs")
     return parser, set(commands.choices)
 
 

@@ -11,6 +11,8 @@ from pathlib import Path
 
 from forkyard import system_packages
 from forkyard.config import MIB, PACKAGE_DIR, SetupError, config
+from sandboxes.errors import Problem
+from workers import stores
 from workers.linux import cgroups, libc, loop, mounts, programs
 
 OLDEST_KERNEL = (5, 19)
@@ -153,6 +155,21 @@ def _front_end() -> str:
     return "built"
 
 
+def _archive_store() -> str:
+    if not config().archive_url:
+        return f"the folder {config().data_dir / 'archive'}"
+    _needs_root()
+    try:
+        stores.current().check()
+    except Problem as problem:
+        raise Unfit(
+            problem.detail,
+            "Put the store right, or correct FORKYARD_ARCHIVE_URL and the AWS_* variables. Until "
+            "then no sandbox can be archived, and archived ones cannot wake.",
+        ) from None
+    return f"{stores.current().url} can be written and read"
+
+
 CHECKS: dict[str, Callable[[], str]] = {
     "Kernel": _kernel,
     "Privileges": _root,
@@ -164,12 +181,14 @@ CHECKS: dict[str, Callable[[], str]] = {
     "Storage": _storage,
     "Front end": _front_end,
 }
+# A server starts without these: a store that is down must not keep people from their local disks.
+SERVICE_CHECKS: dict[str, Callable[[], str]] = {"Archive store": _archive_store}
 
 
-def examine() -> list[tuple[str, str]]:
+def examine(checks: dict[str, Callable[[], str]]) -> list[tuple[str, str]]:
     """For each check, its verdict (ok, FAIL or skip) and what it found."""
     findings = []
-    for name, check in CHECKS.items():
+    for name, check in checks.items():
         try:
             findings.append(("ok", f"{name}: {check()}"))
         except Skipped as reason:
@@ -184,7 +203,7 @@ def _lines(findings: list[tuple[str, str]]) -> str:
 
 
 def report() -> bool:
-    findings = examine()
+    findings = examine(CHECKS | SERVICE_CHECKS)
     is_fit = all(verdict == "ok" for verdict, _ in findings)
     print(_lines(findings))
     print(f"\nThis machine {'can' if is_fit else 'cannot yet'} run Forkyard.")
@@ -192,5 +211,5 @@ def report() -> bool:
 
 
 def require_fit() -> None:
-    if failures := [finding for finding in examine() if finding[0] == "FAIL"]:
+    if failures := [finding for finding in examine(CHECKS) if finding[0] == "FAIL"]:
         raise SetupError(f"This machine cannot yet run Forkyard.\n{_lines(failures)}")

@@ -38,7 +38,7 @@ class Crew:
 
     def remote(self, work: Callable[[T], R], items: Iterable[T]) -> Iterator[R]:
         """For calls to the store. One that hangs is left behind, so it must not touch an image."""
-        return self._map(self._remote, 2 * _REMOTE_THREADS, work, items)
+        return self._map(self._remote, _REMOTE_THREADS + 4, work, items)
 
     def _map(
         self, threads: ThreadPoolExecutor, ahead: int, work: Callable[[T], R], items: Iterable[T]

@@ -7,9 +7,8 @@ from dataclasses import dataclass
 from forkyard.config import MIB
 from sandboxes.errors import Problem
 
-# A small change to a fork touches about five chunks, so larger ones would cost it more room.
-# Smaller ones would cost more requests.
-CHUNK_SIZE = MIB
+# Smaller chunks cost more requests. Larger ones cost a fork more room for each small change.
+CHUNK_SIZE = 2 * MIB
 _FORMAT = {"version": 1, "hash": "sha256", "codec": "zstd"}
 
 

@@ -13,7 +13,7 @@ from workers.archive.spans import Span, Survey
 from workers.blobs.models import Blob
 
 # Each batch costs a commit, and is held in memory.
-_BATCH = 32
+_BATCH = 16
 _RECHECK_AFTER = timedelta(hours=1)
 _ZEROS = bytes(CHUNK_SIZE)
 
@@ -46,7 +46,7 @@ def save(images: Sequence[Path], report: Report) -> list[str]:
     with Crew(report) as crew:
         layouts = list(crew.local(survey.add, images))
         _keep(shelf, crew, chunks(), _BATCH)
-        _keep(shelf, crew, manifests(), _BATCH // 8)
+        _keep(shelf, crew, manifests(), _BATCH // 4)
     Blob.objects.filter(pk__in=manifest_ids).update(checked_at=Now())
     return manifest_ids
 
@@ -95,5 +95,5 @@ def _keep(shelf: Shelf, crew: Crew, contents: Iterable[tuple[str, bytes]], batch
         shelf.upload(blob, content)
         return blob
 
-    for uploaded in batched(filter(None, crew.remote(upload_if_needed, claimed())), 2 * _BATCH):
+    for uploaded in batched(filter(None, crew.remote(upload_if_needed, claimed())), 4 * _BATCH):
         record_uploads(uploaded)

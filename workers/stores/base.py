@@ -25,6 +25,9 @@ class Store(Protocol):
     def pages(self, folder: str) -> Iterator[list[str]]:
         """The keys of all objects below `folder`, up to a thousand at a time."""
 
+    def check(self) -> None:
+        """Try what an archive needs, and leave nothing behind."""
+
 
 def unavailable(store: str, cause: str) -> Unavailable:
     return Unavailable(

@@ -3,6 +3,7 @@
 import errno
 import os
 import secrets
+import tempfile
 import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
@@ -62,6 +63,13 @@ class FolderStore:
             keys = [str(path.relative_to(self.root)) for path in paths if not _is_open(path)]
             for start in range(0, len(keys), _PAGE):
                 yield keys[start : start + _PAGE]
+
+    def check(self) -> None:
+        folder = self.root if self.root.exists() else self.root.parent
+        with self._explaining(), tempfile.TemporaryFile(dir=folder, buffering=0) as probe:
+            probe.write(b"probe")
+            os.fsync(probe.fileno())
+            os.pread(probe.fileno(), 5, 0)
 
     def device(self) -> int:
         return next(path for path in (self.root, *self.root.parents) if path.exists()).stat().st_dev

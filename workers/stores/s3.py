@@ -2,14 +2,21 @@
 
 import base64
 import hashlib
+import secrets
 from collections.abc import Iterator
 from contextlib import contextmanager
+from typing import TYPE_CHECKING
 
 import boto3
+import botocore.session
 from botocore import exceptions
+from botocore.awsrequest import AWSRequest
 from botocore.config import Config
 
 from workers.stores.base import unavailable
+
+if TYPE_CHECKING:
+    from mypy_boto3_s3 import S3Client
 
 _ATTEMPTS = 4
 _CONFIG = Config(
@@ -35,13 +42,27 @@ _CAUSES = {
 }
 
 
+def _client() -> "S3Client":
+    session = botocore.session.get_session()
+    # No date is read here, and parsing them is a tenth of a call.
+    session.get_component("response_parser_factory").set_parser_defaults(timestamp_parser=str)
+    client = boto3.Session(botocore_session=session).client("s3", config=_CONFIG)
+    client.meta.events.register("before-sign.s3.PutObject", _send_body_at_once)
+    return client
+
+
+def _send_body_at_once(request: AWSRequest, **_: object) -> None:
+    """Waiting for "100 Continue" would add a round trip to every chunk."""
+    del request.headers["Expect"]
+
+
 class S3Store:
     def __init__(self, bucket: str, prefix: str) -> None:
         self._bucket = bucket
         self._prefix = f"{prefix.strip('/')}/".lstrip("/")
         self.url = f"s3://{bucket}/{self._prefix}".rstrip("/")
         try:
-            self._client = boto3.Session().client("s3", config=_CONFIG)
+            self._client = _client()
         except (exceptions.BotoCoreError, ValueError) as error:
             raise unavailable(self.url, str(error)) from error
 
@@ -49,7 +70,11 @@ class S3Store:
         md5 = base64.b64encode(hashlib.md5(data, usedforsecurity=False).digest()).decode()
         with self._explaining():
             answer = self._client.put_object(
-                Bucket=self._bucket, Key=self._prefix + key, Body=data, ContentMD5=md5
+                Bucket=self._bucket,
+                Key=self._prefix + key,
+                Body=data,
+                ContentMD5=md5,
+                ContentType="application/zstd",
             )
         return f"{len(data)}:{answer['ETag']}"
 
@@ -88,6 +113,16 @@ class S3Store:
         with self._explaining():
             for page in listing.paginate(Bucket=self._bucket, Prefix=f"{self._prefix}{folder}/"):
                 yield [each["Key"].removeprefix(self._prefix) for each in page.get("Contents", [])]
+
+    def check(self) -> None:
+        key, content = f"check/{secrets.token_hex(8)}", secrets.token_bytes(64)
+        stamp = self.put(key, content)
+        try:
+            is_listed = any(key in page for page in self.pages("check"))
+            if not (is_listed and self.get(key) == content and self.stamp(key) == stamp):
+                raise unavailable(self.url, "a test object did not come back as it was written")
+        finally:
+            self.delete(key)
 
     @contextmanager
     def _explaining(self) -> Iterator[None]:
