@@ -29,8 +29,8 @@ def test_options_reach_the_sandbox(page, api):
     page.get_by_role("button", name="New sandbox with options").click()
     page.get_by_label("Name").fill("x" * 500)
     page.get_by_label("CPUs").select_option("0.5")
-    page.get_by_label("Memory").select_option("512 MB")
-    page.get_by_label("Disk").select_option("1 GB")
+    page.get_by_label("Memory", exact=True).select_option("512 MB")
+    page.get_by_label("Disk", exact=True).select_option("1 GB")
     page.get_by_role("button", name="Create", exact=True).click()
     expect(page.get_by_role("alert")).to_contain_text("at most")
 
@@ -46,10 +46,12 @@ def test_a_sandboxs_life_by_mouse(page, api):
     create(api, name="draft")
     choose(page, "draft", "Rename")
     page.keyboard.type("<b>site</b>\n")
-    choose(page, "<b>site</b>", "Stop")
-    expect(row(page, "<b>site</b>")).to_contain_text("Stopped")
-    choose(page, "<b>site</b>", "Start")
-    expect(row(page, "<b>site</b>")).to_contain_text("Running")
+    for action, state in (
+        *(("Pause", "Paused"), ("Resume", "Running"), ("Stop", "Stopped")),
+        *(("Archive", "Archived"), ("Start", "Running")),
+    ):
+        choose(page, "<b>site</b>", action)
+        expect(row(page, "<b>site</b>")).to_contain_text(state, timeout=120_000)
 
     choose(page, "<b>site</b>", "Fork")
     expect(page.get_by_role("row", name="Fork of <b>site</b>")).to_contain_text("Running")
@@ -81,9 +83,31 @@ def test_search_and_menu_by_keyboard(page, api):
     page.keyboard.press("Escape")
     expect(menu_button).to_be_focused()
 
-    for key in ("Enter", "ArrowUp", "ArrowUp", "Enter"):
+    for key in ("Enter", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
         page.keyboard.press(key)
-    expect(row(page, "apple")).to_contain_text("Stopped")
+    expect(row(page, "apple")).to_contain_text("Paused")
+
+
+def test_forks_form_a_tree_that_folds_and_outlives_its_root(page, api):
+    def fork_named(source, name):
+        (copy,) = fork(api, source)
+        return api.patch(f"/sandboxes/{copy['id']}", json={"name": name}).json()
+
+    root = create(api, name="root")
+    child = fork_named(root, "child")
+    fork_named(root, "sibling")
+    fork_named(child, "grandchild")
+    names = page.get_by_role("table").get_by_role("link")
+    expect(names).to_have_text(["root", "child", "grandchild", "sibling"])
+
+    page.get_by_role("button", name="Forks of root").press("Enter")
+    expect(names).to_have_text(["root3 forks"])
+    page.keyboard.type("/grand")
+    expect(names).to_have_text(["root", "child", "grandchild"])
+    page.get_by_label("Search sandboxes").clear()
+
+    api.delete(f"/sandboxes/{root['id']}")
+    expect(names).to_have_text(["sibling", "child", "grandchild"])
 
 
 def test_a_sandbox_that_dies_says_why(page, server, api, sandbox):

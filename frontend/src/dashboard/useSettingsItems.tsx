@@ -4,19 +4,26 @@ import { ImportDialog } from "../home/ImportDialog";
 import { exportHome } from "../home/transfer";
 import { SleepDialog } from "../sleep/SleepDialog";
 import type { MenuItem } from "../ui/Menu";
+import { attempt } from "../ui/toasts";
 import type { Sandbox } from "./sandboxes";
 
 /** The items that a sandbox's menu has on both the dashboard and the workbench, and their dialog. */
 export function useSettingsItems(
   sandbox: Sandbox,
   onChanged: () => Promise<void>,
+  saveEdits?: () => Promise<void>,
 ): [items: MenuItem[], dialog: ReactNode] {
   const [open, setOpen] = useState<"sleep" | "import">();
   const close = () => setOpen(undefined);
   const disabled = sandbox.state === "failed";
+  const download = () =>
+    attempt("Could not export the home", async () => {
+      await saveEdits?.();
+      await exportHome(sandbox.id);
+    });
   const items: MenuItem[] = [
     { label: "Sleep and lifetime", icon: Moon, separated: true, onSelect: () => setOpen("sleep") },
-    { label: "Export home", icon: Download, disabled, onSelect: () => exportHome(sandbox.id) },
+    { label: "Export home", icon: Download, disabled, onSelect: download },
     { label: "Import home", icon: Upload, disabled, onSelect: () => setOpen("import") },
   ];
   const dialogs = {

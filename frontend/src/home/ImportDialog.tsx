@@ -22,7 +22,7 @@ export function ImportDialog({ sandboxId, onClose }: { sandboxId: string; onClos
     const options = { signal: transfer.current.signal, onProgress: setSent };
     setSent(0);
     try {
-      setOutcome(await importHome(sandboxId, form.get("archive") as File, options));
+      setOutcome(await importHome(sandboxId, form.get("tar") as File, options));
     } finally {
       setSent(undefined);
     }
@@ -37,13 +37,13 @@ export function ImportDialog({ sandboxId, onClose }: { sandboxId: string; onClos
   return (
     <FormDialog title="Import home" action="Import" staysOpen onSubmit={send} onClose={cancel}>
       <p className="muted">
-        The archive is unpacked into <code>/home/user</code>. Files of the same name are replaced,
-        and the rest stay. A checkpoint is taken first, so you can undo this from the timeline.
+        The file is unpacked into <code>/home/user</code>. Files of the same name are replaced, and
+        the rest stay. A checkpoint is taken first, so you can undo this from the timeline.
       </p>
       <Field
-        label="Archive"
+        label="Tar file"
         hint="A .tar or .tar.gz file, such as an exported home."
-        name="archive"
+        name="tar"
         type="file"
         accept=".tar,.gz,.tgz"
         required

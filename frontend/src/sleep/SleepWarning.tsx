@@ -9,7 +9,7 @@ import { Notice } from "../workbench/Notice";
 import { countdown, HOUR_S } from "./durations";
 import { looming } from "./schedule";
 
-/** Counts down to a stop or a deletion that is near. Until one is, it shows `children`. */
+/** Counts down to a stop or a deletion that is near. The warning of a stop replaces `children`. */
 export function SleepWarning({ children }: { children?: ReactNode }) {
   const session = useSession();
   const now = useNow();
@@ -32,14 +32,17 @@ export function SleepWarning({ children }: { children?: ReactNode }) {
   if (step.state === "deleted") {
     const lifetime_s = Math.max(0, Math.round((step.at - now) / 1000)) + HOUR_S;
     return (
-      <Notice
-        icon={Hourglass}
-        tone="error"
-        title={<>This sandbox will be deleted in {left}</>}
-        detail="Its lifetime is ending, and its files and checkpoints go with it."
-      >
-        {button("Add an hour", "Could not extend it", () => session.edit({ lifetime_s }))}
-      </Notice>
+      <>
+        <Notice
+          icon={Hourglass}
+          tone="error"
+          title={<>This sandbox will be deleted in {left}</>}
+          detail="Its lifetime is ending, and its files and checkpoints go with it."
+        >
+          {button("Add an hour", "Could not extend it", () => session.edit({ lifetime_s }))}
+        </Notice>
+        {children}
+      </>
     );
   }
   return (

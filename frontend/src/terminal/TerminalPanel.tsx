@@ -1,4 +1,5 @@
 import { LogOut, Plus, SquareTerminal, TriangleAlert } from "lucide-react";
+import { type KeyboardEvent, useEffect, useRef } from "react";
 import { Button, IconButton } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { Spinner } from "../ui/Spinner";
@@ -14,10 +15,28 @@ import "./terminal.css";
 
 export function TerminalPanel() {
   const model = useModel();
-  const { usable } = useSession();
+  const { usable, dozing } = useSession();
   const { open, active } = useStore(model.terminals);
+  const panel = useRef<HTMLElement>(null);
+
+  // The keys are dropped: they were meant for a shell that has ended, perhaps in another folder.
+  function wakeOnKey({ key, target, currentTarget }: KeyboardEvent) {
+    const typed = key.length === 1 || key === "Enter";
+    if (typed && dozing && target === currentTarget) void model.session.use();
+  }
+  useEffect(() => {
+    if (active && document.activeElement === panel.current) focusArea("terminal");
+  }, [active]);
+
   return (
-    <section className="panel" aria-label="Terminal" data-area="terminal" tabIndex={-1}>
+    <section
+      ref={panel}
+      className="panel"
+      aria-label="Terminal"
+      data-area="terminal"
+      tabIndex={-1}
+      onKeyDown={wakeOnKey}
+    >
       <div className="panel-bar">
         {open.length > 0 ? (
           <TabList label="Terminals">
@@ -36,7 +55,11 @@ export function TerminalPanel() {
           onClick={() => openTerminal(model)}
         />
       </div>
-      {active ? <TerminalView key={active.id} screen={active} /> : <NoTerminal />}
+      {active ? (
+        <TerminalView key={active.id} screen={active} />
+      ) : (
+        <NoTerminal panel={panel.current} />
+      )}
     </section>
   );
 }
@@ -83,16 +106,18 @@ function TerminalView({ screen }: { screen: TerminalScreen }) {
   );
 }
 
-function NoTerminal() {
+function NoTerminal({ panel }: { panel: HTMLElement | null }) {
   const model = useModel();
-  const { live } = useSession();
+  const { live, dozing } = useSession();
   const { loading, error } = useStore(model.terminals);
-  useArea("terminal", !loading);
+  useArea("terminal", !loading, live ? null : panel);
   if (loading) return <Spinner label="Opening a terminal…" />;
   if (!live) {
     return (
       <EmptyState icon={SquareTerminal} title="No terminal">
-        One opens when the sandbox is running.
+        {dozing
+          ? "Press Enter here to wake the sandbox and open one."
+          : "One opens when the sandbox is running."}
       </EmptyState>
     );
   }

@@ -1,5 +1,6 @@
 import { allItems, api, body, hasCode, messageOf } from "../api/client";
 import { isTransient, NO_WAKE, RETRY_MS } from "../workbench/calls";
+import { currentArea, focusArea } from "../workbench/focus";
 import type { Phase } from "../workbench/session";
 import type { SandboxStorage } from "../workbench/storage";
 import { Store } from "../workbench/store";
@@ -16,7 +17,11 @@ interface TerminalsState {
 }
 
 const ROUTE = "/api/v1/sandboxes/{sandbox_id}/terminals";
-const WITHOUT_PROCESSES: Phase[] = ["stopped", "archived", "failed", "deleted"];
+const WITHOUT_PROCESSES: Phase[] = ["stopped", "archiving", "archived", "failed", "deleted"];
+const SIGHUP_EXIT = 129;
+
+const wasHungUp = ({ state: { link } }: TerminalScreen) =>
+  link.status === "exited" && link.exitCode === SIGHUP_EXIT;
 
 /** The sandbox's terminals, in tab order. They belong to the sandbox and outlive the page. */
 export class Terminals extends Store<TerminalsState> {
@@ -32,7 +37,9 @@ export class Terminals extends Store<TerminalsState> {
     this.#options = { params: { path: { sandbox_id: session.id } }, headers: NO_WAKE };
     session.onLiveChange((live) => live && void this.sync());
     session.subscribe(() => {
-      if (!WITHOUT_PROCESSES.includes(session.phase)) return;
+      if (!WITHOUT_PROCESSES.includes(session.phase) || !this.state.active) return;
+      // The keyboard stays in the panel, where a key can wake the sandbox.
+      if (currentArea() === "terminal") focusArea("terminal");
       for (const screen of this.state.open) this.#remove(screen);
     });
   }
@@ -45,7 +52,9 @@ export class Terminals extends Store<TerminalsState> {
       const before = this.state.open.filter(({ state }) => state.link.status !== "exited");
       const lastActive = this.#storage.read<string>("terminal");
       const ids = await this.#list();
-      for (const screen of before) if (!ids.includes(screen.id)) this.#remove(screen);
+      // A restore or restart can be too quick for the page to see the stop that hung these up.
+      const lost = [...before, ...(ids.length === 0 ? this.state.open.filter(wasHungUp) : [])];
+      for (const screen of lost) if (!ids.includes(screen.id)) this.#remove(screen);
       const screens = (ids.length > 0 ? ids : [await this.#spawn()]).map((id) => this.#add(id));
       const active = this.state.active ?? screens.find(({ id }) => id === lastActive);
       this.update({ active: active ?? screens[0] ?? null });

@@ -1,4 +1,4 @@
-import { Check, FileQuestionMark, Undo2 } from "lucide-react";
+import { Check, FileQuestionMark, Folder, Undo2 } from "lucide-react";
 import { useMemo } from "react";
 import { formatBytes } from "../dashboard/size";
 import { useBusy } from "../dashboard/useBusy";
@@ -22,7 +22,7 @@ const WITHOUT_LINES: Record<FileDiff["kind"], string> = {
   text: "No lines differ",
   binary: "This file is not text",
   too_large: "This file is too large to compare by line",
-  other: "This is a folder or a special file",
+  other: "This is not a regular file",
 };
 const TYPES = { file: "a file", directory: "a folder", symlink: "a link", other: "a special file" };
 
@@ -72,6 +72,13 @@ function Difference({ diff }: { diff: FileDiff }) {
   const lines = useMemo(() => parseUnified(diff.diff ?? ""), [diff]);
   const facts = otherChanges(diff).join(" ");
   if (!diff.change) return <EmptyState icon={Check} title="It is the same as in the checkpoint" />;
+  if ((diff.after ?? diff.before)?.type === "directory") {
+    return (
+      <EmptyState icon={Folder} title="This is a folder">
+        {facts || "What changed inside it is listed file by file."}
+      </EmptyState>
+    );
+  }
   if (lines.length === 0) {
     return (
       <EmptyState icon={FileQuestionMark} title={WITHOUT_LINES[diff.kind]}>

@@ -14,6 +14,7 @@ import {
   forkSandbox,
   pauseSandbox,
   restartSandbox,
+  saveEdits,
   startSandbox,
   stopSandbox,
 } from "./lifecycle";
@@ -97,7 +98,11 @@ function SandboxMenu({ sandbox, disabled }: { sandbox: Sandbox; disabled: boolea
   const session = useSession();
   const busy = session.state.pending !== null;
   const started = session.phase === "running" || session.phase === "paused";
-  const [settingsItems, settingsDialog] = useSettingsItems(sandbox, () => session.refresh());
+  const [settingsItems, settingsDialog] = useSettingsItems(
+    sandbox,
+    () => session.refresh(),
+    () => saveEdits(model),
+  );
   const items: MenuItem[] = [
     session.phase === "paused"
       ? { label: "Resume", icon: Play, onSelect: () => startSandbox(model) }

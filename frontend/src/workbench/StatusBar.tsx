@@ -20,7 +20,7 @@ export function StatusBar() {
       {sandbox && phase !== "deleted" && (
         <>
           <UsageMeters sandbox={sandbox} />
-          {sandbox.state !== "starting" && <SleepStatus sandbox={sandbox} />}
+          {sandbox.state !== "starting" && !sandbox.progress && <SleepStatus sandbox={sandbox} />}
         </>
       )}
       <div className="status-items">

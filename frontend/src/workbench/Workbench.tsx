@@ -14,12 +14,13 @@ const POLL_MS = 3000;
 const ENDED: Phase[] = ["deleted", "signed_out"];
 
 export function Workbench() {
-  const { documents, timeline } = useModel();
+  const { documents, terminals, timeline } = useModel();
   const session = useSession();
   const timelineOpen = useStore(timeline).open;
   const link = useEvents((event) => {
     session.handle(event);
     timeline.handle(event);
+    if (event.type === "sandbox.restored" && event.id === session.id) void terminals.sync();
   });
   useEffect(() => session.setLink(link), [session, link]);
   // Activity moves the sleep schedule without an event.

@@ -13,8 +13,19 @@ export function useNow(): number {
 }
 
 function everySecond(listener: () => void): () => void {
-  const timer = setInterval(listener, 1000);
-  return () => clearInterval(timer);
+  let timer: number;
+  // On the second itself, so that all countdowns on the page move together.
+  function wait() {
+    timer = window.setTimeout(
+      () => {
+        wait();
+        listener();
+      },
+      1000 - (serverNow() % 1000),
+    );
+  }
+  wait();
+  return () => clearTimeout(timer);
 }
 
 function measureSkew(): number {
