@@ -11,6 +11,8 @@ from functools import cache, cached_property
 from pathlib import Path
 from urllib.parse import urlsplit
 
+from sandboxes.network import rules
+
 DEFAULT_PORT = 8000
 RUN_ROOT = Path("/run/forkyard")
 PACKAGE_DIR = Path(__file__).resolve().parent
@@ -59,10 +61,24 @@ class Config:
     archive_after_s: int | None
     checkpoint_every_s: int | None
     archive_url: str | None
+    own_preview_domain: str | None
+    egress_allow_private: tuple[str, ...]
+    max_connections: int
 
     @property
     def url(self) -> str:
         return self.public_url or f"http://localhost:{self.port}"
+
+    @cached_property
+    def preview_domain(self) -> str | None:
+        """With the port, if browsers need one. An address has no names below it."""
+        app = urlsplit(self.url)
+        domain = self.own_preview_domain or app.hostname or ""
+        if address := rules.as_address(domain):
+            if not address.is_loopback:
+                return None
+            domain = "localhost"
+        return domain if ":" in domain or not app.port else f"{domain}:{app.port}"
 
     @cached_property
     def instance(self) -> str:
@@ -117,6 +133,11 @@ class Config:
     def guests_dir(self) -> Path:
         return self.run_dir / "guests"
 
+    @property
+    def host_authorities(self) -> Path:
+        """A copy of the host's CA bundle that the gateway can read."""
+        return self.run_dir / "ca-certificates.crt"
+
     def guest_socket(self, sandbox_id: str) -> Path:
         return self.guests_dir / f"{checked_id(sandbox_id)}.sock"
 
@@ -163,6 +184,9 @@ def config() -> Config:
         archive_after_s=_seconds("ARCHIVE_AFTER_S", 86_400),
         checkpoint_every_s=_seconds("CHECKPOINT_EVERY_S", 300),
         archive_url=_url("ARCHIVE_URL", "s3", "file"),
+        own_preview_domain=_domain("PREVIEW_DOMAIN"),
+        egress_allow_private=_rules("EGRESS_ALLOW_PRIVATE"),
+        max_connections=_number("MAX_CONNECTIONS", most=2048) or 512,
     )
 
 
@@ -220,6 +244,28 @@ def _origin(name: str) -> str | None:
             f"https://forkyard.example.org, not {text!r}."
         )
     return f"{parts.scheme}://{parts.netloc.lower()}"
+
+
+def _domain(name: str) -> str | None:
+    if (text := _text(name)) is None:
+        return None
+    domain = text.lower().removeprefix("*").strip(".")
+    host, _, port = domain.partition(":")
+    if not rules.is_name(host) or rules.as_address(host) or not re.fullmatch(r"[0-9]{0,5}", port):
+        raise SetupError(
+            f"FORKYARD_{name} must be a domain whose subdomains all lead to this server, such as "
+            f"preview.example.net, not {text!r}."
+        )
+    return domain
+
+
+def _rules(name: str) -> tuple[str, ...]:
+    try:
+        return tuple(
+            str(rules.parse(item)) for item in (_text(name) or "").replace(",", " ").split()
+        )
+    except ValueError as error:
+        raise SetupError(f"FORKYARD_{name}: {error}") from None
 
 
 def _last_port(data_dir: Path) -> int:

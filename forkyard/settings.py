@@ -22,8 +22,10 @@ CSRF_TRUSTED_ORIGINS = [_config.url]
 ALLAUTH_TRUSTED_PROXY_COUNT = _config.trusted_proxies
 
 # Browsers share cookies between the ports of one host.
-SESSION_COOKIE_NAME = f"forkyard_session_{_config.instance}"
-CSRF_COOKIE_NAME = f"forkyard_csrf_{_config.instance}"
+# With the prefix, a preview on a subdomain cannot plant a cookie of the same name.
+_prefix = "__Host-" if _https else ""
+SESSION_COOKIE_NAME = f"{_prefix}forkyard_session_{_config.instance}"
+CSRF_COOKIE_NAME = f"{_prefix}forkyard_csrf_{_config.instance}"
 SESSION_COOKIE_SECURE = CSRF_COOKIE_SECURE = _https
 CSRF_COOKIE_HTTPONLY = True
 

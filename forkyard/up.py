@@ -126,7 +126,7 @@ def _make_run_dir() -> None:
     files.make_dir(settings.run_dir, 0o711)
     files.make_dir(settings.run_dir / "pids", 0o755)
     files.make_dir(settings.sockets_dir, 0o700, user.pw_uid, user.pw_gid)
-    files.make_dir(settings.guests_dir, 0o710, gid=user.pw_gid)
+    files.make_dir(settings.guests_dir, 0o750, gid=user.pw_gid)
 
 
 def _redis() -> list[str]:

@@ -6,7 +6,7 @@ import importlib
 import socket
 import sys
 
-from guest import processes, system
+from guest import network, processes, system
 from guest.errors import from_os_error
 from guest.protocol import Link, Message, Stream, StreamError
 from guest.tasks import run_in_background
@@ -38,6 +38,12 @@ OPERATIONS = {
     "tree.put": ("files.copying", "put"),
     "home.pack": ("files.packing", "pack"),
     "home.unpack": ("files.unpacking", "unpack"),
+    "port.list": ("network.ports", "list_open"),
+    "port.connect": ("network.ports", "connect"),
+    "service.start": ("services", "start"),
+    "service.stop": ("services", "stop"),
+    "service.list": ("services", "list_runs"),
+    "service.log": ("services", "read_log"),
     "watch": ("files.watching", "watch"),
 }
 
@@ -49,6 +55,7 @@ def run(listen_fd: int) -> None:
     # Not asyncio.run, whose SIGINT handler would let a process in the sandbox end the agent.
     loop = asyncio.new_event_loop()
     processes.start_reaping(loop)
+    network.listen(loop)
     loop.run_until_complete(loop.create_server(_new_link, sock=listener))
     gc.freeze()
     gc.enable()
@@ -56,7 +63,9 @@ def run(listen_fd: int) -> None:
 
 
 def _new_link() -> Link:
-    return Link(dialer=False, peer="the host", accept=_accept)
+    link = Link(dialer=False, peer="the host", accept=_accept)
+    network.note_link(link)
+    return link
 
 
 def _accept(stream: Stream, request: Message) -> None:

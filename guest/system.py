@@ -14,6 +14,7 @@ from guest import pipes, processes
 from guest.protocol import Message, Stream, StreamError
 
 HOSTS = "/etc/hosts"
+RESOLV_CONF = "/etc/resolv.conf"
 HOSTS_MARK = "# this sandbox, kept by Forkyard"
 
 _RNDADDENTROPY = 0x40085203
@@ -30,6 +31,10 @@ def become_init() -> None:
     # A sandbox with a full disk must still start, so that it can be cleaned up.
     with suppress(OSError):
         _name_self_in_hosts(os.uname().nodename)
+    # The C libraries ask 127.0.0.1 by default, but other resolvers give up.
+    if "nameserver" not in (old := pipes.read_small_file(RESOLV_CONF)):
+        with suppress(OSError):
+            _replace(RESOLV_CONF, [*old.splitlines(), "nameserver 127.0.0.1"])
 
 
 def _name_self_in_hosts(hostname: str) -> None:
@@ -38,13 +43,16 @@ def _name_self_in_hosts(hostname: str) -> None:
     new = [line for line in old if not line.endswith(HOSTS_MARK)]
     new = new or ["127.0.0.1\tlocalhost", "::1\tlocalhost ip6-localhost ip6-loopback"]
     new.append(f"127.0.1.1\t{hostname} {HOSTS_MARK}")
-    if new == old:
-        return
-    draft = f"{HOSTS}.forkyard"
+    if new != old:
+        _replace(HOSTS, new)
+
+
+def _replace(path: str, lines: list[str]) -> None:
+    draft = f"{path}.forkyard"
     try:
         with open(draft, "xb") as file:
-            file.write(os.fsencode("\n".join(new) + "\n"))
-        os.replace(draft, HOSTS)
+            file.write(os.fsencode("\n".join(lines) + "\n"))
+        os.replace(draft, path)
     finally:
         with suppress(FileNotFoundError):
             os.unlink(draft)

@@ -58,6 +58,10 @@ class Terminal:
         self.cols, self.rows = cols, rows
         self._apply_size()
 
+    def recent_output(self) -> bytes:
+        history = self._history
+        return history.read(history.start, history.end - history.start)
+
     async def close(self) -> None:
         await self.process.end_session(signal.SIGHUP)
 

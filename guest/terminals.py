@@ -32,6 +32,7 @@ async def create(
     user: str,
     cwd: str | None,
     env: dict[str, str],
+    service: str | None = None,
 ) -> Message:
     account = users.look_up(user)
     if command is None:
@@ -57,7 +58,8 @@ async def create(
         terminal_id = os.urandom(6).hex()
         _terminals[terminal_id] = Terminal(master, slave, process, cols, rows)
     shown_command = command and command[:1000]
-    _facts[terminal_id] = {"user": user, "command": shown_command, "created_at": time.time()}
+    facts = {"user": user, "command": shown_command, "service": service}
+    _facts[terminal_id] = {**facts, "created_at": time.time()}
     process.exited.add_done_callback(lambda _: _forget_later(terminal_id))
     return _describe(terminal_id)
 
@@ -69,7 +71,7 @@ async def list_live(stream: Stream) -> Message:
 async def attach(
     stream: Stream, terminal_id: str, size: list[int] | None, offset: int | None
 ) -> None:
-    terminal = _find(terminal_id)
+    terminal = find(terminal_id)
     if size:
         terminal.resize(*size)
     viewer = Viewer(stream)
@@ -82,12 +84,12 @@ async def attach(
 
 
 async def resize(stream: Stream, terminal_id: str, size: list[int]) -> Message:
-    _find(terminal_id).resize(*size)
+    find(terminal_id).resize(*size)
     return {}
 
 
 async def close(stream: Stream, terminal_id: str) -> Message:
-    terminal = _find(terminal_id)
+    terminal = find(terminal_id)
     _forget(terminal_id)
     # Once the program has exited, its session's number may come to be somebody else's.
     if terminal.exit_code is None:
@@ -95,7 +97,11 @@ async def close(stream: Stream, terminal_id: str) -> Message:
     return {}
 
 
-def _find(terminal_id: str) -> Terminal:
+def exists(terminal_id: str) -> bool:
+    return terminal_id in _terminals
+
+
+def find(terminal_id: str) -> Terminal:
     if terminal := _terminals.get(terminal_id):
         return terminal
     raise StreamError("terminal_not_found", "There is no such terminal. It may have exited.")

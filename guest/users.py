@@ -1,9 +1,20 @@
 """The sandbox's accounts, read from its own files: its NSS modules suit only its own libc."""
 
+from contextlib import suppress
+
 from guest.pipes import read_small_file
 from guest.protocol import StreamError
 
 SYSTEM_PATH = "/usr/local/sbin:/usr/local/bin:/usr/sbin:/usr/bin:/sbin:/bin"
+# The host's authorities and the gateway's own. Each kind of program reads another variable.
+AUTHORITIES = "/.forkyard/ca-certificates.crt"
+_TRUST = dict.fromkeys(
+    (
+        *("SSL_CERT_FILE", "CURL_CA_BUNDLE", "GIT_SSL_CAINFO", "REQUESTS_CA_BUNDLE", "PIP_CERT"),
+        *("NODE_EXTRA_CA_CERTS", "AWS_CA_BUNDLE", "CARGO_HTTP_CAINFO", "DENO_CERT"),
+    ),
+    AUTHORITIES,
+)
 
 
 class User:
@@ -27,6 +38,7 @@ class User:
             "SHELL": self.shell,
             "PATH": f"{self.home}/.local/bin:{SYSTEM_PATH}",
             "LANG": "C.UTF-8",
+            **_TRUST,
         }
 
 
@@ -37,6 +49,14 @@ def look_up(name: str) -> User:
     if name == "root":  # A sandbox whose /etc/passwd is ruined can still be repaired.
         return User(name, 0, 0, "/root", "/bin/sh")
     raise StreamError("unknown_user", f"The sandbox's /etc/passwd has no user {name!r}.")
+
+
+def with_id(uid: int) -> User:
+    for login, _, number, *_ in _records("/etc/passwd", 7):
+        if number == str(uid):
+            with suppress(StreamError):
+                return look_up(login)
+    return User(str(uid), uid, uid, "/", "/bin/sh")
 
 
 def _records(path: str, width: int) -> list[list[str]]:

@@ -9,10 +9,13 @@ from django.urls import get_resolver
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forkyard.settings")
 django.setup(set_prefix=False)
 
+from ide.previews import proxy  # noqa: E402
 from ide.server.handlers import HttpRouter  # noqa: E402
 from ide.sockets.routing import route_socket  # noqa: E402
 
 # Import every view now, rather than during somebody's first request.
 get_resolver().check()
 
-application = ProtocolTypeRouter({"http": HttpRouter(), "websocket": route_socket})
+application = ProtocolTypeRouter(
+    {"http": HttpRouter(), "websocket": route_socket, "preview": proxy.serve}
+)

@@ -75,6 +75,7 @@ class Activity(models.TextChoices):
     API = "api"
     TYPING = "typing"
     CPU = "cpu"
+    PREVIEW = "preview"
 
 
 class Sandbox(models.Model):
@@ -85,6 +86,9 @@ class Sandbox(models.Model):
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     labels = models.JSONField(default=dict)
     env = models.JSONField(default=dict)
+    secret_names = models.JSONField(default=list)
+    network = models.JSONField(default=dict, help_text="Overrides of `network.policy.DEFAULTS`")
+    services = models.JSONField(default=list, help_text="Each a name, command, cwd, user and port")
 
     template_version = models.ForeignKey(TemplateVersion, models.PROTECT, related_name="+")
     runtime = models.CharField(max_length=16)
@@ -180,6 +184,68 @@ class UsageSample(models.Model):
 
     def __str__(self) -> str:
         return f"{self.sandbox_id} at {self.at}"
+
+
+class Contact(models.Model):
+    """All of a sandbox's attempts on one host and port that ended the same way."""
+
+    class Outcome(models.TextChoices):
+        ALLOWED = "allowed"
+        REFUSED = "refused"
+        FAILED = "failed"
+
+    # No constraint, for the same reason as a usage sample's.
+    sandbox = models.ForeignKey(
+        Sandbox, models.CASCADE, db_constraint=False, db_index=False, related_name="contacts"
+    )
+    host = models.CharField(max_length=253)
+    port = models.PositiveIntegerField()
+    outcome = models.CharField(max_length=8, choices=Outcome)
+    reason = models.CharField(max_length=32, blank=True)
+    count = models.PositiveBigIntegerField()
+    sent_bytes = models.PositiveBigIntegerField()
+    received_bytes = models.PositiveBigIntegerField()
+    last_at = models.DateTimeField()
+
+    class Meta:
+        indexes = [models.Index(fields=["sandbox", "host"])]
+
+    def __str__(self) -> str:
+        return f"{self.host}:{self.port}"
+
+
+class Preview(models.Model):
+    """Opens a port to holders of its token, or to all. The owner needs none."""
+
+    id = models.CharField(primary_key=True, max_length=12, default=new_id)
+    sandbox = models.ForeignKey(Sandbox, models.CASCADE, related_name="previews")
+    port = models.PositiveIntegerField()
+    is_public = models.BooleanField(default=False)
+    keeps_host = models.BooleanField(default=False)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["sandbox", "port"], name="one_preview")]
+
+    def __str__(self) -> str:
+        return f"{self.port}-{self.sandbox_id}"
+
+
+class Secret(models.Model):
+    owner = models.ForeignKey(User, models.CASCADE, related_name="secrets")
+    name = models.CharField(max_length=128)
+    sealed_value = models.TextField(help_text="The format's version, a colon and a Fernet token")
+    size = models.PositiveIntegerField()
+    hosts = models.JSONField(default=list, help_text="If any, sandboxes get only the placeholder")
+    placeholder = models.CharField(max_length=64)
+    is_default = models.BooleanField(default=False)
+    updated_at = models.DateTimeField(auto_now=True)
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["owner", "name"], name="one_secret")]
+
+    def __str__(self) -> str:
+        return self.name
 
 
 class Operation(models.Model):

@@ -14,7 +14,7 @@ from sandboxes import actions, activity, operations
 from sandboxes.access import get_sandbox
 from sandboxes.db import in_db
 from sandboxes.errors import Unavailable
-from sandboxes.models import Operation, Sandbox, State
+from sandboxes.models import Activity, Operation, Sandbox, State
 
 PATIENCE_S = 300
 # Notifications are lost while Redis is down, so the database is asked as well.
@@ -83,11 +83,11 @@ def _unfinished(ids: list[int]) -> set[int]:
     return unfinished
 
 
-async def wake(user: User, sandbox: Sandbox) -> Sandbox:
+async def wake(user: User, sandbox: Sandbox, kind: Activity = Activity.API) -> Sandbox:
     """The sandbox, running, with this use noted. Callers that arrive together share one start."""
     if sandbox.state == State.RUNNING and activity.is_fresh(sandbox):
         return sandbox
-    if start := await in_db(actions.use, user, sandbox):
+    if start := await in_db(actions.use, user, sandbox, kind):
         await finished([start])
     elif sandbox.state == State.RUNNING:
         return sandbox

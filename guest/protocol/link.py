@@ -17,6 +17,8 @@ PROBES = 5
 # The limits of the link between a web process and a gateway, which carries every sandbox's streams.
 TRUNK_STREAMS = 65_536
 TRUNK_BACKLOG = 512 * 1024 * 1024
+# What a guest may open: its connections to the outside, and its lookups.
+RETURN_STREAMS = 2560
 
 
 class _ReadBuffer(threading.local):
@@ -34,7 +36,8 @@ class Link(asyncio.BufferedProtocol):
 
     `accept` is called for each stream that the peer opens; without it they are refused.
     With `patience`, a peer that stays silent for that many seconds while streams are open
-    is dropped. So is one that leaves more than `max_backlog` bytes unread.
+    is dropped. So is one that leaves more than `max_backlog` bytes unread. The dialling end may
+    have `max_streams` open and the other `max_return_streams`, so neither crowds the other out.
     """
 
     _transport: asyncio.Transport
@@ -47,15 +50,20 @@ class Link(asyncio.BufferedProtocol):
         accept: Acceptor | None = None,
         patience: float | None = None,
         max_streams: int = 512,
+        max_return_streams: int = RETURN_STREAMS,
         max_backlog: int = 16 * 1024 * 1024,
     ) -> None:
         self.error: StreamError | None = None
         """Why the link is down, or None while it is up."""
         self.down = asyncio.Event()
+        self.peer_accepts = False
+        """Whether the other end has said that it takes streams."""
         self._peer = peer
         self._accept = accept
         self._patience = patience
-        self._max_streams = max_streams
+        # Both by the parity of a stream's id.
+        self._max_streams = (max_return_streams, max_streams)
+        self._counts = [0, 0]
         self._max_backlog = max_backlog
         self._next_id = 1 if dialer else 2
         self._streams: dict[int, Stream] = {}
@@ -67,8 +75,8 @@ class Link(asyncio.BufferedProtocol):
     def open(self, request: Message) -> Stream:
         if self.error:
             raise StreamError(self.error.code, self.error.detail)
-        if len(self._streams) >= self._max_streams:
-            raise self._too_many_streams()
+        if refusal := self._too_many_streams(self._next_id):
+            raise refusal
         payload = frames.encode_message(request)
         while self._next_id in self._streams:
             self._next_id = (self._next_id + 2) % 2**32
@@ -83,7 +91,8 @@ class Link(asyncio.BufferedProtocol):
     def connection_made(self, transport: asyncio.BaseTransport) -> None:
         self._transport = cast(asyncio.Transport, transport)
         self._transport.set_write_buffer_limits(high=self._max_backlog)
-        self._write(0, frames.HELLO, frames.encode_message({"version": frames.VERSION}))
+        hello = {"version": frames.VERSION, "accepts": self._accept is not None}
+        self._write(0, frames.HELLO, frames.encode_message(hello))
 
     def connection_lost(self, exc: Exception | None) -> None:
         self.close()
@@ -119,17 +128,19 @@ class Link(asyncio.BufferedProtocol):
             if not self._transport.get_write_buffer_size():
                 self._write(0, frames.PONG, b"")
         elif kind == frames.HELLO:
-            if frames.decode_message(payload).get("version") != frames.VERSION:
+            hello = frames.decode_message(payload)
+            if hello.get("version") != frames.VERSION:
                 raise ProtocolError(f"a protocol version other than {frames.VERSION}")
             self._greeted = True
+            self.peer_accepts = hello.get("accepts") is True
 
     def _opened(self, stream_id: int, payload: bytes) -> None:
         if stream_id in self._streams or stream_id % 2 == self._next_id % 2:
             raise ProtocolError("a stream id that is not its to use")
         if not self._accept:
             refusal = StreamError("unsupported", "This side accepts no streams.")
-        elif len(self._streams) >= self._max_streams:
-            refusal = self._too_many_streams()
+        elif too_many := self._too_many_streams(stream_id):
+            refusal = too_many
         else:
             request = frames.decode_message(payload)
             self._accept(self._add_stream(stream_id), request)
@@ -137,16 +148,24 @@ class Link(asyncio.BufferedProtocol):
         self._write(stream_id, frames.CLOSE, refusal.encode())
 
     def _add_stream(self, stream_id: int) -> Stream:
-        stream = Stream(partial(self._write, stream_id), partial(self._streams.pop, stream_id))
-        self._streams[stream_id] = stream
+        write, forget = partial(self._write, stream_id), partial(self._forget, stream_id)
+        stream = self._streams[stream_id] = Stream(write, forget, self._backlog)
+        self._counts[stream_id % 2] += 1
         self._schedule_probe()
         return stream
 
-    def _too_many_streams(self) -> StreamError:
-        return StreamError(
-            "too_many_streams",
-            f"{self._max_streams} operations are already in progress. Try again when some end.",
-        )
+    def _backlog(self) -> int:
+        return 0 if self.error else self._transport.get_write_buffer_size()
+
+    def _forget(self, stream_id: int) -> None:
+        del self._streams[stream_id]
+        self._counts[stream_id % 2] -= 1
+
+    def _too_many_streams(self, stream_id: int) -> StreamError | None:
+        if (count := self._counts[stream_id % 2]) < self._max_streams[stream_id % 2]:
+            return None
+        detail = f"{count} operations are already in progress. Try again when some end."
+        return StreamError("too_many_streams", detail)
 
     def _write(self, stream_id: int, kind: int, payload: bytes) -> None:
         if not self._transport.is_closing():

@@ -18,9 +18,17 @@ class Stream:
     So a slow reader holds up its own stream and never the link.
     """
 
-    def __init__(self, write: Callable[[int, bytes], None], forget: Callable[[], object]) -> None:
+    def __init__(
+        self,
+        write: Callable[[int, bytes], None],
+        forget: Callable[[], object],
+        link_backlog: Callable[[], int],
+    ) -> None:
         self.credit = frames.WINDOW
         self.closed = False
+        self.sent_bytes = self.received_bytes = 0
+        self.link_backlog = link_backlog
+        """How much the link has yet to write, of all its streams."""
         self._write = write
         self._forget = forget
         self._peer_credit = frames.WINDOW
@@ -68,13 +76,10 @@ class Stream:
         What was sent before an error is delivered before the error is raised. With
         `hold_credit`, the caller must `release` received bytes once it is done with them.
         """
-        while not self._inbox:
+        if not (self._inbox or await self._has_more()):
             if self._error:
                 raise self._error
-            if self._peer_ended or self.closed:
-                return None
-            self._readable.clear()
-            await self._readable.wait()
+            return None
         kind, payload = self._inbox.popleft()
         if kind == frames.DATA:
             self.release(frames.FRAME_COST + (0 if hold_credit else len(payload)))
@@ -85,6 +90,21 @@ class Stream:
         except ProtocolError as error:
             # It may have been relayed, so the link that brought it is not to blame.
             raise StreamError("protocol_error", f"The other side sent {error}.") from None
+
+    async def peek(self) -> bytes:
+        """The next item's payload, which stays unread. Empty after the last."""
+        return self._inbox[0][1] if await self._has_more() else b""
+
+    async def _has_more(self) -> bool:
+        while not (self._inbox or self._peer_ended or self.closed):
+            self._readable.clear()
+            await self._readable.wait()
+        return bool(self._inbox)
+
+    async def wait_closed(self) -> None:
+        while not self.closed:
+            self._writable.clear()
+            await self._writable.wait()
 
     @property
     def complete(self) -> bool:
@@ -158,6 +178,7 @@ class Stream:
             raise ProtocolError("a frame without credit")
         else:
             self._peer_credit -= frames.FRAME_COST + len(payload)
+            self.received_bytes += len(payload)
 
     def _emit(self, kind: int, payload: bytes) -> None:
         if self.closed:
@@ -166,4 +187,5 @@ class Stream:
             self._peer_credit += int.from_bytes(payload)
         elif kind in (frames.DATA, frames.MESSAGE):
             self.credit -= frames.FRAME_COST + len(payload)
+            self.sent_bytes += len(payload)
         self._write(kind, payload)

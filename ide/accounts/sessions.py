@@ -1,7 +1,9 @@
 """Starting and ending a browser's session."""
 
 import time
+from importlib import import_module
 
+from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.models import User
 from django.http import HttpRequest
@@ -43,3 +45,10 @@ def needs_current_password(request: SignedInRequest) -> bool:
 def keep_after_password_change(request: SignedInRequest) -> None:
     request.session.pop(_RESET_UNTIL, None)
     auth.update_session_auth_hash(request, request.user)
+
+
+def user_for_session(key: str | None) -> User | None:
+    request = HttpRequest()
+    request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
+    user = auth.get_user(request)
+    return user if isinstance(user, User) else None

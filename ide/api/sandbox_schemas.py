@@ -7,7 +7,15 @@ from django.utils import timezone
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
 from ide.api.base import Body
+from ide.api.network_schemas import (
+    DeclaredService,
+    Network,
+    NetworkChanges,
+    NewServices,
+    SecretNames,
+)
 from sandboxes import admission, models, sleep
+from sandboxes.network import peers, policy
 
 MAX_ENV_BYTES = 64 * 1024
 
@@ -65,6 +73,9 @@ class NewSandbox(Body):
     lifetime_s: Seconds | None = Field(
         None, description="It is deleted after this long, and sleeps only as its own `idle` says."
     )
+    network: NetworkChanges | None = None
+    secrets: SecretNames | None = Field(None, description="Without this, your default secrets.")
+    services: NewServices | None = Field(None, description="Started whenever the sandbox is.")
 
 
 class SandboxChanges(Body):
@@ -73,12 +84,18 @@ class SandboxChanges(Body):
     env: Env | None = Field(None, description="Replaces all variables, for new processes.")
     idle: IdleChanges | None = Field(None, description="Null goes back to the server's times.")
     lifetime_s: Seconds | None = Field(None, description="Counted from now. Null removes it.")
+    network: NetworkChanges | None = Field(None, description="Holds for open connections too.")
+    secrets: SecretNames | None = Field(None, description="Replaces the list, for new processes.")
 
     def as_fields(self) -> dict[str, Any]:
         given = self.model_dump(exclude_unset=True)
         fields = {
             name: value for name, value in given.items() if value is not None or name == "idle"
         }
+        if self.network:
+            fields["network"] = self.network.as_fields()
+        if "secrets" in fields:
+            fields["secret_names"] = fields.pop("secrets")
         if "lifetime_s" in given:
             lifetime_s = fields.pop("lifetime_s", None)
             fields["expires_at"] = lifetime_s and timezone.now() + timedelta(seconds=lifetime_s)
@@ -137,11 +154,14 @@ class Sandbox(BaseModel):
     )
     idle: Idle
     last_active_at: datetime
-    last_activity: Literal["api", "typing", "cpu"]
+    last_activity: Literal["api", "typing", "cpu", "preview"]
     sleep_schedule: list[SleepStep] = Field(description="What follows if nothing uses it.")
     expires_at: datetime | None = Field(description="When it will be deleted.")
     labels: dict[str, str]
     env_names: list[str] = Field(description="The values are never sent back.")
+    secrets: list[str] = Field(description="The names of those that its processes get.")
+    network: Network
+    services: list[DeclaredService]
     created_at: datetime
     updated_at: datetime
 
@@ -159,6 +179,8 @@ class Sandbox(BaseModel):
             "idle": sleep.policy(row),
             "sleep_schedule": [{"state": s.value, "at": at} for s, at in sleep.schedule(row)],
             "env_names": sorted(row.env),
+            "secrets": row.secret_names,
+            "network": policy.DEFAULTS | row.network | {"host_name": peers.host_name(row)},
         }
         return cls.model_validate(vars(row) | derived)
 

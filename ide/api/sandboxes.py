@@ -60,6 +60,9 @@ async def create_sandbox(
         size=limits.checked_size(body.cpus, body.memory_mb, body.disk_mb),
         idle=body.idle.model_dump(exclude_unset=True) if body.idle else None,
         lifetime_s=body.lifetime_s,
+        network=body.network.as_fields() if body.network else None,
+        secret_names=body.secrets,
+        services=[service.model_dump() for service in body.services or ()],
     )
     return await settle(request, sandbox.id, start, wait, done=201)
 

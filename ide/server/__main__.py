@@ -5,12 +5,12 @@ import os
 import sys
 
 from forkyard.config import config
-from ide.server.bounded import BoundedServer
 
 
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forkyard.settings")
     from ide.asgi import application
+    from ide.server.bounded import BoundedServer
 
     gc.freeze()  # Full collections would otherwise walk all of Django, and stall every terminal.
     server = BoundedServer(application, config().bind, config().port)

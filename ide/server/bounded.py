@@ -3,6 +3,8 @@
 As shipped it reads a whole request before the application sees any of it, and queues without
 limit in both directions. Here the application starts at the end of the headers, its body and
 WebSocket messages are read only as fast as it takes them, and `send` waits for the client.
+A request to a preview gets the scope type "preview", with its headers as they came. Its WebSocket
+is not ended here: once the application sends "tunnel.data", bytes pass as they are, both ways.
 This reaches into Daphne's and Twisted's classes, which is why Daphne's version is pinned.
 """
 
@@ -23,6 +25,7 @@ from daphne.ws_protocol import WebSocketProtocol
 from twisted.web.http import HTTPChannel
 
 from ide.server.flow import INBOX_LIMIT, Event, Inbox, Valve, write_through
+from sandboxes import previews
 
 logger = logging.getLogger(__name__)
 
@@ -39,6 +42,8 @@ class Request(WebRequest):
         super().__init__(channel, *args)
         self.inbox = Inbox(channel.transport)
         self.valve = channel.valve
+        self.preview_headers: list[tuple[bytes, bytes]] | None = None
+        self._is_tunnel = False
         self._started = False
         self._body_complete = False
         self._discarding: asyncio.TimerHandle | None = None
@@ -65,7 +70,19 @@ class Request(WebRequest):
 
     def _start(self, command: bytes, path: bytes, version: bytes) -> None:
         self._started = True
+        hosts = self.requestHeaders.getRawHeaders(b"Host", [])
+        if len(hosts) == 1 and previews.at_host(hosts[0].decode("latin1")):
+            raw = self.requestHeaders.getAllRawHeaders()
+            self.preview_headers = [(name, value) for name, values in raw for value in values]
+            self.requestHeaders.removeHeader(b"Upgrade")
         super().requestReceived(command, path, version)
+
+    def handle_reply(self, message: Event) -> None:
+        if message["type"] != "tunnel.data":
+            super().handle_reply(message)
+        elif not self._disconnected:
+            self._is_tunnel, self.channel.tunnel = True, self.inbox
+            self.channel.write(message["body"])
 
     def finish(self) -> None:
         self.inbox.clear()
@@ -87,13 +104,17 @@ class Request(WebRequest):
     def application_ended(self) -> None:
         if self.finished or self._discarding or self._disconnected:
             return
-        if self._response_started:
+        if self._is_tunnel:
+            self.channel.loseConnection()
+        elif self._response_started:
             self.abort()  # The only way left to tell the client that the answer is incomplete.
         else:
             self.handle_exception(None)
 
 
 class Channel(HTTPChannel):
+    tunnel: Inbox | None = None
+
     def connectionMade(self) -> None:
         self.requestFactory = Request  # type: ignore[assignment]
         self.valve = Valve()
@@ -112,6 +133,9 @@ class Channel(HTTPChannel):
         super().stopProducing()
 
     def rawDataReceived(self, data: bytes) -> None:
+        if self.tunnel:
+            self.tunnel.put_nowait({"type": "tunnel.data", "body": data})
+            return
         super().rawDataReceived(data)
         # Twisted goes on buffering pipelined requests while the client is not reading.
         if sum(map(len, self._dataBuffer)) > INBOX_LIMIT:
@@ -191,6 +215,8 @@ class BoundedServer(Server):
 
     def create_application(self, protocol: Request | WebSocket, scope: Event) -> Inbox | None:
         scope["asgi"] = {"version": "3.0"}
+        if isinstance(protocol, Request) and protocol.preview_headers:
+            scope |= {"type": "preview", "headers": protocol.preview_headers}
         task = asyncio.create_task(self._run(protocol, scope))
         self.connections[protocol]["application_instance"] = task
         # Given no queue, Daphne leaves a request's body to us.

@@ -1,17 +1,16 @@
 """Who is at the other end of a WebSocket, and whether they still may be."""
 
 from collections.abc import Iterable
-from importlib import import_module
 from urllib.parse import urlsplit
 
 from django.conf import settings
-from django.contrib import auth
 from django.contrib.auth.models import User
-from django.http import HttpRequest, parse_cookie
+from django.http import parse_cookie
 from django.http.request import split_domain_port, validate_host
 
 from forkyard.config import config
 from ide.accounts.keys import user_for_key
+from ide.accounts.sessions import user_for_session
 from sandboxes.errors import Problem
 
 
@@ -31,15 +30,12 @@ class Credentials:
 
     def user(self) -> User:
         """Asks the database afresh each time."""
-        user: object
         if header := self._headers.get("authorization"):
             scheme, _, secret = header.partition(" ")
             user = user_for_key(secret.strip()) if scheme.lower() == "bearer" else None
         else:
             key = parse_cookie(self._headers.get("cookie", "")).get(settings.SESSION_COOKIE_NAME)
-            request = HttpRequest()
-            request.session = import_module(settings.SESSION_ENGINE).SessionStore(key)
-            user = auth.get_user(request)
-        if isinstance(user, User):
+            user = user_for_session(key)
+        if user:
             return user
         raise Problem("unauthenticated", "Sign in again, or use an API key that is valid.", 401)

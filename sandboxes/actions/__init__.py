@@ -11,17 +11,23 @@ from sandboxes.actions.checkpoints import (
 )
 from sandboxes.actions.creating import RUNTIMES, create, fork, open_reader
 from sandboxes.actions.lifecycle import archive, delete, pause, restart, start, stop, update, use
+from sandboxes.actions.network import allow, clear_contacts
+from sandboxes.actions.services import declare_service, remove_service
 
 __all__ = [
     "RUNTIMES",
+    "allow",
     "archive",
     "checkpoint",
+    "clear_contacts",
     "create",
+    "declare_service",
     "delete",
     "delete_checkpoint",
     "fork",
     "open_reader",
     "pause",
+    "remove_service",
     "rename_checkpoint",
     "restart",
     "restore",

@@ -9,7 +9,7 @@ from django.db.models import F
 from django.utils import timezone
 
 from forkyard.config import config
-from sandboxes import activity, admission, audit, events, limits, names, operations
+from sandboxes import activity, admission, audit, events, limits, names, operations, secrets
 from sandboxes.access import get_checkpoint, sandboxes_of
 from sandboxes.actions.checks import locked, require_disk, require_room
 from sandboxes.actions.lifecycle import delete
@@ -29,6 +29,10 @@ Kind = Operation.Kind
 RUNTIMES = ("container",)
 MAX_READERS_PER_USER = 4
 READER_MEMORY_MB = 256
+_KEPT_BY_OWN_FORKS = (
+    *("env", "labels", "idle", "expires_at", "memory_mb"),
+    *("network", "secret_names", "services"),
+)
 
 
 @transaction.atomic
@@ -43,6 +47,9 @@ def create(
     size: limits.Size | None = None,
     idle: dict[str, int | None] | None = None,
     lifetime_s: int | None = None,
+    network: dict[str, Any] | None = None,
+    secret_names: list[str] | None = None,
+    services: list[dict[str, Any]] | None = None,
 ) -> tuple[Sandbox, list[Operation]]:
     """The sandbox, and its start unless it came from the warm pool already running."""
     if runtime not in RUNTIMES:
@@ -61,6 +68,9 @@ def create(
         "env": env or {},
         "labels": labels or {},
         "idle": idle or {},
+        "network": network or {},
+        "secret_names": secrets.checked_names(user, secret_names),
+        "services": services or [],
         "expires_at": now + timedelta(seconds=lifetime_s) if lifetime_s else None,
     }
 
@@ -70,7 +80,7 @@ def create(
         sandbox.change(purpose=Purpose.USER, **personal, **fresh)
         _announce(user, sandbox, template=template)
         audit.record("sandbox.running", actor=user, sandbox=sandbox, previous="warm")
-        return sandbox, []
+        return sandbox, [operations.submit(sandbox, Kind.START, user)] if sandbox.services else []
     queued_at = None if has_place else now
     sandbox = Sandbox.objects.create(host_id=host_name, queued_at=queued_at, **machine, **personal)
     _announce(user, sandbox, template=template)
@@ -114,7 +124,7 @@ def fork(
             owner=user,
             name=fork_name,
             queued_at=None if number < places else timezone.now(),
-            **{f: getattr(source, f) for f in ("env", "labels", "idle", "expires_at", "memory_mb")},
+            **{field: getattr(source, field) for field in _KEPT_BY_OWN_FORKS},
         )
         _announce(user, child, parent=source.id, checkpoint=checkpoint_id)
         starts.append(operations.submit(child, Kind.START, user, after=copy))
@@ -140,7 +150,13 @@ def open_reader(user: User, sandbox: Sandbox, checkpoint_id: str) -> tuple[str, 
     for oldest in readers.order_by("-last_active_at")[MAX_READERS_PER_USER - 1 :]:
         delete(None, oldest)
     copy = operations.submit(sandbox, Kind.FORK, user, checkpoint=checkpoint)
-    reader = _new_fork(sandbox, checkpoint, purpose=Purpose.READER, memory_mb=READER_MEMORY_MB)
+    reader = _new_fork(
+        sandbox,
+        checkpoint,
+        purpose=Purpose.READER,
+        memory_mb=READER_MEMORY_MB,
+        network={"egress": "none"},
+    )
     return reader.id, [operations.submit(reader, Kind.START, user, after=copy)]
 
 

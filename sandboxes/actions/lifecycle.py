@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from sandboxes import activity, admission, audit, events, limits, operations
+from sandboxes import activity, admission, audit, events, limits, operations, secrets
 from sandboxes.actions.checks import locked, require_disk, require_room
 from sandboxes.errors import Conflict
 from sandboxes.models import AWAKE, Activity, Operation, Sandbox, State
@@ -18,10 +18,14 @@ _ENDS_RUNNING = (Kind.PAUSE, Kind.STOP, Kind.ARCHIVE)
 
 @transaction.atomic
 def update(user: User, sandbox: Sandbox, **fields: Any) -> None:
-    """Set `name`, `labels`, `env` or `expires_at`. `idle` is merged in, or cleared by None."""
+    """Set fields of the sandbox. `idle` and `network` are merged in, and None clears `idle`."""
     sandbox = locked(user, sandbox)
     if "idle" in fields:
         fields["idle"] = {} if fields["idle"] is None else sandbox.idle | fields["idle"]
+    if "network" in fields:
+        fields["network"] = sandbox.network | fields["network"]
+    if "secret_names" in fields:
+        fields["secret_names"] = secrets.checked_names(user, fields["secret_names"])
     changed = {field: value for field, value in fields.items() if value != getattr(sandbox, field)}
     if not changed:
         return
@@ -33,21 +37,21 @@ def update(user: User, sandbox: Sandbox, **fields: Any) -> None:
 
 
 @transaction.atomic
-def use(user: User, sandbox: Sandbox) -> Operation | None:
+def use(user: User, sandbox: Sandbox, kind: Activity = Activity.API) -> Operation | None:
     """Note a use. Returns a start to wait for, unless it is running and will stay so."""
     # The write comes first and takes the row's lock, so the sweep cannot slip a pause in between.
     limits.lock_user(user)
-    activity.touch([sandbox.id], Activity.API)
+    activity.touch([sandbox.id], kind)
     steady = Sandbox.objects.filter(pk=sandbox.id, state=State.RUNNING)
     if steady.exists() and not operations.pending(sandbox.id).filter(kind__in=_ENDS_RUNNING):
         return None
-    return start(user, sandbox)
+    return start(user, sandbox, kind)
 
 
 @transaction.atomic
-def start(user: User, sandbox: Sandbox) -> Operation:
+def start(user: User, sandbox: Sandbox, kind: Activity = Activity.API) -> Operation:
     sandbox = locked(user, sandbox)
-    activity.touch([sandbox.id], Activity.API)
+    activity.touch([sandbox.id], kind)
     last = operations.pending(sandbox.id).last()
     if last and last.kind == Kind.START:
         return last

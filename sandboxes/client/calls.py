@@ -34,6 +34,7 @@ _STATUSES = {
     422: "not_a_file is_a_directory not_a_directory invalid_path invalid_cwd unknown_user os_error "
     "not_a_tar damaged_tar",
     429: "too_many_streams",
+    502: "port_closed connection_reset",
     507: "disk_full",
 }
 _STATUS_OF = {code: status for status, codes in _STATUSES.items() for code in codes.split()}
@@ -81,6 +82,15 @@ class Call:
             return item if isinstance(item, bytes) else shape.validate_python(item)
         except ValidationError:
             raise bad_reply("a message had the wrong form") from None
+
+    async def read(self) -> bytes:
+        """The next bytes of a connection, or none at its end."""
+        while (item := await self._patiently(self.stream.receive())) is not None:
+            if not isinstance(item, bytes):
+                raise bad_reply("a message came in place of bytes")
+            if item:
+                return item
+        return b""
 
     async def reply(self, shape: TypeAdapter[T]) -> T:
         if isinstance(item := await self.receive(shape), bytes):

@@ -8,6 +8,7 @@ from typing import Literal
 
 from pydantic import BaseModel, Field, TypeAdapter
 
+from sandboxes import environment
 from sandboxes.client.calls import DEFAULT_USER, PATIENCE_S, Call, Reply, bad_reply, open_call
 from sandboxes.models import Sandbox
 
@@ -102,7 +103,7 @@ async def start(
         command=command.command,
         user=command.user,
         cwd=command.cwd,
-        env={**sandbox.env, **command.env},
+        env={**await environment.fetch(sandbox), **command.env},
         stdin_size=len(command.stdin),
         timeout_s=command.timeout_s,
         max_output=max_output,

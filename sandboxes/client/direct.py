@@ -5,7 +5,7 @@ from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from pathlib import Path
 
-from guest.protocol import Link, StreamError
+from guest.protocol import Link, Message, StreamError
 
 
 class AgentUnreachable(Exception):
@@ -14,12 +14,17 @@ class AgentUnreachable(Exception):
 
 def wait_until_ready(socket_path: Path, timeout_s: float = 20) -> None:
     """Return once the agent behind an already listening socket has answered."""
+    tell(socket_path, {"op": "ping"}, timeout_s)
 
-    async def ping() -> None:
+
+def tell(socket_path: Path, request: Message, timeout_s: float = 20) -> None:
+    """Return once the agent has done it."""
+
+    async def ask() -> None:
         async with _connected(socket_path, timeout_s) as link:
-            await link.open({"op": "ping"}).receive()
+            await link.open(request).receive()
 
-    asyncio.run(ping())
+    asyncio.run(ask())
 
 
 def shut_down(socket_path: Path, grace_s: float = 2) -> bool:

@@ -7,6 +7,7 @@ from typing import Annotated, Literal
 from pydantic import Field, TypeAdapter
 
 from guest.protocol import WINDOW
+from sandboxes import environment
 from sandboxes.client.calls import DEFAULT_USER, NOTHING, Call, Reply, ask, open_call
 from sandboxes.models import Sandbox
 
@@ -22,6 +23,7 @@ class Terminal(Reply):
     rows: Rows
     user: str
     command: str | None = Field(description="Null for the user's shell.")
+    service: str | None = Field(None, description="The service that runs in it, if one does.")
     created_at: datetime
 
 
@@ -91,7 +93,7 @@ async def create(
         rows=rows,
         command=command,
         cwd=cwd,
-        env={**sandbox.env, **(env or {})},
+        env={**await environment.fetch(sandbox), **(env or {})},
         user=user,
     )
 

@@ -1,25 +1,35 @@
 """`python -m workers.gateway`. It keeps no state, so it may be killed at any time."""
 
 import asyncio
-import logging
+import gc
+import os
 import signal
 
+import django
+
 from forkyard.config import config
+from guest.tasks import run_in_background
 from workers.gateway.relay import Gateway
 
 
 async def serve() -> None:
+    from workers.gateway.egress import Egress
+
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
-    gateway = Gateway(config().secret_key, config().guest_socket)
+    egress = Egress()
+    gateway = Gateway(config().secret_key, config().guest_socket, outbound=egress.accept)
     server = await gateway.listen(config().gateway_socket)
+    gc.freeze()  # Full collections would otherwise walk all of Django, and stall every terminal.
+    rounds = [egress.review_forever(), gateway.stay_linked(config().guests_dir)]
+    for task in map(run_in_background, rounds):
+        task.add_done_callback(lambda _: stop.set())
     await stop.wait()
     server.close()
 
 
 if __name__ == "__main__":
-    logging.basicConfig(
-        level=config().log_level, format="%(asctime)s %(levelname)s gateway: %(message)s"
-    )
+    os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forkyard.settings")
+    django.setup()
     asyncio.run(serve())

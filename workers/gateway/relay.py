@@ -2,7 +2,9 @@
 
 import asyncio
 import logging
+import os
 from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 
 from guest.protocol import Link, Message, Stream, StreamError
@@ -14,6 +16,9 @@ from sandboxes import tickets
 logger = logging.getLogger(__name__)
 
 GUEST_PATIENCE_S = 15.0
+LOOK_FOR_GUESTS_EVERY_S = 0.2
+# A guest that was dropped is not dialled again for this long, unless somebody calls it.
+SHUNNED_S = 3
 
 
 class Gateway:
@@ -22,7 +27,9 @@ class Gateway:
         secret_key: str,
         guest_socket: Callable[[str], Path],
         patience_s: float = GUEST_PATIENCE_S,
+        outbound: Callable[[str, Stream, Message], None] | None = None,
     ) -> None:
+        self._outbound = outbound
         self._secret_key = secret_key
         self._guest_socket = guest_socket
         self._patience_s = patience_s
@@ -33,6 +40,18 @@ class Gateway:
         server = await loop.create_unix_server(self._new_web_link, socket_path)
         await asyncio.to_thread(socket_path.chmod, 0o600)
         return server
+
+    async def stay_linked(self, sockets: Path) -> None:
+        """A guest cannot dial, so it needs a link waiting when a program of its connects out."""
+        while True:
+            for name in os.listdir(sockets):
+                sandbox_id = name.removesuffix(".sock")
+                if sandbox_id not in self._guests:
+                    try:
+                        await self._dialer(sandbox_id).link()
+                    except OSError:
+                        self._forget(sandbox_id)
+            await asyncio.sleep(LOOK_FOR_GUESTS_EVERY_S)
 
     def _new_web_link(self) -> Link:
         return Link(
@@ -50,16 +69,25 @@ class Gateway:
             logger.warning("Refused a stream: %s", error)
             stream.close(StreamError("invalid_ticket", str(error)))
             return
-        if not (dialer := self._guests.get(sandbox_id)):
-            dialer = self._guests[sandbox_id] = self._new_dialer(sandbox_id)
+        dialer = self._dialer(sandbox_id)
         if link := dialer.live_link:
             _splice(stream, link, request)
         else:
             run_in_background(self._dial_and_splice(sandbox_id, dialer, stream, request))
 
+    def _dialer(self, sandbox_id: str) -> Dialer:
+        if sandbox_id not in self._guests:
+            self._guests[sandbox_id] = self._new_dialer(sandbox_id)
+        return self._guests[sandbox_id]
+
     def _new_dialer(self, sandbox_id: str) -> Dialer:
         def make_link() -> Link:
-            link = Link(dialer=True, peer="the sandbox's agent", patience=self._patience_s)
+            link = Link(
+                dialer=True,
+                peer="the sandbox's agent",
+                accept=partial(self._outbound, sandbox_id) if self._outbound else None,
+                patience=self._patience_s,
+            )
             run_in_background(self._forget_when_down(sandbox_id, link))
             return link
 
@@ -79,6 +107,7 @@ class Gateway:
         await link.down.wait()
         if link.error and link.error.code != "link_lost":
             logger.warning("Sandbox %s: %s", sandbox_id, link.error.detail)
+            await asyncio.sleep(SHUNNED_S)
         self._forget(sandbox_id)
 
     def _forget(self, sandbox_id: str) -> None:

@@ -1,4 +1,5 @@
-"""What every sandbox gets from the host, read-only: the guest agent and a Python to run it.
+"""What every sandbox gets from the host, read-only: the guest agent, its Python, and
+the certificate authorities to trust.
 
 The Python brings its own loader and libraries, so the agent needs nothing from the template.
 """
@@ -10,6 +11,8 @@ from pathlib import Path
 
 import guest
 from forkyard.config import config
+from guest.users import AUTHORITIES
+from workers.gateway import authority
 from workers.images import cache, debian
 from workers.images.debian import Report
 from workers.linux import files, mounts, programs
@@ -56,6 +59,13 @@ def install(report: Report) -> None:
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(guest.__file__).parent, agent / "guest", ignore=ignore)
     _compile(bundle, agent)
+    trusted = authority.host_bundle()
+    for path, content in (
+        (config().host_authorities, trusted),
+        (bundle / Path(AUTHORITIES).name, trusted + b"\n" + authority.certificate()),
+    ):
+        path.write_bytes(content)
+        path.chmod(0o644)
 
 
 def uninstall() -> None:

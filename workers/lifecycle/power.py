@@ -1,9 +1,14 @@
 """Starting, pausing, stopping and deleting."""
 
+import logging
+
 from django.contrib.auth.models import User
 from django.db import DatabaseError, transaction
 
-from sandboxes.errors import Conflict
+from forkyard.config import config
+from sandboxes import environment
+from sandboxes.client import direct
+from sandboxes.errors import Conflict, Problem
 from sandboxes.models import AWAKE, Operation, Purpose, Sandbox, State
 from sandboxes.states import transition
 from workers.disks import space
@@ -11,6 +16,8 @@ from workers.disks.disk import Disk
 from workers.lifecycle import fetching
 from workers.lifecycle.job import Job, as_problem, require_room
 from workers.runtimes import RUNTIMES, Spec, Status
+
+logger = logging.getLogger(__name__)
 
 
 def start(job: Job) -> None:
@@ -30,7 +37,18 @@ def start(job: Job) -> None:
             state = State.ARCHIVED if sandbox.disk_is_archived else State.FAILED
             transition(sandbox, state, actor=job.actor, problem=problem)
             raise problem from error
+    if sandbox.services:
+        _start_services(sandbox)
     transition(sandbox, State.RUNNING, actor=job.actor)
+
+
+def _start_services(sandbox: Sandbox) -> None:
+    """The agent skips those that it has started before. A failure leaves the sandbox usable."""
+    try:
+        request = {"services": sandbox.services, "env": environment.of(sandbox), "again": False}
+        direct.tell(config().guest_socket(sandbox.id), {"op": "service.start", **request})
+    except (direct.AgentUnreachable, Problem) as error:
+        logger.warning("The services of sandbox %s did not start: %s", sandbox.id, error)
 
 
 def _boot(job: Job) -> None:

@@ -16,7 +16,7 @@ from forkyard.config import checked_id, config
 from sandboxes.client import direct
 from workers.disks import disk
 from workers.images import templates
-from workers.linux import files, mounts, programs
+from workers.linux import files, mounts, network, programs
 from workers.linux.cgroups import Cgroup
 from workers.runtimes import id_ranges, oci
 from workers.runtimes.base import Spec, Status, Usage, Writes
@@ -194,9 +194,29 @@ def _boot(container: _Container, spec: Spec, first_id: int) -> None:
         if not _succeeds(pid):
             raise OSError(f"{config().oci_runtime} failed: {_last_line(log)}")
         try:
+            # While the agent is still loading.
+            _route_outbound(container.cgroup)
             direct.wait_until_ready(container.socket, timeout_s=BOOT_TIMEOUT_S)
         except direct.AgentUnreachable as error:
             raise OSError(f"The guest agent did not start: {_last_line(log) or error}") from error
+
+
+def _route_outbound(cgroup: Cgroup) -> None:
+    try:
+        pid = min(cgroup.pids())
+        namespace = os.open(f"/proc/{pid}/ns/net", os.O_RDONLY)
+    except (ValueError, OSError):
+        raise direct.AgentUnreachable("It ended at once.") from None
+    with files.closing(namespace):
+        # Had it ended, its number could be another process's by now.
+        if pid not in cgroup.pids():
+            raise direct.AgentUnreachable("It ended at once.")
+        try:
+            network.route_to_agent(namespace)
+        except OSError as error:
+            raise OSError(
+                f"Its network cannot be set up: {error}. See `forkyard doctor`"
+            ) from error
 
 
 def _succeeds(pid: int) -> bool:

@@ -3,7 +3,11 @@
 set -eu
 
 useradd --create-home --uid 1000 --user-group --shell /bin/bash --groups sudo user
-echo 'user ALL=(ALL:ALL) NOPASSWD: ALL' >/etc/sudoers.d/user
+cat >/etc/sudoers.d/user <<'END'
+user ALL=(ALL:ALL) NOPASSWD: ALL
+Defaults env_keep += "SSL_CERT_FILE CURL_CA_BUNDLE GIT_SSL_CAINFO REQUESTS_CA_BUNDLE PIP_CERT"
+Defaults env_keep += "NODE_EXTRA_CA_CERTS AWS_CA_BUNDLE CARGO_HTTP_CAINFO DENO_CERT DEBIAN_FRONTEND"
+END
 chmod 440 /etc/sudoers.d/user
 
 # The whole machine is disposable, so there is no system Python to protect.
@@ -15,4 +19,17 @@ git config --system init.defaultBranch main
 # The build host's own copies were here for the build.
 printf '127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n' >/etc/hosts
 rm -f /etc/resolv.conf /etc/hostname
-touch /etc/resolv.conf
+echo 'nameserver 127.0.0.1' >/etc/resolv.conf
+
+# Package lists in a template would be stale within days, so an install fetches them as needed.
+cat >/usr/local/bin/apt <<'END'
+#!/bin/sh
+case " $* " in *" install "*)
+  if [ "$(id -u)" = 0 ] && [ -z "$(find /var/lib/apt/lists -name '*Release' -cmin -720)" ]; then
+    /usr/bin/apt-get update -qq >&2 </dev/null
+  fi
+esac
+exec "/usr/bin/${0##*/}" "$@"
+END
+chmod 755 /usr/local/bin/apt
+ln -s apt /usr/local/bin/apt-get

@@ -1,0 +1,125 @@
+"""Who may use a preview: anybody if it is public, else its token's holders and its owner."""
+
+import hmac
+import json
+import time
+from dataclasses import dataclass
+from functools import lru_cache
+from urllib.parse import urlsplit
+
+from cryptography.fernet import InvalidToken
+from django.contrib.auth.models import User
+
+from ide.accounts.keys import user_for_key
+from ide.accounts.sessions import user_for_session
+from ide.previews.visit import Visit
+from sandboxes import previews, sealing
+from sandboxes.errors import Problem
+from sandboxes.models import Preview, Sandbox
+from sandboxes.prepared import Prepared
+
+TOKEN_HEADER = "forkyard-preview-token"
+TOKEN_PARAMETER = "forkyard_token"
+COOKIE = "forkyard_preview"
+GRANT_LIFETIME_S = 60
+# A page makes hundreds of requests, and reading a session costs more than all the rest of one.
+_SESSION_REMEMBERED_S = 2
+
+_sandbox = Prepared(
+    lambda pk: Sandbox.objects.filter(pk=pk, deleted_at=None, owner__is_active=True).select_related(
+        "host", "owner"
+    ),
+    "id",
+)
+_preview = Prepared(lambda pk, port: Preview.objects.filter(sandbox=pk, port=port), "id", -1)
+
+
+@dataclass(frozen=True)
+class Admission:
+    sandbox: Sandbox
+    owner: User
+    is_public: bool
+    keeps_host: bool
+    is_owner: bool
+
+
+class NotAdmitted(Problem):
+    """Missing and forbidden look the same."""
+
+    def __init__(self) -> None:
+        super().__init__(
+            "preview_private",
+            "This preview is private, or does not exist. Send its token in the header "
+            "Forkyard-Preview-Token, or open it in a browser as its owner.",
+            401,
+        )
+
+
+def admit(visit: Visit) -> Admission:
+    """Call this on a database thread."""
+    sandbox = next(iter(_sandbox(visit.sandbox_id)), None)
+    if sandbox is None or sandbox.owner is None:
+        raise NotAdmitted
+    preview = next(iter(_preview(sandbox.id, visit.port)), None)
+    is_public, keeps_host = (preview.is_public, preview.keeps_host) if preview else (False, False)
+
+    def holds(token: str) -> bool:
+        return bool(
+            preview and hmac.compare_digest(token.encode(), previews.token(preview).encode())
+        )
+
+    pass_ = open_pass(visit, visit.cookies.get(COOKIE, "")) if _may_use_cookie(visit) else {}
+    has_session = "session" in pass_ and _user_id_of(pass_["session"]) == sandbox.owner_id
+    by_cookie = has_session or holds(pass_.get("token", ""))
+    has_key = (key := api_key(visit.header("authorization"))) and user_for_key(key) == sandbox.owner
+    has_token = holds(visit.header(TOKEN_HEADER) or visit.parameter(TOKEN_PARAMETER))
+    if not (is_public or by_cookie or has_key or has_token):
+        raise NotAdmitted
+    is_owner = bool(has_session or has_key)
+    return Admission(sandbox, sandbox.owner, is_public, keeps_host, is_owner)
+
+
+def api_key(authorization: str) -> str | None:
+    scheme, _, key = authorization.partition(" ")
+    return key.strip() if scheme.lower() == "bearer" and key.strip().startswith("fy_") else None
+
+
+def seal_pass(sandbox_id: str, port: int, **proof: str) -> str:
+    """A cookie's value. It opens one preview, for as long as its `session` or `token` holds."""
+    content = json.dumps({"for": f"{port}-{sandbox_id}", **proof})
+    return sealing.cipher("preview passes").encrypt(content.encode()).decode().rstrip("=")
+
+
+def open_pass(visit: Visit, sealed: str, lifetime_s: int | None = None) -> dict[str, str]:
+    """Empty unless it is a pass for this preview."""
+    if not sealed:
+        return {}
+    try:
+        padded = sealed + "=" * (-len(sealed) % 4)
+        content = json.loads(sealing.cipher("preview passes").decrypt(padded, lifetime_s))
+    except (InvalidToken, ValueError):
+        return {}
+    return dict(content) if content["for"] == f"{visit.port}-{visit.sandbox_id}" else {}
+
+
+def _may_use_cookie(visit: Visit) -> bool:
+    """Other sites can make a browser send it, and so can other people's previews."""
+    if visit.method in ("GET", "HEAD") and visit.wants_a_page and not visit.header("origin"):
+        return True
+    site, source = visit.header("sec-fetch-site"), visit.header("origin") or visit.header("referer")
+    if site in ("same-origin", "none") or not (site or source):
+        return True
+    try:
+        asker = previews.at_host(urlsplit(source).netloc)
+    except ValueError:
+        return False
+    return asker is not None and asker[0] == visit.sandbox_id
+
+
+def _user_id_of(session_key: str) -> int | None:
+    return _remembered_user_id(session_key, time.monotonic() // _SESSION_REMEMBERED_S)
+
+
+@lru_cache(maxsize=1024)
+def _remembered_user_id(session_key: str, _period: float) -> int | None:
+    return user.pk if (user := user_for_session(session_key)) else None

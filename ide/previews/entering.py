@@ -1,0 +1,77 @@
+"""How a browser gets a private preview's cookie.
+
+The preview sends it to the app, which knows its session. The app sends it back with a short-lived
+grant, which the preview swaps for a cookie. A last hop checks that the cookie was kept.
+"""
+
+from urllib.parse import urlencode
+
+from django.contrib.auth.decorators import login_required
+from django.http import Http404, HttpResponse, HttpResponseRedirect
+from django.shortcuts import render
+from django.views.decorators.cache import never_cache
+from django.views.decorators.http import require_safe
+
+from forkyard.config import config
+from ide.accounts.sessions import SignedInRequest
+from ide.previews import access, pages
+from ide.previews.visit import OWN_PATH, Visit
+from ide.server.bodies import Send
+from sandboxes import previews
+from sandboxes.access import get_sandbox
+from sandboxes.errors import NotFound, Problem
+from sandboxes.network.rules import ALL_PORTS
+
+ENTER, ENTERED = f"{OWN_PATH}enter", f"{OWN_PATH}entered"
+
+
+def door(visit: Visit) -> str:
+    query = urlencode({"path": visit.target})
+    return f"{config().url}/s/{visit.sandbox_id}/preview/{visit.port}?{query}"
+
+
+@require_safe
+@never_cache
+@login_required
+def open_preview(request: SignedInRequest, sandbox_id: str, port: int) -> HttpResponse:
+    try:
+        if port not in ALL_PORTS:
+            raise Http404
+        origin = previews.origin(get_sandbox(request.user, sandbox_id).id, port)
+    except NotFound:
+        raise Http404 from None
+    except Problem as problem:
+        context = {"title": "Previews are not set up", "problem": problem}
+        return render(request, "preview.html", context, status=problem.status)
+    grant = access.seal_pass(sandbox_id, port, session=request.session.session_key or "")
+    query = urlencode({"grant": grant, "path": request.GET.get("path", "/")})
+    return HttpResponseRedirect(f"{origin}{ENTER}?{query}")
+
+
+async def enter(send: Send, visit: Visit) -> None:
+    grant = visit.parameter("grant")
+    if not access.open_pass(visit, grant, access.GRANT_LIFETIME_S):
+        raise Problem("grant_expired", "This link has expired. Open the preview again.", 403)
+    await _keep(send, visit, grant, visit.parameter("path"))
+
+
+async def enter_with_token(send: Send, visit: Visit) -> None:
+    """The token leaves the address bar, and the page's own requests get in by the cookie."""
+    token = visit.parameter(access.TOKEN_PARAMETER)
+    sealed = access.seal_pass(visit.sandbox_id, visit.port, token=token)
+    await _keep(send, visit, sealed, visit.target)
+
+
+async def _keep(send: Send, visit: Visit, sealed: str, path: str) -> None:
+    cookie = f"{access.COOKIE}={sealed}".encode()
+    await pages.redirect(send, f"{visit.origin}{ENTERED}?{urlencode({'path': path})}", cookie)
+
+
+async def finish(send: Send, visit: Visit, is_admitted: bool) -> None:
+    """Without this hop, a browser that drops the cookie would go round for ever."""
+    if not is_admitted:
+        advice = "Open the preview in a tab of its own, or allow cookies for it."
+        raise Problem("cookie_refused", advice, 403)
+    path = visit.parameter("path")
+    is_sound = path.isascii() and path.isprintable() and not path.startswith(OWN_PATH)
+    await pages.redirect(send, f"{visit.origin}/{path.removeprefix('/') if is_sound else ''}")
