@@ -4,6 +4,7 @@ import argparse
 import os
 import signal
 import sys
+import time
 from contextlib import ExitStack
 from pathlib import Path
 from types import FrameType
@@ -19,7 +20,7 @@ _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 
 def _options() -> argparse.Namespace:
     parser = argparse.ArgumentParser(
-        prog="scripts/bench", description="Measure Forkyard beside podman and JupyterLab."
+        prog="scripts/bench", description="Measure Forkyard beside podman, JupyterLab and tar."
     )
     names = ", ".join(MEASURES)
     parser.add_argument("measures", nargs="*", metavar="MEASURE", help=f"{names} (default: all)")
@@ -53,7 +54,9 @@ def _run(options: argparse.Namespace, undo: ExitStack) -> None:
     rows = []
     for name in dict.fromkeys(options.measures or MEASURES):
         say(f"Measuring {name}")
+        started = time.monotonic()
         rows += MEASURES[name](rig)
+        say(f"That took {time.monotonic() - started:.0f} s")
     facts |= rig.versions
     print(report.markdown(rows, facts), flush=True)
     if options.json:

@@ -59,6 +59,7 @@ class Row:
     peer_name: str
     ours: list[float]
     peer: list[float]
+    """Empty for a figure that stands alone."""
     target: Target | None = None
     higher_is_better: bool = False
 

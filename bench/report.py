@@ -46,8 +46,8 @@ def as_json(rows: list[Row], facts: dict[str, str]) -> str:
             "measure": row.title,
             "unit": row.unit,
             "forkyard": side(row, row.ours),
-            "peer": {"name": row.peer_name, **side(row, row.peer)},
-            "ratio": row.ratio,
+            "peer": {"name": row.peer_name, **side(row, row.peer)} if row.peer else None,
+            "ratio": row.ratio if row.peer else None,
             "target": asdict(row.target) if row.target else None,
             "met": row.met,
         }
@@ -64,9 +64,10 @@ def _cells(row: Row) -> tuple[str, ...]:
     if row.target:
         unit = "x" if row.target.of == "ratio" else f" {row.unit}"
         target = f"{row.target.bound} {row.target.value:g}{unit}"
+    peer = [row.peer_name, *side(row.peer), f"{_rounded(row.ratio)}x"] if row.peer else [""] * 4
     return (
-        *(row.title, str(len(row.ours)), *side(row.ours), row.peer_name, *side(row.peer)),
-        *(f"{_rounded(row.ratio)}x", target, {True: "met", False: "**missed**", None: ""}[row.met]),
+        *(row.title, str(len(row.ours)), *side(row.ours), *peer),
+        *(target, {True: "met", False: "**missed**", None: ""}[row.met]),
     )
 
 

@@ -8,7 +8,7 @@ from pathlib import Path
 
 from bench import host
 from bench.harness import say
-from bench.systems import forkyard, jupyter, podman
+from bench.systems import forkyard, jupyter, podman, s3
 from bench.systems.base import Provider
 
 
@@ -39,4 +39,11 @@ class Rig:
         """A fresh server each time, so that one measure's buffers do not burden it in the next."""
         parts = ", ".join(f"{name} {version(name)}" for name in ("jupyter_server", "terminado"))
         self.versions["JupyterLab"] = f"{version('jupyterlab')} ({parts})"
-        return jupyter.running(Path(tempfile.mkdtemp(prefix="jupyter-", dir=self._folder)))
+        return jupyter.running(self.new_folder())
+
+    def new_s3(self, folder: Path) -> AbstractContextManager[s3.S3]:
+        self.versions["S3 server"] = s3.describe()
+        return s3.running(folder)
+
+    def new_folder(self) -> Path:
+        return Path(tempfile.mkdtemp(dir=self._folder))

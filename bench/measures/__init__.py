@@ -3,14 +3,19 @@
 from collections.abc import Callable
 
 from bench.harness import Row
-from bench.measures import commands, fork, memory, terminals
+from bench.measures import archive, commands, fork, memory, terminals
 from bench.rig import Rig
 
 MEASURES: dict[str, Callable[[Rig], list[Row]]] = {
     "create": commands.create,
+    "warm": commands.warm_create,
     "exec": commands.execute,
     "fork": fork.fork,
+    "large-fork": fork.large_fork,
+    "checkpoint": fork.checkpoint,
     "echo": terminals.echo,
     "flood": terminals.flood,
     "memory": memory.idle,
+    "archive": archive.transfer,
+    "dedup": archive.dedup,
 }

@@ -6,6 +6,7 @@ from collections.abc import Callable
 
 from bench.harness import Row, Target, expect, interleave
 from bench.rig import Rig
+from bench.systems import forkyard
 from bench.systems.base import Box, Output, Provider
 
 
@@ -24,6 +25,30 @@ def create(rig: Rig) -> list[Row]:
     samples = interleave(sample, *rig.providers, rig.rounds(40), warm_up=3)
     title = "Cold create to first output"
     return [Row(title, "ms", "`podman run --rm`", *samples, Target("at most", 1))]
+
+
+def warm_create(rig: Rig) -> list[Row]:
+    def ours() -> float:
+        started = time.perf_counter()
+        with server.box() as sandbox:
+            elapsed = checked_echo(sandbox.run).first_at - started
+            expect("Whether the sandbox came from the warm pool", sandbox.was_warm, True)
+        return elapsed
+
+    def peer() -> float:
+        started = time.perf_counter()
+        return checked_echo(podman.run_in_new).first_at - started
+
+    def sample(create: Callable[[], float]) -> float:
+        # Before podman's turn too, which must not pay for the refill.
+        server.wait_for_warm_pool()
+        return create() * 1000
+
+    podman = rig.podman
+    with forkyard.running(rig.new_folder(), {"FORKYARD_WARM_SANDBOXES": "2"}) as server:
+        samples = interleave(sample, ours, peer, rig.rounds(20), warm_up=3)
+    title = "Warm create to first output"
+    return [Row(title, "ms", "`podman run --rm`", *samples, Target("at most", 0.12))]
 
 
 def execute(rig: Rig) -> list[Row]:

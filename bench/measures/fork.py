@@ -1,4 +1,4 @@
-"""The time and the disk that it takes to fork a sandbox full of new data."""
+"""The time and the disk that it takes to fork or checkpoint a sandbox full of new data."""
 
 import time
 from functools import partial
@@ -7,7 +7,7 @@ from typing import NamedTuple
 from bench.harness import Row, Target, expect, interleave, say
 from bench.measures.commands import checked_echo
 from bench.rig import Rig
-from bench.systems.base import Provider
+from bench.systems.base import Box, Provider
 
 _PEER = "`podman commit` and `run`"
 
@@ -40,6 +40,41 @@ def fork(rig: Rig) -> list[Row]:
         time_row("settled", ours, peer),
         Row("Disk added by that fork", "MB", _PEER, *added, Target("under", 20, of="median")),
     ]
+
+
+def large_fork(rig: Rig) -> list[Row]:
+    def sample(source: Box) -> float:
+        started = time.perf_counter()
+        with source.fork() as copy:
+            elapsed = checked_echo(copy.run).first_at - started
+            expect("The end of the fork's data", copy.run(ending).text, source.run(ending).text)
+        return elapsed * 1000
+
+    ending = "stat --format=%s data; tail -c 1M data | cksum"
+    with rig.forkyard.box() as full, rig.forkyard.box() as empty:
+        empty.run("touch data")
+        full.run(f"head -c {4 * 2**30} /dev/urandom >data")
+        samples = interleave(sample, full, empty, rig.rounds(20), warm_up=0)
+    rig.forkyard.flush()
+    title = "Fork with 4 GiB written, to first output"
+    return [Row(title, "ms", "Fork of an empty sandbox", *samples, Target("at most", 2))]
+
+
+def checkpoint(rig: Rig) -> list[Row]:
+    def sample(provider: Provider) -> float:
+        with provider.box() as source:
+            checksum = source.run(f"head -c {2**30} /dev/urandom | tee data | cksum").text
+            started = time.perf_counter()
+            with source.checkpoint() as kept:
+                elapsed = time.perf_counter() - started
+                source.run("rm data")
+                expect("The checkpoint's checksum", kept.run("cksum <data").text, checksum)
+        provider.flush()
+        return elapsed * 1000
+
+    samples = interleave(sample, *rig.providers, rig.rounds(2), warm_up=0)
+    title = "Checkpoint with 1 GiB just written"
+    return [Row(title, "ms", "`podman commit`", *samples, Target("at most", 0.01))]
 
 
 def _sample(provider: Provider, size: int, synced: bool) -> _Cost:

@@ -14,12 +14,17 @@ class Output:
     finished_at: float
 
 
-class Box(Protocol):
+class Runner(Protocol):
     def run(self, command: str) -> Output:
         """Run `bash -c COMMAND` as `user` in /home/user. Raises BenchError if it fails."""
 
-    def fork(self) -> AbstractContextManager["Box"]:
+
+class Box(Runner, Protocol):
+    def fork(self) -> AbstractContextManager[Runner]:
         """A copy of the disk to run commands on. It is deleted after the block."""
+
+    def checkpoint(self) -> AbstractContextManager[Runner]:
+        """The disk, kept as it is. Each command runs on a new copy of that."""
 
 
 class Provider(Protocol):

@@ -5,15 +5,17 @@ import json
 import os
 import shlex
 import shutil
+import sqlite3
 import sys
 import time
-from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, suppress
+from collections.abc import Iterator, Mapping
+from contextlib import AbstractContextManager, closing, contextmanager, nullcontext, suppress
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
 
 import httpx
+import psutil
 
 from bench import host
 from bench.harness import BenchError, expect
@@ -29,13 +31,16 @@ _ACK_EVERY = 32 * 1024
 
 
 @contextmanager
-def running(folder: Path) -> Iterator["Forkyard"]:
+def running(folder: Path, variables: Mapping[str, str] | None = None) -> Iterator["Forkyard"]:
+    """It has no warm pool, unless `variables` ask for one."""
     settings = dataclasses.replace(config(), data_dir=folder / "forkyard", port=host.free_port())
     env = {
         name: value
         for name, value in os.environ.items()
         if not name.startswith("FORKYARD_") or name in _INHERITED_SETTINGS
-    } | {"FORKYARD_DATA_DIR": str(settings.data_dir)}
+    }
+    env |= {"FORKYARD_DATA_DIR": str(settings.data_dir), "FORKYARD_WARM_SANDBOXES": "0"}
+    env |= variables or {}
     command = [*python("forkyard"), "up", "--port", str(settings.port)]
     with host.service(command, env, folder / "forkyard.log") as server:
         server.wait_until(lambda: "Forkyard is ready" in server.log.read_text(), timeout_s=1800)
@@ -47,14 +52,23 @@ def running(folder: Path) -> Iterator["Forkyard"]:
             trust_env=False,
         ) as api:
             try:
-                yield Forkyard(settings, api)
+                yield Forkyard(settings, api, env)
             except Exception:
                 print(f"The end of its log:\n{server.log.read_text()[-4000:]}", file=sys.stderr)
                 raise
 
 
+def empty_host(settings: Config) -> None:
+    """Leave a stopped server only its database."""
+    (settings.data_dir / "pool.img").unlink(missing_ok=True)
+    for folder in (settings.data_dir / "pool", settings.data_dir / "templates"):
+        if folder.exists():
+            shutil.rmtree(folder)
+
+
 class Forkyard:
-    def __init__(self, settings: Config, api: httpx.Client) -> None:
+    def __init__(self, settings: Config, api: httpx.Client, env: Mapping[str, str]) -> None:
+        self._env = env
         self.settings = settings
         self.api = api
         image = settings.data_dir / "pool.img"
@@ -99,6 +113,25 @@ class Forkyard:
         yield Sandbox(self, sandbox_id)
         self.call("DELETE", f"/sandboxes/{sandbox_id}")
 
+    def wait_for_warm_pool(self) -> None:
+        """The API does not show the pool, so this reads the database."""
+        wanted = int(self._env["FORKYARD_WARM_SANDBOXES"])
+        ready = "SELECT 1 FROM sandboxes_sandbox WHERE purpose = 'warm' AND state = 'running'"
+        deadline = time.monotonic() + 60
+        with closing(sqlite3.connect(self.settings.sqlite_path, timeout=30)) as database:
+            while len(database.execute(ready).fetchall()) < wanted:
+                if time.monotonic() > deadline:
+                    raise BenchError("The warm pool did not fill.")
+                time.sleep(0.05)
+
+    def collect_garbage(self) -> None:
+        host.run([*python("forkyard"), "gc"], self._env)
+
+    def bulk_slots(self) -> list[int]:
+        """The processes that archive and restore."""
+        worker = int((self.settings.run_dir / "pids/bulk-worker").read_text())
+        return [slot.pid for slot in psutil.Process(worker).children()]
+
     def flush(self) -> None:
         files.sync_file_system(self._pool)
         files.sync_file_system(self.settings.data_dir)
@@ -111,7 +144,7 @@ class Forkyard:
 class Sandbox:
     def __init__(self, server: Forkyard, sandbox_id: str) -> None:
         self._server = server
-        self._id = sandbox_id
+        self.id = sandbox_id
         self._path = f"/sandboxes/{sandbox_id}"
 
     def run(self, command: str) -> Output:
@@ -122,11 +155,32 @@ class Sandbox:
         return Output(result["stdout"], first_at=now, finished_at=now)
 
     def fork(self) -> AbstractContextManager["Sandbox"]:
-        (fork,) = self._server.call("POST", f"{self._path}/fork", {})["items"]
-        return self._server.deleting(fork["id"])
+        (fork,) = self.forks()
+        return self._server.deleting(fork.id)
+
+    def forks(self, **options: object) -> list["Sandbox"]:
+        made = self._server.call("POST", f"{self._path}/fork", options)["items"]
+        return [Sandbox(self._server, fork["id"]) for fork in made]
+
+    def checkpoint(self) -> AbstractContextManager["_Checkpoint"]:
+        # It goes with its sandbox.
+        taken = self._server.call("POST", f"{self._path}/checkpoints", {})
+        return nullcontext(_Checkpoint(self._server, self, taken["id"]))
+
+    def stop(self) -> None:
+        self._server.call("POST", f"{self._path}/stop")
+
+    def archive(self) -> None:
+        state = self._server.call("POST", f"{self._path}/archive")["state"]
+        expect("The state after an archive", state, "archived")
+
+    @property
+    def was_warm(self) -> bool:
+        trail = self._server.call("GET", f"{self._path}/audit")["items"]
+        return any(entry["details"].get("previous") == "warm" for entry in trail)
 
     def pids(self) -> list[int]:
-        return Cgroup(f"forkyard-{self._server.settings.instance}/{self._id}").pids()
+        return Cgroup(f"forkyard-{self._server.settings.instance}/{self.id}").pids()
 
     @contextmanager
     def terminal(self) -> Iterator[Terminal]:
@@ -138,6 +192,18 @@ class Sandbox:
         )
         with WebSocket.connect(url, self._server.api.headers["Authorization"]) as websocket:
             yield _Terminal(websocket)
+
+
+@dataclasses.dataclass(frozen=True)
+class _Checkpoint:
+    server: Forkyard
+    source: Sandbox
+    id: str
+
+    def run(self, command: str) -> Output:
+        (fork,) = self.source.forks(checkpoint=self.id)
+        with self.server.deleting(fork.id):
+            return fork.run(command)
 
 
 class _Terminal(Terminal):

@@ -9,7 +9,7 @@ import subprocess
 import tempfile
 import time
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager, nullcontext, suppress
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -154,6 +154,8 @@ class _Container:
         yield _Image(self.podman, image)
         self.podman.call("rmi", image)
 
+    checkpoint = fork
+
 
 @dataclass(frozen=True)
 class _Image:
@@ -164,6 +166,3 @@ class _Image:
 
     def run(self, command: str) -> Output:
         return self.podman.run_in_new(command, self.name)
-
-    def fork(self) -> AbstractContextManager["_Image"]:
-        return nullcontext(self)
