@@ -13,7 +13,7 @@ from forkyard import system_packages
 from forkyard.config import MIB, PACKAGE_DIR, SetupError, config
 from sandboxes.errors import Problem
 from workers import stores
-from workers.linux import cgroups, libc, loop, mounts, programs
+from workers.linux import cgroups, libc, loop, mounts, network, programs
 
 OLDEST_KERNEL = (5, 19)
 _TEMPLATE_BUILD_MB = 3072
@@ -122,6 +122,20 @@ def _disks() -> str:
     return "a test disk mounts"
 
 
+def _network() -> str:
+    """Route a scratch namespace the way that a sandbox's is routed."""
+    _needs_root()
+    try:
+        network.probe()
+    except OSError as error:
+        raise Unfit(
+            f"a network namespace cannot be given a NAT rule: {error.strerror}",
+            "Install your kernel's modules package, then run "
+            "`modprobe -a nf_tables nft_chain_nat nft_redir`.",
+        ) from None
+    return "nftables can redirect"
+
+
 def _storage() -> str:
     settings = config()
     is_new = not any((settings.data_dir / name).exists() for name in ("pool", "pool.img"))
@@ -178,6 +192,7 @@ CHECKS: dict[str, Callable[[], str]] = {
     "User namespaces": _user_namespaces,
     "File systems": _file_systems,
     "Loop devices": _disks,
+    "Network": _network,
     "Storage": _storage,
     "Front end": _front_end,
 }

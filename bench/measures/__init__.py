@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bench.harness import Row
-from bench.measures import archive, commands, fork, memory, terminals
+from bench.measures import archive, commands, fork, memory, network, terminals
 from bench.rig import Rig
 
 MEASURES: dict[str, Callable[[Rig], list[Row]]] = {
@@ -18,4 +18,6 @@ MEASURES: dict[str, Callable[[Rig], list[Row]]] = {
     "memory": memory.idle,
     "archive": archive.transfer,
     "dedup": archive.dedup,
+    "download": network.download,
+    "preview": network.preview,
 }

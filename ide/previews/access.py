@@ -31,7 +31,7 @@ _sandbox = Prepared(
     ),
     "id",
 )
-_preview = Prepared(lambda pk, port: Preview.objects.filter(sandbox=pk, port=port), "id", -1)
+_preview = Prepared(lambda pk, port: Preview.objects.filter(sandbox=pk, port=port), "id", 70_000)
 
 
 @dataclass(frozen=True)

@@ -54,6 +54,7 @@ RULES = {
     "PAGE /keys": Rule(Who.USER),
     "PAGE /people": Rule(Who.ADMIN),
     "PAGE /s/{sandbox_id}": OWNER,
+    "PAGE /s/{sandbox_id}/preview/{port}": OWNER,
     "SOCKET /ws/events": Rule(Who.USER),
     "SOCKET /ws/sandboxes/{sandbox_id}/watch": OWNER,
     "SOCKET /ws/sandboxes/{sandbox_id}/terminals/{terminal_id}": Rule(
@@ -65,6 +66,9 @@ RULES = {
     "GET /api/v1/keys": Rule(Who.USER),
     "POST /api/v1/keys": Rule(Who.USER, {"name": "another"}),
     "DELETE /api/v1/keys/{key_id}": OWNER,
+    "GET /api/v1/secrets": Rule(Who.USER),
+    "PUT /api/v1/secrets/{name}": Rule(Who.USER, {"value": "x"}),
+    "DELETE /api/v1/secrets/{name}": OWNER,
     "GET /api/v1/users": Rule(Who.ADMIN),
     "PATCH /api/v1/users/{username}": Rule(Who.ADMIN, {"active": True}),
     "POST /api/v1/users/{username}/sign-in-link": Rule(Who.ADMIN),
@@ -88,6 +92,19 @@ RULES = {
     f"GET {BOX}/terminals": OWNER,
     f"POST {BOX}/terminals": Rule(Who.OWNER, {"cols": 80, "rows": 24}),
     f"DELETE {BOX}/terminals/{{terminal_id}}": OWNER,
+    f"GET {BOX}/network/contacts": OWNER,
+    f"DELETE {BOX}/network/contacts": OWNER,
+    f"POST {BOX}/network/allow": Rule(Who.OWNER, {"rule": "example.org"}),
+    f"GET {BOX}/network/peers": OWNER,
+    f"GET {BOX}/ports": OWNER,
+    f"POST {BOX}/previews": Rule(Who.OWNER, {"port": 8000}),
+    f"GET {BOX}/previews": OWNER,
+    f"DELETE {BOX}/previews/{{port}}": OWNER,
+    f"PUT {BOX}/services/{{name}}": Rule(Who.OWNER, {"command": "true"}),
+    f"GET {BOX}/services": OWNER,
+    f"POST {BOX}/services/{{name}}/restart": OWNER,
+    f"GET {BOX}/services/{{name}}/log": OWNER,
+    f"DELETE {BOX}/services/{{name}}": OWNER,
     f"GET {BOX}/usage": OWNER,
     f"POST {BOX}/checkpoints": OWNER,
     f"GET {BOX}/checkpoints": OWNER,
@@ -154,7 +171,9 @@ class Caller:
             return self.send(kind, path, rule, self.key).status_code
         response = self.send("GET", path, rule, self.cookie)
         asks_to_sign_in = response.headers.get("Location", "").startswith("/login?next=")
-        return 401 if asks_to_sign_in else response.status_code
+        if response.is_redirect:
+            return 401 if asks_to_sign_in else 200
+        return response.status_code
 
     def socket(self, path, headers, origin=None):
         url = self.server.ws_url + path
@@ -193,8 +212,10 @@ def test_every_rule_holds(server, api, callers):
             "invitation_id": admin_api.post("/invitations").json()["id"],
             "username": stranger.account.name,
             "token": "0" * 40,
+            "name": "web",
+            "port": "8000",
         }
-    made_up = {name: "a" * len(value) for name, value in real.items()}
+    made_up = {name: "a" * len(value) for name, value in real.items()} | {"port": "8001"}
 
     for route, general_rule in RULES.items():
         rule = general_rule.filled_in(real)

@@ -56,7 +56,8 @@ class Server:
             name: value
             for name, value in os.environ.items()
             if not name.startswith("FORKYARD_")
-            or name in ("FORKYARD_CACHE_DIR", "FORKYARD_DEBIAN_MIRROR")
+            or name
+            in ("FORKYARD_CACHE_DIR", "FORKYARD_DEBIAN_MIRROR", "FORKYARD_EGRESS_ALLOW_PRIVATE")
         }
         given = {f"FORKYARD_{name.upper()}": str(value) for name, value in settings.items()}
         self.env = inherited | given | {"FORKYARD_DATA_DIR": str(self.data_dir)}

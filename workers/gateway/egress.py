@@ -121,7 +121,8 @@ class Egress:
             for record in await resolver.records(key.host, kind):
                 await stream.send(record)
         except resolver.LookupFailed as failure:
-            raise _Stopped(Outcome.FAILED, failure.reason) from None
+            # Not worth recording: programs often try such a name on the off chance.
+            stream.close(StreamError(failure.reason, failure.reason))
 
     async def _permitted(self, key: Key, found: Terms) -> list[Address]:
         host, port = key.host, key.port or None
