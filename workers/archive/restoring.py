@@ -37,7 +37,7 @@ def fetch(manifest_id: str, target: Path, relatives: Sequence[Path], report: Rep
         borrowed = crew.local(image.borrow, manifest.chunks)
         for number, (offset, blob) in enumerate(zip(manifest.chunks, blobs, strict=True)):
             crew.done = number / len(manifest.chunks)
-            if not (lenders and next(borrowed)):
+            if not lenders or not next(borrowed):
                 yield offset, blob
 
     with ExitStack() as opened, Crew(report) as crew:
