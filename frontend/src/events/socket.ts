@@ -24,6 +24,7 @@ const FINAL_CODES: number[] = Object.values(CloseCode);
 const FIRST_RETRY_MS = 250;
 const LONGEST_RETRY_MS = 5_000;
 const HEARTBEAT_MS = 10_000;
+const NEW_COOKIE_MS = 1_000;
 
 /** A WebSocket to this server that notices a dead link and connects again by itself. */
 export class ReconnectingSocket<Message extends { type: string }> {
@@ -118,7 +119,9 @@ export class ReconnectingSocket<Message extends { type: string }> {
   }
 }
 
-function isSignedOut(): Promise<boolean> {
+async function isSignedOut(): Promise<boolean> {
+  // A socket can end before the answer that carries the new session's cookie has arrived.
+  await new Promise((resolve) => setTimeout(resolve, NEW_COOKIE_MS));
   return request("/api/v1/me").then(
     () => false,
     (error: unknown) => hasCode(error, "signed_out"),

@@ -38,13 +38,14 @@ def test_open_pages_let_it_sleep_and_typing_wakes_it(ide):
 
 def test_a_stop_is_announced_and_can_be_put_off_and_a_key_ends_it(ide):
     ide.visit().run("true")
-    set_idle(ide, stop_after_s=6)
+    set_idle(ide, stop_after_s=10)
     warning = ide.page.get_by_text("This sandbox stops in")
 
     ide.button("Keep awake").click()
     expect(warning).to_have_count(0)
     assert "stopped" not in history(ide.api, {"id": ide.id})
 
+    set_idle(ide, stop_after_s=2)
     expect(ide.page.get_by_text("This sandbox is stopped")).to_be_visible()
     ide.press("Enter")
     expect(ide.terminal.get_by_role("textbox")).to_be_focused()
@@ -73,7 +74,8 @@ def test_opening_an_archived_sandbox_wakes_it_with_progress(ide):
     expect(ide.page.get_by_text("This sandbox is archived")).to_be_visible()
 
     ide.page.reload(wait_until="commit")
-    ide.page.get_by_role("progressbar", name="Waking").wait_for()
+    # This looks at every frame, where a locator could miss a short wake.
+    ide.page.wait_for_function("() => document.querySelector('progress[aria-label=Waking]')")
     ide.expect_prompt()
     ide.edit("notes.txt")
     ide.expect_lines("safe", "")
