@@ -651,6 +651,7 @@ export interface components {
             /**
              * Name
              * @description Made up if you give none.
+             * @example demo
              */
             name?: string | null;
             /**
@@ -1273,7 +1274,9 @@ export interface operations {
     list_sandboxes: {
         parameters: {
             query?: {
-                cursor?: (string | null) | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
                 limit?: number;
             };
             header?: never;
@@ -1305,6 +1308,7 @@ export interface operations {
     create_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: {
@@ -1383,6 +1387,7 @@ export interface operations {
     delete_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: never;
@@ -1456,6 +1461,7 @@ export interface operations {
     fork_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: {
@@ -1505,6 +1511,7 @@ export interface operations {
     start_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: never;
@@ -1547,6 +1554,7 @@ export interface operations {
     pause_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: never;
@@ -1589,6 +1597,7 @@ export interface operations {
     stop_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: never;
@@ -1631,6 +1640,7 @@ export interface operations {
     restart_sandbox: {
         parameters: {
             query?: {
+                /** @description False answers 202 at once, while the work goes on. */
                 wait?: boolean;
             };
             header?: never;
@@ -1673,7 +1683,9 @@ export interface operations {
     list_audit_entries: {
         parameters: {
             query?: {
-                cursor?: (string | null) | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
                 limit?: number;
             };
             header?: never;
@@ -2070,7 +2082,9 @@ export interface operations {
                 path: string;
                 /** @description An account in the sandbox, such as `root`. */
                 user?: string;
-                cursor?: (string | null) | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
                 limit?: number;
             };
             header?: never;
@@ -2241,7 +2255,9 @@ export interface operations {
     list_keys: {
         parameters: {
             query?: {
-                cursor?: (string | null) | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
                 limit?: number;
             };
             header?: never;
@@ -2367,7 +2383,9 @@ export interface operations {
     list_users: {
         parameters: {
             query?: {
-                cursor?: (string | null) | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
                 limit?: number;
             };
             header?: never;
@@ -2468,7 +2486,9 @@ export interface operations {
     list_invitations: {
         parameters: {
             query?: {
-                cursor?: (string | null) | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
                 limit?: number;
             };
             header?: never;
