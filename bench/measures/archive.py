@@ -54,7 +54,7 @@ def transfer(rig: Rig) -> list[Row]:
     with _store(rig) as (folder, s3), forkyard.running(folder, s3.env) as server:
         _upload_template(server)
         trips = partial(_our_trip, server, s3), partial(_tar_trip, folder / "files", s3)
-        ours, peer = interleave(lambda trip: trip(), *trips, rig.rounds(3), warm_up=0)
+        ours, peer = interleave(lambda trip: trip(), *trips, rig.rounds(2), warm_up=0)
         peak_mb = max(map(_peak_memory, server.bulk_slots())) / 1e6
     archives = [trip.archive_s for trip in ours], [trip.archive_s for trip in peer]
     restores = [trip.restore_s for trip in ours], [trip.restore_s for trip in peer]

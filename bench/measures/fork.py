@@ -32,7 +32,7 @@ def fork(rig: Rig) -> list[Row]:
     say("Forking 1 GiB that was just written")
     fresh = costs(2**30, synced=False, rounds=rig.rounds(3))
     say("Forking 1 GiB that has settled")
-    ours, peer = costs(2**30, synced=True, rounds=rig.rounds(3))
+    ours, peer = costs(2**30, synced=True, rounds=rig.rounds(2))
     # Without a sync first, the source's own data reaching the disk would count as added.
     added = [cost.added_mb for cost in ours], [cost.added_mb for cost in peer]
     return [
