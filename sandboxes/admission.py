@@ -8,6 +8,10 @@ from django.db.models import Q, QuerySet
 from forkyard.config import config
 from sandboxes import events, queues
 from sandboxes.models import AWAKE, Host, Purpose, Sandbox
+from sandboxes.prepared import Prepared
+
+_first_in_line = Prepared(lambda name: _line(name)[:1], "host")
+_locked_host = Prepared(lambda name: Host.objects.select_for_update().filter(name=name), "host")
 
 
 def has_place(sandbox: Sandbox) -> bool:
@@ -17,7 +21,7 @@ def has_place(sandbox: Sandbox) -> bool:
 
 def places_for_newcomers(host_name: str) -> int:
     free = _free_places(host_name)
-    return 0 if _line(host_name).exists() else free
+    return 0 if _first_in_line(host_name) else free
 
 
 def position(sandbox: Sandbox) -> int | None:
@@ -58,7 +62,7 @@ def _line(host_name: str) -> QuerySet[Sandbox]:
 
 def _free_places(host_name: str) -> int:
     """The host's row stays locked until the transaction ends, so no place is given out twice."""
-    if not Host.objects.select_for_update().get(name=host_name).has_free_memory:
+    if not _locked_host(host_name)[0].has_free_memory:
         return 0
     awake = Sandbox.objects.filter(host=host_name, state__in=AWAKE, purpose=Purpose.USER)
     return max(config().max_running - awake.filter(queued_at=None).count(), 0)

@@ -9,6 +9,9 @@ from forkyard.config import MIB, config
 from sandboxes.access import sandboxes_of
 from sandboxes.errors import Conflict, Invalid
 from sandboxes.models import AWAKE
+from sandboxes.prepared import Prepared
+
+_locked_user = Prepared(lambda pk: User.objects.select_for_update(no_key=True).filter(pk=pk), -1)
 
 
 @dataclass(frozen=True)
@@ -70,7 +73,7 @@ def used_by(user: User) -> Used:
 
 def lock_user(user: User) -> None:
     """Take this before any sandbox's row, so that two transactions cannot wait for each other."""
-    User.objects.select_for_update(no_key=True).get(pk=user.pk)
+    _locked_user(user.pk)
 
 
 def require_quota(user: User, *, count: int = 0, memory_mb: int = 0, disk: bool = False) -> None:

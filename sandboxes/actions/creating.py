@@ -5,7 +5,7 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F
+from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from forkyard.config import config
@@ -24,6 +24,7 @@ from sandboxes.models import (
     Template,
     TemplateVersion,
 )
+from sandboxes.prepared import Prepared
 
 Kind = Operation.Kind
 RUNTIMES = ("container",)
@@ -77,9 +78,23 @@ def create(
     return sandbox, [operations.submit(sandbox, Kind.START, user)]
 
 
-def _take_warm(host_name: str, machine: dict[str, Any]) -> Sandbox | None:
+def _first_warm(*values: Any) -> QuerySet[Sandbox]:
     warm = Sandbox.objects.filter(purpose=Purpose.WARM, state=State.RUNNING, deleted_at=None)
-    return warm.filter(host=host_name, **machine).select_for_update(skip_locked=True).first()
+    wanted = dict(zip(("host", "template_version", *_MACHINE), values, strict=True))
+    return warm.filter(**wanted).select_for_update(skip_locked=True).order_by("pk")[:1]
+
+
+_MACHINE = ("runtime", "cpus", "memory_mb", "disk_mb")
+_warm = Prepared(_first_warm, "host", "version", "runtime", 101, 102, 103)
+_current = Prepared(
+    lambda name: TemplateVersion.objects.filter(template__name=name, template__current=F("pk")),
+    "name",
+)
+
+
+def _take_warm(host_name: str, machine: dict[str, Any]) -> Sandbox | None:
+    found = _warm(host_name, machine["template_version"].pk, *(machine[f] for f in _MACHINE))
+    return found[0] if found else None
 
 
 @transaction.atomic
@@ -161,7 +176,7 @@ def _announce(user: User, sandbox: Sandbox, **details: Any) -> None:
 
 
 def _current_version(name: str) -> TemplateVersion:
-    for version in TemplateVersion.objects.filter(template__name=name, template__current=F("pk")):
+    for version in _current(name):
         return version
     known = ", ".join(Template.objects.order_by("name").values_list("name", flat=True))
     raise Invalid("unknown_template", f"There is no template {name!r}. There is: {known}.")
