@@ -15,6 +15,9 @@ from guest.protocol.frames import FRAME_COST
 PIECE = 2 * CHUNK - FRAME_COST
 # The program is held up once even the fastest viewer is this far behind.
 MAX_LEAD = 2 * CHUNK
+_PTY_READ = 4096
+# All that such a viewer may have yet to see: its lead, one more read, and the last at the exit.
+_HISTORY = MAX_LEAD + 2 * (PIECE + _PTY_READ)
 # A viewer that takes nothing for this long stops holding the program up.
 STALL_S = 5
 # Reads of this size mean a flood, which is gathered into big frames. An echo goes out at once.
@@ -42,7 +45,7 @@ class Terminal:
         self._master = master
         self._slave = slave
         self._loop = asyncio.get_running_loop()
-        self._history = History()
+        self._history = History(_HISTORY)
         self._announced = 0
         self._gathering: asyncio.TimerHandle | None = None
         self._reading = False
@@ -154,6 +157,8 @@ class Terminal:
             return
         if (unannounced := self._history.end - self._announced) >= PIECE:
             self._announce(held_back=unannounced % PIECE)
+        else:
+            self._pace()
         if not self._gathering:
             self._gathering = self._loop.call_later(GATHER_S, self._announce)
 
@@ -162,7 +167,7 @@ class Terminal:
         pieces, total = [], 0
         with suppress(OSError):
             while total < limit:
-                pieces.append(piece := os.read(self._master, 4096))
+                pieces.append(piece := os.read(self._master, _PTY_READ))
                 total += len(piece)
                 if total < while_at_least or not piece:
                     break
@@ -204,7 +209,7 @@ class Terminal:
 
     def _on_exit(self, exited: asyncio.Future[int]) -> None:
         # More than the kernel buffers, yet bounded: a background job may still be writing.
-        self._read_output(2 * CHUNK, while_at_least=0)
+        self._read_output(PIECE, while_at_least=0)
         self.exit_code = exited.result()
         self._pace()
         self._loop.remove_writer(self._master)

@@ -3,10 +3,10 @@
 import re
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from sandboxes.errors import NotFound
-from sandboxes.models import Checkpoint, Sandbox
+from sandboxes.models import Checkpoint, Operation, Sandbox
 from sandboxes.prepared import Prepared
 
 _ID = re.compile(r"[a-z0-9]{12}")
@@ -18,7 +18,15 @@ def sandboxes_of(user: User) -> QuerySet[Sandbox]:
     )
 
 
-_sandbox = Prepared(lambda owner, pk: sandboxes_of(User(pk=owner)).filter(pk=pk), -1, "id")
+def for_use(sandboxes: QuerySet[Sandbox]) -> QuerySet[Sandbox]:
+    """Fills in `may_be_leaving`, which saves a use of a running sandbox a transaction."""
+    leaving = Operation.objects.filter(
+        sandbox=OuterRef("pk"), finished_at=None, kind__in=Operation.ENDS_RUNNING
+    )
+    return sandboxes.annotate(may_be_leaving=Exists(leaving))
+
+
+_sandbox = Prepared(lambda owner, pk: for_use(sandboxes_of(User(pk=owner)).filter(pk=pk)), -1, "id")
 
 
 def get_sandbox(user: User, sandbox_id: str) -> Sandbox:

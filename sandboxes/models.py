@@ -125,6 +125,9 @@ class Sandbox(models.Model):
     # Hidden from then on. The row goes once its host has removed the disk.
     deleted_at = models.DateTimeField(null=True)
 
+    # Whether a pause, stop or archive is on its way. Only `access.for_use` finds out.
+    may_be_leaving = True
+
     class Meta:
         indexes = [
             models.Index(fields=["owner", "-created_at", "-id"]),
@@ -195,6 +198,8 @@ class Operation(models.Model):
         CHECKPOINT = "checkpoint"
         RESTORE = "restore"
         DELETE_CHECKPOINT = "delete_checkpoint"
+
+    ENDS_RUNNING = (Kind.PAUSE, Kind.STOP, Kind.ARCHIVE)
 
     # No constraint, because a caller may ask for the outcome after the sandbox has gone.
     sandbox = models.ForeignKey(

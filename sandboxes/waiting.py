@@ -85,7 +85,7 @@ def _unfinished(ids: list[int]) -> set[int]:
 
 async def wake(user: User, sandbox: Sandbox) -> Sandbox:
     """The sandbox, running, with this use noted. Callers that arrive together share one start."""
-    if sandbox.state == State.RUNNING and activity.is_fresh(sandbox):
+    if sandbox.state == State.RUNNING and not sandbox.may_be_leaving and activity.is_fresh(sandbox):
         return sandbox
     if start := await in_db(actions.use, user, sandbox):
         await finished([start])

@@ -6,7 +6,7 @@ from django.db import DatabaseError
 from django.db.models import Q
 
 from forkyard.config import config
-from sandboxes import operations, queues
+from sandboxes import events, operations, queues
 from sandboxes.errors import Problem
 from sandboxes.models import AWAKE, Operation, Sandbox, State
 from sandboxes.states import transition
@@ -88,6 +88,9 @@ def _record_what_happened(sandbox: Sandbox, operation: Operation | None) -> None
     """Clear up after a crash, and note changes that no operation made."""
     runtime = RUNTIMES[sandbox.runtime]
     runtime.unstick(sandbox.id)
+    if sandbox.progress:
+        sandbox.change(progress=None)
+        events.sandbox_changed(sandbox)
     status = runtime.status(sandbox.id)
     is_up = status in (Status.RUNNING, Status.PAUSED)
     should_be_up = sandbox.state in AWAKE

@@ -52,10 +52,9 @@ async def running_sandbox(request: ApiRequest, sandbox_id: str) -> Sandbox:
     sandbox = await visible_sandbox(request, sandbox_id)
     # A page hears of a stop only afterwards. Its calls already under way must not undo the stop.
     if request.headers.get("Forkyard-Wake") == "false":
-        if sandbox.state != State.RUNNING:
-            raise Conflict(
-                "sandbox_not_running", f"The sandbox is {sandbox.state}. Start it first."
-            )
+        if sandbox.state != State.RUNNING or sandbox.may_be_leaving:
+            state = "going to sleep" if sandbox.state == State.RUNNING else sandbox.state
+            raise Conflict("sandbox_not_running", f"The sandbox is {state}. Start it first.")
         # A page also reads by itself, whenever a file changes. That is not use.
         if request.method == "GET":
             return sandbox

@@ -1,8 +1,10 @@
 """REST: what changed since a checkpoint."""
 
+import asyncio
 import posixpath
 import stat
 from typing import Annotated, Self
+from weakref import WeakValueDictionary
 
 from ninja import Query, Router
 from pydantic import BaseModel, Field
@@ -22,6 +24,10 @@ from sandboxes.models import Sandbox
 from sandboxes.readers import reader_for
 
 router = Router(tags=["Checkpoints"])
+
+# For each user. One can take a minute, and much of the web process's memory.
+COMPARISONS_AT_ONCE = 2
+_turns = WeakValueDictionary[int, asyncio.Semaphore]()
 
 Since = Annotated[str, Query(max_length=64, description="The id of one of its checkpoints.")]
 Scope = Annotated[
@@ -89,7 +95,8 @@ async def list_changes(
     sandbox, folder = await visible_sandbox(request, sandbox_id), _absolute(path)
 
     async def compare() -> changes.Changes:
-        return await changes.find(*await _then_and_now(request, sandbox_id, since), folder)
+        async with _turn(request):
+            return await changes.find(*await _then_and_now(request, sandbox_id, since), folder)
 
     found, next_cursor = await pages.page((sandbox.id, since, folder), compare, cursor, limit)
     items = [Change(**change._asdict()) for change in found.items]
@@ -102,7 +109,8 @@ async def diff_file(
 ) -> FileDiff:
     """From the checkpoint's version to the present one."""
     path = _absolute(path)
-    found = await files.compare(*await _then_and_now(request, sandbox_id, since), path)
+    async with _turn(request):
+        found = await files.compare(*await _then_and_now(request, sandbox_id, since), path)
     return FileDiff(
         path=path,
         change=found.change,
@@ -124,6 +132,10 @@ async def restore_file(request: ApiRequest, sandbox_id: str, body: RestoreFile) 
     """
     sides = await _then_and_now(request, sandbox_id, body.checkpoint)
     return await files.bring_back(*sides, _absolute(body.path))
+
+
+def _turn(request: ApiRequest) -> asyncio.Semaphore:
+    return _turns.setdefault(request.auth.pk, asyncio.Semaphore(COMPARISONS_AT_ONCE))
 
 
 async def _then_and_now(

@@ -38,9 +38,9 @@ _PATH: dict[str, Any] = {
     "description": "Absolute, or relative to `/home/user`.",
 }
 Path = Annotated[str, Field(**_PATH)]
-# Ninja keeps a query parameter's default only if its options are given to `Query`.
 PathQuery = Annotated[str, AfterValidator(_without_nul), Query(**_PATH, example="notes.txt")]
-FolderQuery = Annotated[str, AfterValidator(_without_nul), Query(**_PATH)]
+# Beside a validator, Ninja loses a default that is not given to `Query` itself.
+FolderQuery = Annotated[str, AfterValidator(_without_nul), Query(".", **_PATH)]
 UserQuery = Annotated[str, Query(**USER_NAME)]
 MaxBytes = Annotated[
     int | None, Query(ge=0, lt=2**63, description="Answer 413 rather than send more than this.")

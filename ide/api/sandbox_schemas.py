@@ -133,7 +133,7 @@ class Sandbox(BaseModel):
     memory_mb: int
     disk_mb: int
     stored_bytes: int = Field(
-        description="What its disk and checkpoints hold beyond its older relatives. Seconds old."
+        description="What its disk and checkpoints take on the host, beyond its older relatives."
     )
     idle: Idle
     last_active_at: datetime

@@ -7,13 +7,13 @@ from django.db import transaction
 from django.utils import timezone
 
 from sandboxes import activity, admission, audit, events, limits, operations
+from sandboxes.access import for_use
 from sandboxes.actions.checks import locked, require_disk, require_room
 from sandboxes.errors import Conflict
 from sandboxes.models import AWAKE, Activity, Operation, Sandbox, State
 from sandboxes.states import transition
 
 Kind = Operation.Kind
-_ENDS_RUNNING = (Kind.PAUSE, Kind.STOP, Kind.ARCHIVE)
 
 
 @transaction.atomic
@@ -38,8 +38,8 @@ def use(user: User, sandbox: Sandbox) -> Operation | None:
     # The write comes first and takes the row's lock, so the sweep cannot slip a pause in between.
     limits.lock_user(user)
     activity.touch([sandbox.id], Activity.API)
-    steady = Sandbox.objects.filter(pk=sandbox.id, state=State.RUNNING)
-    if steady.exists() and not operations.pending(sandbox.id).filter(kind__in=_ENDS_RUNNING):
+    running = for_use(Sandbox.objects.filter(pk=sandbox.id, state=State.RUNNING))
+    if any(not fresh.may_be_leaving for fresh in running):
         return None
     return start(user, sandbox)
 
@@ -101,6 +101,10 @@ def _submit_past_the_line(sandbox: Sandbox, kind: Kind, user: User | None) -> Op
     copy = None
     if sandbox.queued_at:
         admission.leave_line(sandbox)
+        # Left `starting` and out of the line, it would count as having a place.
+        if kind != Kind.DELETE:
+            asleep = State.ARCHIVED if sandbox.disk_is_archived else State.STOPPED
+            transition(sandbox, asleep, actor=user)
         for waiting in operations.pending(sandbox.id).filter(kind=Kind.START):
             # A new fork's disk may still be on its way.
             copy = copy or waiting.after

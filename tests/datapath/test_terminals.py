@@ -160,7 +160,7 @@ def test_a_full_screen_program_comes_back_after_its_history_is_gone(box):
 import curses
 def main(screen):
     screen.addstr(0, 0, "HEADER")
-    for number in range(60000):
+    for number in range(100000):
         screen.addstr(5, 0, str(number % 7) * 3 + str(number) + "ab"[number % 2] * 3)
         screen.refresh()
     screen.addstr(6, 0, "FINISHED")
@@ -216,3 +216,15 @@ def test_bad_options(box):
     assert problem(box.post("/terminals", cols=10**6)) == (422, "invalid_request")
     assert problem(box.post("/terminals", cwd="missing")) == (422, "invalid_cwd")
     assert closing_words(box.view(box.terminal(), offset="x").socket) == (4400, "bad_message")
+
+
+def test_a_viewer_that_keeps_up_in_fits_and_starts_misses_nothing(box):
+    viewer = box.view(box.terminal("read; yes | tr -d '\\n' | head -c 20000000; echo END")).type(
+        "\n"
+    )
+    while b"END" not in viewer.output[-8:]:
+        viewer.read()
+        time.sleep(0.004)
+
+    assert [notice["type"] for notice in viewer.notices].count("replay") == 1
+    assert viewer.output.count(b"y") == 20_000_000

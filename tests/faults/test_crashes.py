@@ -95,7 +95,7 @@ class Run:
         unfinished = "SELECT id FROM sandboxes_operation WHERE finished_at IS NULL"
         eventually(lambda: not host.query(self.server, unfinished), timeout_s=120)
 
-    def round(self, operation, fault, delay_s):
+    def round(self, operation, fault, delay_s, is_used):
         api, address = self.api, f"/sandboxes/{self.sandbox['id']}"
         self.ballast = sh(api, self.sandbox, "head -c 8M /dev/urandom | tee ballast | md5sum")
         job = sh(api, self.sandbox, "sleep 9999 >/dev/null 2>&1 & echo $!")
@@ -120,16 +120,18 @@ class Run:
             if keeps_running:
                 threads.submit(lambda: [self.write() for _ in range(10)])
             self.wait_for_the_moment(delay_s)
+            was_under_way = not call.done()
             self.inject(fault)
+            if is_interrupted := operation == "archive" and fault != "s3" and is_used:
+                self.write()
         self.settle()
 
         answer = None if call.exception() else call.result()
         succeeded = answer is not None and answer.is_success
         # Only the loss of the store may fail an operation. After any other fault it is finished.
-        assert succeeded or fault == "web" or (fault, answer.status_code) == ("s3", 503), (
-            answer.text
-        )
-        if operation == "archive" and succeeded:
+        excuse = 409 if is_interrupted else 503 if fault == "s3" else None
+        assert succeeded or fault == "web" or answer.status_code == excuse, answer.text
+        if operation == "archive" and succeeded and not is_interrupted:
             assert read(api, self.sandbox)["state"] == "archived"
         if keeps_running:
             assert sh(api, self.sandbox, f"cat /proc/{job}/comm; kill {job}") == "sleep"
@@ -142,7 +144,7 @@ class Run:
             fork(api, self.sandbox, checkpoint=newer[0]["id"])
         assert self.files_in(self.sandbox) >= self.acknowledged
         self.check_and_clear_the_rest(before)
-        return "done" if succeeded else "cut off"
+        return ("done" if succeeded else "cut off") if was_under_way else "too late"
 
     def check_and_clear_the_rest(self, before):
         for other in self.api.get("/sandboxes").json()["items"]:
@@ -162,7 +164,7 @@ class Run:
 
 @pytest.mark.timeout(600 + 60 * ROUNDS)
 def test_no_fault_loses_a_write_or_leaves_anything_stuck(servers, tmp_path):
-    chance = random.Random(SEED)
+    chance, outcomes = random.Random(SEED), []
     server = servers(warm_sandboxes=0, checkpoint_every_s="never")
     with s3.running(tmp_path / "s3") as store:
         server.env |= store.env
@@ -173,7 +175,9 @@ def test_no_fault_loses_a_write_or_leaves_anything_stuck(servers, tmp_path):
             for number, (operation, fault) in enumerate(plan(chance), 1):
                 delay_s = chance.uniform(0.01, OPERATIONS[operation])
                 print(f"Round {number}: {fault} after {delay_s:.3f} s of {operation}:", end=" ")
-                print(run.round(operation, fault, delay_s), flush=True)
+                outcomes.append(run.round(operation, fault, delay_s, chance.random() < 0.5))
+                print(outcomes[-1], flush=True)
 
         assert server.stop() == 0
     assert host.held(server) == []
+    assert set(outcomes) != {"too late"}, "No fault landed inside its operation"

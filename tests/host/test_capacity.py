@@ -66,6 +66,13 @@ def test_on_a_full_host_starts_wait_in_line(api):
     assert act(api, forks[2], "stop")["state"] == "stopped"
     assert [read(api, each)["queue_position"] for each in (forks[3], last)] == [1, 2]
 
+    # No way out of the line is a way past it.
+    for way_out in ("archive", "stop"):
+        sneak = f"/sandboxes/{api.post('/sandboxes', json=SMALL, params=LATER).json()['id']}"
+        api.post(f"{sneak}/{way_out}", params=LATER)
+        assert api.post(f"{sneak}/start", params=LATER).json()["queue_position"] == 3
+        api.delete(sneak)
+
     with ThreadPoolExecutor(1) as threads:
         waiting = threads.submit(sh, api, last, "echo my turn")
         act(api, first, "stop")
@@ -149,3 +156,26 @@ def test_usage_is_recorded(api):
     assert sample["cpus"] < 0.7
     assert sample["memory_bytes"] < 150e6
     assert 20 * 2**20 <= sample["disk_bytes"] < 30 * 2**20
+
+
+def test_a_lost_disk_is_reported_once_and_not_tried_again_and_again(server, api, sandbox):
+    act(api, sandbox, "stop")
+    host.disk_image(server, sandbox).unlink()
+    api.patch(f"/sandboxes/{sandbox['id']}", json={"idle": {"archive_after_s": 1}})
+
+    assert eventually(lambda: read(api, sandbox)["problem"])["code"] == "archive_failed"
+    time.sleep(2.5)
+    tries = "SELECT id FROM sandboxes_operation WHERE kind = 'archive' AND sandbox_id = ?"
+    assert len(host.query(server, tries, sandbox["id"])) == 1
+
+
+def test_checkpoint_readers_are_few_and_go_when_unused(server, api, sandbox):
+    readers = "SELECT id FROM sandboxes_sandbox WHERE purpose = 'reader' AND deleted_at IS NULL"
+    for _ in range(5):
+        since = {"since": checkpoint(api, sandbox)["id"], "path": "."}
+        assert api.get(f"/sandboxes/{sandbox['id']}/changes", params=since).is_success
+    assert len(host.query(server, readers)) == 4
+
+    age = "UPDATE sandboxes_sandbox SET last_active_at = '2020-01-01' WHERE purpose = 'reader'"
+    host.query(server, age)
+    eventually(lambda: host.query(server, readers) == [])

@@ -110,3 +110,14 @@ def test_thinning_keeps_more_of_the_recent_and_all_that_are_named():
     assert {age // timedelta(hours=1) for age in ages} >= set(range(24))
     assert {age.days for age in ages} == set(range(30))
     assert len(ages) < 70
+
+
+def test_a_write_that_follows_a_restore_lands_on_the_restored_disk(api, sandbox):
+    address, earlier = f"/sandboxes/{sandbox['id']}", checkpoint(api, sandbox)
+    sh(api, sandbox, "touch undone; (trap '' HUP TERM; sleep 60) &>/dev/null &")
+
+    api.post(f"{address}/restore?wait=false", json={"checkpoint": earlier["id"]})
+    assert api.put(f"{address}/files?path=kept", content="x").status_code == 200
+
+    act(api, sandbox, "start")
+    assert sh(api, sandbox, "ls") == "kept"

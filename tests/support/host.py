@@ -52,4 +52,5 @@ def is_alive(process):
 def query(server, sql, *parameters):
     """The first column of each row, from the server's own database."""
     with contextlib.closing(sqlite3.connect(server.config.sqlite_path, timeout=30)) as database:
+        database.isolation_level = None
         return [row[0] for row in database.execute(sql, parameters)]

@@ -4,10 +4,12 @@ from collections.abc import Collection, Iterable, Iterator
 
 import zstandard
 from django.db import transaction
-from django.db.models.functions import Now
+from django.db.models import Max
+from django.db.models.functions import Greatest, Now
 
 from forkyard.config import MIB
 from sandboxes.errors import Problem
+from sandboxes.models import Operation
 from workers import stores
 from workers.archive.crew import batched
 from workers.archive.manifests import Manifest, digest_of
@@ -81,8 +83,11 @@ def look_up(digests: Iterable[str]) -> Iterator[Blob]:
 
 def claim(digests: Collection[str]) -> dict[str, Blob]:
     """Rows for these, which garbage collection spares until the current archive has ended."""
+    # Even if the clock has been set back since that archive began.
+    archives = Operation.objects.filter(kind=Operation.Kind.ARCHIVE, finished_at=None)
+    used_at = archives.aggregate(at=Greatest(Now(), Max("created_at", default=Now())))["at"]
     # Writers that lock rows in one order cannot deadlock.
-    rows = [Blob(digest=digest, used_at=Now()) for digest in sorted(digests)]
+    rows = [Blob(digest=digest, used_at=used_at) for digest in sorted(digests)]
     Blob.objects.bulk_create(
         rows, update_conflicts=True, unique_fields=["digest"], update_fields=["used_at"]
     )

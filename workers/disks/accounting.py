@@ -1,6 +1,5 @@
 """How much of the pool each sandbox holds, with its checkpoints, counting a shared block once."""
 
-from collections.abc import Iterable
 from contextlib import suppress
 from datetime import timedelta
 from itertools import groupby
@@ -17,6 +16,9 @@ from workers.linux.extents import extents
 
 MEASURE_EVERY = timedelta(seconds=5)
 
+# By family, how its images stood when this process last measured it.
+_measured: dict[str, object] = {}
+
 
 class _Blocks:
     """A growing set of places in the pool."""
@@ -24,17 +26,16 @@ class _Blocks:
     def __init__(self) -> None:
         self._spans: list[tuple[int, int]] = []
 
-    def add(self, images: Iterable[Path]) -> int:
-        """How many bytes the images add."""
+    def add(self, image: Path) -> int:
+        """How many bytes the image adds."""
         before, unplaced = self._size(), 0
         spans = self._spans
-        for image in images:
-            with suppress(FileNotFoundError):
-                for _, length, place in extents(image):
-                    if place is None:
-                        unplaced += length
-                    else:
-                        spans.append((place, place + length))
+        with suppress(FileNotFoundError):
+            for _, length, place in extents(image):
+                if place is None:
+                    unplaced += length
+                else:
+                    spans.append((place, place + length))
         self._spans = []
         for start, end in sorted(spans):
             if self._spans and start <= self._spans[-1][1]:
@@ -50,7 +51,7 @@ class _Blocks:
 def measure_changed() -> None:
     """Update `stored_bytes` in each family that may have changed.
 
-    A block counts against the oldest sandbox that holds it. An archived one keeps its last figure.
+    A block counts against the oldest sandbox that holds it.
     """
     here = Sandbox.objects.filter(host=config().host_name, purpose=Purpose.USER, deleted_at=None)
     lately = timezone.now() - 6 * MEASURE_EVERY
@@ -58,14 +59,29 @@ def measure_changed() -> None:
     members = here.filter(family__in=changed, disk_is_archived=False).order_by(
         "family", "created_at"
     )
-    outdated = []
-    for _, family in groupby(members.prefetch_related("checkpoints"), attrgetter("family")):
-        blocks = _Blocks()
-        for sandbox in family:
-            checkpoints = [Disk.of_checkpoint(each.id).path for each in sandbox.checkpoints.all()]
-            stored_bytes = blocks.add([Disk(sandbox.id).path, *checkpoints])
-            if stored_bytes != sandbox.stored_bytes:
-                sandbox.stored_bytes = stored_bytes
-                outdated.append(sandbox)
+    outdated, earlier = [], _measured.copy()
+    _measured.clear()
+    for name, family in groupby(members.prefetch_related("checkpoints"), attrgetter("family")):
+        images = {sandbox: _images(sandbox) for sandbox in family}
+        stamps = [_stamp(image) for each in images.values() for image in each]
+        if (stamps, [sandbox.stored_bytes for sandbox in images]) != earlier.get(name):
+            blocks = _Blocks()
+            for sandbox, its_images in images.items():
+                if (stored_bytes := sum(map(blocks.add, its_images))) != sandbox.stored_bytes:
+                    sandbox.stored_bytes = stored_bytes
+                    outdated.append(sandbox)
+        _measured[name] = stamps, [sandbox.stored_bytes for sandbox in images]
     # One that was archived in the meantime has no images left to count.
     here.filter(disk_is_archived=False).bulk_update(outdated, ["stored_bytes"], batch_size=200)
+
+
+def _images(sandbox: Sandbox) -> list[Path]:
+    checkpoints = (Disk.of_checkpoint(each.id) for each in sandbox.checkpoints.all())
+    return [image.path for image in (Disk(sandbox.id), *checkpoints)]
+
+
+def _stamp(image: Path) -> tuple[int, ...]:
+    with suppress(FileNotFoundError):
+        status = image.stat()
+        return status.st_ino, status.st_mtime_ns, status.st_blocks
+    return ()

@@ -27,13 +27,14 @@ class _Interrupted(Conflict):
 
 def archive_sandbox(job: Job) -> None:
     sandbox = job.sandbox
-    if not sandbox.disk_is_archived:
-        _give_way(job)
-        Disk(sandbox.id).require()
-        job.require_bulk_slot()
-    power.stop(job)
-    if not sandbox.disk_is_archived:
+    if sandbox.disk_is_archived:
+        power.stop(job)
+    else:
         try:
+            _give_way(job)
+            Disk(sandbox.id).require()
+            job.require_bulk_slot()
+            power.stop(job)
             _upload(job)
         except (_Interrupted, DatabaseError):
             raise
@@ -72,7 +73,7 @@ def _upload(job: Job) -> None:
         _give_way(job)
         for checkpoint, its_manifest in zip(local, of_checkpoints, strict=True):
             Checkpoint.objects.filter(pk=checkpoint.pk).update(manifest=its_manifest)
-        sandbox.change(manifest=manifest, disk_is_archived=True)
+        sandbox.change(manifest=manifest, disk_is_archived=True, stored_bytes=0)
         transition(sandbox, State.ARCHIVED, actor=job.actor)
 
 
@@ -92,3 +93,6 @@ def _note_failure(sandbox: Sandbox, problem: Problem) -> None:
         detail = f"It could not be archived, so its disk stays on the host. {problem.detail}"
         sandbox.change(problem_code=ARCHIVE_FAILED, problem_detail=detail)
         events.sandbox_changed(sandbox)
+    else:
+        # The sweep rests from the time of the last change.
+        sandbox.change()

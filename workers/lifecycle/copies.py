@@ -36,7 +36,7 @@ def checkpoint(job: Job) -> None:
     new = Checkpoint.objects.filter(pk=str(job.operation.checkpoint_id)).first()
     if new is None or new.is_ready:
         return
-    image = Disk.of_checkpoint(new.id)
+    image, written = Disk.of_checkpoint(new.id), None
     try:
         if problem := job.earlier_problem:
             raise problem
@@ -44,7 +44,7 @@ def checkpoint(job: Job) -> None:
             new.manifest = sandbox.manifest
         else:
             require_room()
-            _copy_present(job, image.path)
+            written = _copy_present(job, image.path)
     except DatabaseError:
         raise
     except Exception:
@@ -54,7 +54,6 @@ def checkpoint(job: Job) -> None:
     with transaction.atomic():
         new.is_ready, new.created_at = True, timezone.now()
         new.save()
-        written = job.runtime.writes(sandbox.id).written_bytes
         sandbox.change(checkpointed_at=new.created_at, checkpointed_writes=written)
         audit.record(
             "checkpoint.created", actor=job.actor, sandbox=sandbox, checkpoint=new.id, kind=new.kind
@@ -87,11 +86,15 @@ def delete_checkpoint(job: Job) -> None:
     job.sandbox.change()
 
 
-def _copy_present(job: Job, target: Path) -> None:
+def _copy_present(job: Job, target: Path) -> int:
+    """Returns the sandbox's count of written bytes as of the copy."""
     source = Disk(job.sandbox.id)
     source.require()
-    with files.replacing(target) as copy, job.runtime.still_disk(job.sandbox.id):
-        files.reflink(source.path, copy)
+    with files.replacing(target) as copy:
+        with job.runtime.still_disk(job.sandbox.id):
+            files.reflink(source.path, copy)
+        # Not sooner, because a thaw itself writes to the disk.
+        return job.runtime.writes(job.sandbox.id).written_bytes
 
 
 def _copy_checkpoint(job: Job, target: Path) -> None:

@@ -851,7 +851,7 @@ export interface components {
             disk_mb: number;
             /**
              * Stored Bytes
-             * @description What its disk and checkpoints hold beyond its older relatives. Seconds old.
+             * @description What its disk and checkpoints take on the host, beyond its older relatives.
              */
             stored_bytes: number;
             idle: components["schemas"]["Idle"];
@@ -2638,9 +2638,9 @@ export interface operations {
     };
     list_directory: {
         parameters: {
-            query: {
+            query?: {
                 /** @description Absolute, or relative to `/home/user`. */
-                path: string;
+                path?: string;
                 /** @description An account in the sandbox, such as `root`. */
                 user?: string;
                 /** @description `next_cursor` of the page before. */
