@@ -3,11 +3,13 @@
 import re
 
 from django.contrib.auth.models import User
-from django.db.models import QuerySet
+from django.db.models import Exists, OuterRef, QuerySet
 
 from sandboxes.errors import NotFound
-from sandboxes.models import Sandbox
+from sandboxes.models import Checkpoint, Operation, Sandbox
 from sandboxes.prepared import Prepared
+
+_ID = re.compile(r"[a-z0-9]{12}")
 
 
 def sandboxes_of(user: User) -> QuerySet[Sandbox]:
@@ -16,12 +18,20 @@ def sandboxes_of(user: User) -> QuerySet[Sandbox]:
     )
 
 
-_sandbox = Prepared(lambda owner, pk: sandboxes_of(User(pk=owner)).filter(pk=pk), -1, "id")
+def for_use(sandboxes: QuerySet[Sandbox]) -> QuerySet[Sandbox]:
+    """Fills in `may_be_leaving`, which saves a use of a running sandbox a transaction."""
+    leaving = Operation.objects.filter(
+        sandbox=OuterRef("pk"), finished_at=None, kind__in=Operation.ENDS_RUNNING
+    )
+    return sandboxes.annotate(may_be_leaving=Exists(leaving))
+
+
+_sandbox = Prepared(lambda owner, pk: for_use(sandboxes_of(User(pk=owner)).filter(pk=pk)), -1, "id")
 
 
 def get_sandbox(user: User, sandbox_id: str) -> Sandbox:
     """Missing and forbidden look the same."""
-    if re.fullmatch(r"[a-z0-9]{12}", sandbox_id):
+    if _ID.fullmatch(sandbox_id):
         for sandbox in _sandbox(user.pk, sandbox_id):
             return sandbox
     raise no_such_sandbox()
@@ -29,3 +39,14 @@ def get_sandbox(user: User, sandbox_id: str) -> Sandbox:
 
 def no_such_sandbox() -> NotFound:
     return NotFound("sandbox_not_found", "You have no sandbox with this id. It may be deleted.")
+
+
+def checkpoints_of(sandbox: Sandbox) -> QuerySet[Checkpoint]:
+    return sandbox.checkpoints.filter(is_ready=True, deleted_at=None)
+
+
+def get_checkpoint(sandbox: Sandbox, checkpoint_id: str) -> Checkpoint:
+    if _ID.fullmatch(checkpoint_id):
+        for checkpoint in checkpoints_of(sandbox).filter(pk=checkpoint_id):
+            return checkpoint
+    raise NotFound("checkpoint_not_found", "This sandbox has no checkpoint with that id.")

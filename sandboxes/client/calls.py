@@ -11,7 +11,7 @@ from forkyard.config import config
 from guest.protocol import CHUNK, Link, Message, Stream, StreamError
 from guest.protocol.dialer import Dialer
 from guest.protocol.link import TRUNK_BACKLOG, TRUNK_STREAMS
-from sandboxes import tickets
+from sandboxes import activity, tickets
 from sandboxes.errors import Problem, Unavailable
 from sandboxes.models import Sandbox
 
@@ -31,7 +31,8 @@ _STATUSES = {
     "too_many_processes cannot_start",
     412: "stale_file",
     413: "file_too_large too_large",
-    422: "not_a_file is_a_directory not_a_directory invalid_path invalid_cwd unknown_user os_error",
+    422: "not_a_file is_a_directory not_a_directory invalid_path invalid_cwd unknown_user os_error "
+    "not_a_tar damaged_tar",
     429: "too_many_streams",
     507: "disk_full",
 }
@@ -109,9 +110,12 @@ async def open_call(
         ) from None
     ticket = tickets.issue(config().secret_key, sandbox.id)
     try:
-        return Call(link.open({"op": op, "ticket": ticket, **fields}), patience_s)
+        stream = link.open({"op": op, "ticket": ticket, **fields})
     except StreamError as error:
         raise _as_problem(error) from None
+    if patience_s is not None:
+        activity.note_call(sandbox.id, lambda: not stream.closed)
+    return Call(stream, patience_s)
 
 
 async def ask(sandbox: Sandbox, op: str, shape: TypeAdapter[T], **fields: Any) -> T:
