@@ -14,6 +14,7 @@ from ide.accounts.keys import user_for_key
 from ide.accounts.sessions import user_for_session
 from ide.previews.visit import Visit
 from sandboxes import previews, sealing
+from sandboxes.access import for_use
 from sandboxes.errors import Problem
 from sandboxes.models import Preview, Sandbox
 from sandboxes.prepared import Prepared
@@ -26,8 +27,8 @@ GRANT_LIFETIME_S = 60
 _SESSION_REMEMBERED_S = 2
 
 _sandbox = Prepared(
-    lambda pk: Sandbox.objects.filter(pk=pk, deleted_at=None, owner__is_active=True).select_related(
-        "host", "owner"
+    lambda pk: for_use(Sandbox.objects.select_related("host", "owner")).filter(
+        pk=pk, deleted_at=None, owner__is_active=True
     ),
     "id",
 )

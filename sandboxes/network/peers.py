@@ -2,6 +2,7 @@
 
 import re
 
+from sandboxes.access import for_use
 from sandboxes.models import Sandbox
 
 SUFFIX = ".internal"
@@ -20,7 +21,7 @@ def members(sandbox: Sandbox) -> list[Sandbox]:
     joined = Sandbox.objects.filter(
         owner=sandbox.owner_id, deleted_at=None, network__private=network
     )
-    return list(joined.select_related("host", "owner").order_by("created_at"))
+    return list(for_use(joined).select_related("host", "owner").order_by("created_at"))
 
 
 def named(sandbox: Sandbox, host: str) -> Sandbox | None:
