@@ -23,7 +23,7 @@ def for_use(sandboxes: QuerySet[Sandbox]) -> QuerySet[Sandbox]:
     leaving = Operation.objects.filter(
         sandbox=OuterRef("pk"), finished_at=None, kind__in=Operation.ENDS_RUNNING
     )
-    return sandboxes.annotate(may_be_leaving=Exists(leaving))
+    return sandboxes.annotate(may_be_leaving=Exists(leaving))  # type: ignore[no-redef]
 
 
 _sandbox = Prepared(lambda owner, pk: for_use(sandboxes_of(User(pk=owner)).filter(pk=pk)), -1, "id")
