@@ -80,7 +80,7 @@ def preview(rig: Rig) -> list[Row]:
     server = rig.forkyard
     with _app_on_host(rig.new_folder()) as port, server.box() as sandbox:
         path = f"/sandboxes/{sandbox.id}"
-        server.api.put(f"{path}/files?path=app.py", content=_APP.read_bytes())
+        server.api.call("PUT", f"{path}/files?path=app.py", _APP.read_bytes())
         server.call("PUT", f"{path}/services/app", {"command": "python3 app.py 8000"})
         shared = server.call("POST", f"{path}/previews", {"port": 8000})
         headers = {

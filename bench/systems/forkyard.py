@@ -19,6 +19,7 @@ import psutil
 
 from bench import host
 from bench.harness import BenchError, expect
+from bench.systems.api import Api
 from bench.systems.base import Output
 from bench.systems.terminal import COLUMNS, ROWS, SHELL, Terminal, WebSocket
 from forkyard.config import Config, config
@@ -45,12 +46,7 @@ def running(folder: Path, variables: Mapping[str, str] | None = None) -> Iterato
     with host.service(command, env, folder / "forkyard.log") as server:
         server.wait_until(lambda: "Forkyard is ready" in server.log.read_text(), timeout_s=1800)
         key = host.run([*python("forkyard"), "token", "bench", "--create"], env)
-        with httpx.Client(
-            base_url=f"http://127.0.0.1:{settings.port}/api/v1",
-            headers={"Authorization": f"Bearer {key}"},
-            timeout=600,
-            trust_env=False,
-        ) as api:
+        with closing(Api(settings.port, key)) as api:
             try:
                 yield Forkyard(settings, api, env)
             except Exception:
@@ -67,7 +63,7 @@ def empty_host(settings: Config) -> None:
 
 
 class Forkyard:
-    def __init__(self, settings: Config, api: httpx.Client, env: Mapping[str, str]) -> None:
+    def __init__(self, settings: Config, api: Api, env: Mapping[str, str]) -> None:
         self._env = env
         self.settings = settings
         self.api = api
@@ -76,13 +72,7 @@ class Forkyard:
         self._pool = (settings.run_dir if self._pool_image else settings.data_dir) / "pool"
 
     def call(self, method: str, path: str, body: object = None) -> Any:
-        try:
-            response = self.api.request(method, path, json=body)
-        except httpx.TransportError as error:
-            raise BenchError(f"{method} {path} failed: {error!r}") from error
-        if not response.is_success:
-            raise BenchError(f"{method} {path} gave {response.status_code}: {response.text[:500]}")
-        return response.json() if response.content else None
+        return self.api.call(method, path, None if body is None else json.dumps(body).encode())
 
     def describe(self) -> str:
         release = version("forkyard")
@@ -190,7 +180,7 @@ class Sandbox:
             f"ws://127.0.0.1:{self._server.settings.port}/ws{self._path}/terminals/{terminal_id}"
             f"?cols={COLUMNS}&rows={ROWS}"
         )
-        with WebSocket.connect(url, self._server.api.headers["Authorization"]) as websocket:
+        with WebSocket.connect(url, self._server.api.authorization) as websocket:
             yield _Terminal(websocket)
 
 

@@ -1,5 +1,7 @@
 """REST callers sign in with an API key, or with the session cookie and a CSRF token."""
 
+from contextlib import suppress
+
 from django.conf import settings
 from django.contrib import auth
 from django.contrib.auth.models import User
@@ -8,14 +10,17 @@ from ninja.security import HttpBearer
 from ninja.utils import check_csrf
 
 from ide.accounts.keys import user_for_key
+from sandboxes.access import get_sandbox
 from sandboxes.db import in_db
-from sandboxes.errors import Problem
+from sandboxes.errors import NotFound, Problem
+
+FETCHED = "fetched_sandbox"
 
 
 async def caller(request: HttpRequest) -> User:
     if header := request.headers.get("Authorization"):
         scheme, _, secret = header.partition(" ")
-        if scheme.lower() == "bearer" and (user := await in_db(user_for_key, secret.strip())):
+        if scheme.lower() == "bearer" and (user := await in_db(_by_key, request, secret.strip())):
             return user
         raise Problem(
             "invalid_key",
@@ -29,6 +34,17 @@ async def caller(request: HttpRequest) -> User:
                 raise Problem("csrf_failed", "The page is out of date. Reload it.", 403)
             return visitor
     raise Problem("unauthenticated", "Sign in, or send `Authorization: Bearer fy_...`.", 401)
+
+
+def _by_key(request: HttpRequest, secret: str) -> User | None:
+    """Also fetches the route's sandbox, because the trip to this thread costs more than a query."""
+    user = user_for_key(secret)
+    arguments = request.resolver_match.kwargs if request.resolver_match else {}
+    if user and "sandbox_id" in arguments:
+        vars(request).pop(FETCHED, None)
+        with suppress(NotFound):
+            vars(request)[FETCHED] = get_sandbox(user, arguments["sandbox_id"])
+    return user
 
 
 class ApiKey(HttpBearer):

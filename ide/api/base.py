@@ -6,6 +6,7 @@ from django.contrib.auth.models import User
 from django.http import HttpRequest
 from pydantic import BaseModel, ConfigDict, field_validator
 
+from ide.api.auth import FETCHED
 from sandboxes.access import get_sandbox
 from sandboxes.db import in_db
 from sandboxes.errors import Conflict
@@ -45,6 +46,9 @@ def _check_text(value: object) -> None:
 
 
 async def visible_sandbox(request: ApiRequest, sandbox_id: str) -> Sandbox:
+    fetched: Sandbox | None = vars(request).pop(FETCHED, None)
+    if fetched and fetched.id == sandbox_id:
+        return fetched
     return await in_db(get_sandbox, request.auth, sandbox_id)
 
 
