@@ -5,6 +5,8 @@ A sandbox holds only names, which are looked up among its present owner's secret
 
 import secrets
 from collections.abc import Sequence
+from contextlib import suppress
+from typing import NamedTuple
 
 from cryptography.fernet import InvalidToken
 from django.contrib.auth.models import User
@@ -18,6 +20,7 @@ from sandboxes.network import rules
 
 MAX_PER_USER = 100
 MAX_BYTES_PER_USER = 256 * 1024
+PLACEHOLDER_PREFIX = "forkyard-placeholder-"
 _FORMAT = "1"
 
 
@@ -34,7 +37,7 @@ def put(
             raise Invalid("invalid_request", f"value: {name} is a new secret, so it needs one.")
         if len(others) >= MAX_PER_USER:
             raise Conflict("too_many_secrets", f"You can have {MAX_PER_USER} secrets. Delete some.")
-    placeholder = f"forkyard-placeholder-{secrets.token_hex(12)}"
+    placeholder = f"{PLACEHOLDER_PREFIX}{secrets.token_hex(12)}"
     secret = secret or Secret(owner=user, name=name, placeholder=placeholder)
     value = _opened(secret) if value is None else value
     secret.sealed_value = f"{_FORMAT}:{sealing.cipher('secrets').encrypt(value.encode()).decode()}"
@@ -90,22 +93,39 @@ def variables(sandbox: Sandbox) -> dict[str, str]:
     }
 
 
-def bound_to(sandbox: Sandbox, host: str, port: int) -> dict[bytes, bytes]:
-    """The value for each placeholder that may be filled in on the way to this host."""
-    return {
-        secret.placeholder.encode(): _opened(secret).encode()
-        for secret in _held_by(sandbox)
-        if any(rules.parse(bound).matches(host, port) for bound in secret.hosts)
-    }
+class Bound(NamedTuple):
+    """A secret that is bound to hosts, still sealed."""
+
+    name: str
+    hosts: list[str]
+    placeholder: str
+    sealed_value: str
+
+    def goes_to(self, host: str, port: int) -> bool:
+        return any(rules.parse(bound).matches(host, port) for bound in self.hosts)
+
+
+def bound(sandbox: Sandbox) -> list[Bound]:
+    held = (secret for secret in _held_by(sandbox) if secret.hosts)
+    return [Bound(each.name, each.hosts, each.placeholder, each.sealed_value) for each in held]
+
+
+def values_by_placeholder(chosen: Sequence[Bound]) -> dict[bytes, bytes]:
+    values = {}
+    for secret in chosen:
+        with suppress(Conflict):  # The sandbox's commands say what is wrong.
+            values[secret.placeholder.encode()] = _opened(secret).encode()
+    return values
 
 
 def _held_by(sandbox: Sandbox) -> list[Secret]:
     if not sandbox.secret_names or sandbox.owner_id is None:
         return []
-    return list(Secret.objects.filter(owner=sandbox.owner_id, name__in=sandbox.secret_names))
+    held = Secret.objects.filter(owner=sandbox.owner_id, name__in=sandbox.secret_names)
+    return list(held.order_by("name"))
 
 
-def _opened(secret: Secret) -> str:
+def _opened(secret: Secret | Bound) -> str:
     try:
         return sealing.cipher("secrets").decrypt(secret.sealed_value.partition(":")[2]).decode()
     except InvalidToken:

@@ -11,28 +11,33 @@ from guest.protocol.stream import Stream
 # Many streams may each hold a window of credit, which together would overfill a slow link.
 _MAX_BACKLOG = 2 * 1024 * 1024
 _BACKLOG_PAUSE_S = 0.005
+# How long a slow reader gets for what a stream that has ended left behind.
+_LAST_BYTES_S = 600
 
 
 async def join(stream: Stream, connection: socket.socket) -> None:
     """Relay both ways until both have ended, and close both."""
-    sending = asyncio.create_task(_send(stream, connection))
-    closed = None
+    tasks = sending, delivering, closed = (
+        asyncio.create_task(_send(stream, connection)),
+        asyncio.create_task(_deliver(stream, connection)),
+        asyncio.create_task(stream.wait_closed()),
+    )
     ended_well = False
     try:
-        with suppress(StreamError):
-            if not await _deliver(stream, connection):
-                # What the other end said before it stopped listening still counts.
-                await asyncio.wait([sending])
-            elif stream.complete:
-                ended_well = True
-                closed = asyncio.create_task(stream.wait_closed())
-                await asyncio.wait([sending, closed], return_when=asyncio.FIRST_COMPLETED)
+        await asyncio.wait([delivering, closed], return_when=asyncio.FIRST_COMPLETED)
+        if not delivering.done():
+            await asyncio.wait([delivering], timeout=_LAST_BYTES_S if stream.complete else 1)
+        ended_well = delivering.done() and delivering.result()
+        # Even if the other end has stopped listening, what it has said still counts.
+        await asyncio.wait([sending, closed], return_when=asyncio.FIRST_COMPLETED)
     finally:
         stream.close()
-        for task in filter(None, (sending, closed)):
+        for task in tasks:
             task.cancel()
         # The loop must have let go of the socket before its number can be used again.
-        sending.add_done_callback(lambda _: connection.close() if ended_well else reset(connection))
+        asyncio.gather(*tasks, return_exceptions=True).add_done_callback(
+            lambda _: connection.close() if ended_well else reset(connection)
+        )
 
 
 def reset(connection: socket.socket) -> None:
@@ -42,16 +47,16 @@ def reset(connection: socket.socket) -> None:
 
 
 async def _deliver(stream: Stream, connection: socket.socket) -> bool:
-    """Whether the connection took everything."""
+    """Whether the stream came to its end, and the connection took all of it."""
     loop = asyncio.get_running_loop()
     try:
         while isinstance(data := await stream.receive(), bytes):
             await loop.sock_sendall(connection, data)
         if stream.complete:
             connection.shutdown(socket.SHUT_WR)
-    except OSError:
+    except (OSError, StreamError):
         return False
-    return True
+    return stream.complete
 
 
 async def _send(stream: Stream, connection: socket.socket) -> None:
@@ -59,11 +64,11 @@ async def _send(stream: Stream, connection: socket.socket) -> None:
     try:
         while True:
             await stream.writable()
-            while stream.link_backlog() > _MAX_BACKLOG:  # noqa: ASYNC110
-                await asyncio.sleep(_BACKLOG_PAUSE_S)
             if not (data := await loop.sock_recv(connection, CHUNK)):
                 stream.end()
                 return
+            while stream.link_backlog() > _MAX_BACKLOG:  # noqa: ASYNC110
+                await asyncio.sleep(_BACKLOG_PAUSE_S)
             await stream.send(data)
     except OSError as error:
         stream.close(StreamError("connection_reset", f"The connection broke: {error.strerror}."))

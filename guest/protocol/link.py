@@ -19,6 +19,9 @@ TRUNK_STREAMS = 65_536
 TRUNK_BACKLOG = 512 * 1024 * 1024
 # What a guest may open: its connections to the outside, and its lookups.
 RETURN_STREAMS = 2560
+GUEST_STREAMS = 512
+# A slow guest may have a whole window on its way for each stream.
+GUEST_BACKLOG = (GUEST_STREAMS + 64) * (frames.WINDOW + frames.CHUNK)
 
 
 class _ReadBuffer(threading.local):
@@ -49,9 +52,9 @@ class Link(asyncio.BufferedProtocol):
         peer: str,
         accept: Acceptor | None = None,
         patience: float | None = None,
-        max_streams: int = 512,
+        max_streams: int = GUEST_STREAMS,
         max_return_streams: int = RETURN_STREAMS,
-        max_backlog: int = 16 * 1024 * 1024,
+        max_backlog: int = GUEST_BACKLOG,
     ) -> None:
         self.error: StreamError | None = None
         """Why the link is down, or None while it is up."""

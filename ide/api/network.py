@@ -72,7 +72,7 @@ async def clear_contacts(request: ApiRequest, sandbox_id: str) -> Status[None]:
 
 @router.post(f"{NETWORK}/allow", response=schemas.Sandbox, summary="Allow a host")
 async def allow_host(request: ApiRequest, sandbox_id: str, body: Allow) -> Status[schemas.Sandbox]:
-    """Adds to the allow-list, with effect at once. An `egress` of `none` becomes `allowlist`."""
+    """Adds to the allow-list, with effect at once. `none` becomes a list of just this."""
     await in_db(actions.allow, request.auth, await visible_sandbox(request, sandbox_id), body.rule)
     return await settle(request, sandbox_id, [], wait=True)
 

@@ -40,7 +40,7 @@ class NetworkChanges(Body):
 
     def as_fields(self) -> dict[str, Any]:
         # A list that was silently not in force would be a dangerous surprise.
-        implied = {"egress": "allowlist"} if self.allow else {}
+        implied = {"egress": "allowlist"} if "allow" in self.model_fields_set else {}
         return implied | self.model_dump(exclude_unset=True)
 
 

@@ -3,8 +3,10 @@
 import hmac
 import json
 import time
+from collections.abc import Mapping
 from dataclasses import dataclass
 from functools import lru_cache
+from typing import Literal
 from urllib.parse import urlsplit
 
 from cryptography.fernet import InvalidToken
@@ -22,6 +24,8 @@ from sandboxes.prepared import Prepared
 TOKEN_HEADER = "forkyard-preview-token"
 TOKEN_PARAMETER = "forkyard_token"
 COOKIE = "forkyard_preview"
+# A grant travels in a URL, where logs keep it, so it cannot serve as a cookie.
+PassKind = Literal["grant", "cookie"]
 GRANT_LIFETIME_S = 60
 # A page makes hundreds of requests, and reading a session costs more than all the rest of one.
 _SESSION_REMEMBERED_S = 2
@@ -42,6 +46,7 @@ class Admission:
     is_public: bool
     keeps_host: bool
     is_owner: bool
+    needs_token: bool
 
 
 class NotAdmitted(Problem):
@@ -69,7 +74,8 @@ def admit(visit: Visit) -> Admission:
             preview and hmac.compare_digest(token.encode(), previews.token(preview).encode())
         )
 
-    pass_ = open_pass(visit, visit.cookies.get(COOKIE, "")) if _may_use_cookie(visit) else {}
+    cookie = visit.cookies.get(COOKIE, "") if _may_use_cookie(visit) else ""
+    pass_ = open_pass("cookie", visit, cookie)
     has_session = "session" in pass_ and _user_id_of(pass_["session"]) == sandbox.owner_id
     by_cookie = has_session or holds(pass_.get("token", ""))
     has_key = (key := api_key(visit.header("authorization"))) and user_for_key(key) == sandbox.owner
@@ -77,7 +83,9 @@ def admit(visit: Visit) -> Admission:
     if not (is_public or by_cookie or has_key or has_token):
         raise NotAdmitted
     is_owner = bool(has_session or has_key)
-    return Admission(sandbox, sandbox.owner, is_public, keeps_host, is_owner)
+    return Admission(
+        sandbox, sandbox.owner, is_public, keeps_host, is_owner, has_token and not by_cookie
+    )
 
 
 def api_key(authorization: str) -> str | None:
@@ -85,19 +93,20 @@ def api_key(authorization: str) -> str | None:
     return key.strip() if scheme.lower() == "bearer" and key.strip().startswith("fy_") else None
 
 
-def seal_pass(sandbox_id: str, port: int, **proof: str) -> str:
-    """A cookie's value. It opens one preview, for as long as its `session` or `token` holds."""
-    content = json.dumps({"for": f"{port}-{sandbox_id}", **proof})
-    return sealing.cipher("preview passes").encrypt(content.encode()).decode().rstrip("=")
+def seal_pass(kind: PassKind, sandbox_id: str, port: int, proof: Mapping[str, str]) -> str:
+    """It opens one preview, for as long as the proof's `session` or `token` holds."""
+    content = json.dumps({**proof, "for": f"{port}-{sandbox_id}"})
+    return sealing.cipher(f"preview {kind}").encrypt(content.encode()).decode().rstrip("=")
 
 
-def open_pass(visit: Visit, sealed: str, lifetime_s: int | None = None) -> dict[str, str]:
+def open_pass(kind: PassKind, visit: Visit, sealed: str) -> dict[str, str]:
     """Empty unless it is a pass for this preview."""
     if not sealed:
         return {}
     try:
         padded = sealed + "=" * (-len(sealed) % 4)
-        content = json.loads(sealing.cipher("preview passes").decrypt(padded, lifetime_s))
+        lifetime_s = GRANT_LIFETIME_S if kind == "grant" else None
+        content = json.loads(sealing.cipher(f"preview {kind}").decrypt(padded, lifetime_s))
     except (InvalidToken, ValueError):
         return {}
     return dict(content) if content["for"] == f"{visit.port}-{visit.sandbox_id}" else {}

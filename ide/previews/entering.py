@@ -43,26 +43,28 @@ def open_preview(request: SignedInRequest, sandbox_id: str, port: int) -> HttpRe
     except Problem as problem:
         context = {"title": "Previews are not set up", "problem": problem}
         return render(request, "preview.html", context, status=problem.status)
-    grant = access.seal_pass(sandbox_id, port, session=request.session.session_key or "")
+    proof = {"session": request.session.session_key or ""}
+    grant = access.seal_pass("grant", sandbox_id, port, proof)
     query = urlencode({"grant": grant, "path": request.GET.get("path", "/")})
     return HttpResponseRedirect(f"{origin}{ENTER}?{query}")
 
 
 async def enter(send: Send, visit: Visit) -> None:
-    grant = visit.parameter("grant")
-    if not access.open_pass(visit, grant, access.GRANT_LIFETIME_S):
+    if not (proof := access.open_pass("grant", visit, visit.parameter("grant"))):
         raise Problem("grant_expired", "This link has expired. Open the preview again.", 403)
-    await _keep(send, visit, grant, visit.parameter("path"))
+    await _keep(send, visit, proof, visit.parameter("path"))
 
 
-async def enter_with_token(send: Send, visit: Visit) -> None:
+async def enter_with_token(send: Send, visit: Visit, admission: access.Admission) -> None:
     """The token leaves the address bar, and the page's own requests get in by the cookie."""
-    token = visit.parameter(access.TOKEN_PARAMETER)
-    sealed = access.seal_pass(visit.sandbox_id, visit.port, token=token)
-    await _keep(send, visit, sealed, visit.target)
+    if admission.needs_token:
+        await _keep(send, visit, {"token": visit.parameter(access.TOKEN_PARAMETER)}, visit.target)
+    else:
+        await pages.redirect(send, f"{visit.origin}/{visit.target.removeprefix('/')}")
 
 
-async def _keep(send: Send, visit: Visit, sealed: str, path: str) -> None:
+async def _keep(send: Send, visit: Visit, proof: dict[str, str], path: str) -> None:
+    sealed = access.seal_pass("cookie", visit.sandbox_id, visit.port, proof)
     cookie = f"{access.COOKIE}={sealed}".encode()
     await pages.redirect(send, f"{visit.origin}{ENTERED}?{urlencode({'path': path})}", cookie)
 

@@ -1,5 +1,6 @@
 """Passing one request to a sandbox's port, and its answer back, as the bytes come."""
 
+import asyncio
 from contextlib import suppress
 from http import HTTPStatus
 
@@ -13,6 +14,8 @@ from sandboxes.client.calls import Call
 from sandboxes.errors import Problem
 
 _MAX_HEAD_BYTES = 256 * 1024
+# An answer in tiny chunks is slow to parse, and must not hold up everybody else.
+_PIECES_IN_ONE_TURN = 32
 
 
 class Exchange:
@@ -23,6 +26,8 @@ class Exchange:
         self._visit, self._admission, self._call = visit, admission, call
         self._receive, self._send = receive, send
         self._http = h11.Connection(h11.CLIENT, _MAX_HEAD_BYTES)
+        if visit.method == "CONNECT":
+            raise Problem("bad_request", "A preview is not a proxy, and takes no CONNECT.", 400)
         try:
             sent = headers.for_the_app(visit, keeps_host=admission.keeps_host)
             request = h11.Request(method=visit.method, target=visit.target, headers=sent)
@@ -50,8 +55,10 @@ class Exchange:
     async def pass_answer(self) -> None:
         head = await self._next()
         while isinstance(head, h11.InformationalResponse) and head.status_code != 101:
+            await asyncio.sleep(0)
             head = await self._next()
-        assert isinstance(head, h11.Response | h11.InformationalResponse)
+        if not isinstance(head, h11.Response | h11.InformationalResponse):
+            raise self._bad_answer("gave no answer")
         answered = headers.for_the_browser(
             self._visit, head.headers.raw_items(), is_public=self._admission.is_public
         )
@@ -67,10 +74,15 @@ class Exchange:
         while not isinstance(event := self._parse(), h11.EndOfMessage):
             if isinstance(event, h11.Data):
                 arrived.append(event.data)
-            else:
+            elif event is not h11.NEED_DATA:
+                raise self._bad_answer("broke off its answer")
+            if event is h11.NEED_DATA or len(arrived) == _PIECES_IN_ONE_TURN:
                 await self._send_body(b"".join(arrived), more=True)
                 arrived.clear()
-                self._http.receive_data(await self._call.read())
+                if event is h11.NEED_DATA:
+                    self._http.receive_data(await self._call.read())
+                else:
+                    await asyncio.sleep(0)
         await self._send_body(b"".join(arrived), more=False)
 
     async def _send_body(self, body: bytes, *, more: bool) -> None:

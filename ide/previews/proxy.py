@@ -52,9 +52,10 @@ async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         elif admission is None:
             raise NotAdmitted
         elif is_navigation and has_token:
-            await entering.enter_with_token(send, visit)
+            await entering.enter_with_token(send, visit, admission)
         elif visit.path == READY:
-            await _say_whether_ready(send, visit, admission.sandbox)
+            with _counted(visit.sandbox_id):
+                await _say_whether_ready(send, visit, admission.sandbox)
         elif visit.path.startswith(OWN_PATH):
             raise NotFound("route_not_found", f"Paths below {OWN_PATH} are Forkyard's own.")
         else:

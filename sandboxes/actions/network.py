@@ -13,13 +13,14 @@ from sandboxes.network import policy
 
 @transaction.atomic
 def allow(user: User, sandbox: Sandbox, rule: str) -> None:
-    """Add to the allow-list. A sandbox with no outbound network gets to use that list."""
+    """Add to the allow-list. A sandbox with no outbound network gets a list of just this."""
     network = policy.DEFAULTS | locked(user, sandbox).network
+    if network["egress"] == "none":
+        network |= {"egress": "allowlist", "allow": []}
     allowed = list(dict.fromkeys([*network["allow"], rule]))
     if len(allowed) > policy.MAX_RULES:
         raise Conflict("too_many_rules", f"An allow-list has at most {policy.MAX_RULES} entries.")
-    egress = "allowlist" if network["egress"] == "none" else network["egress"]
-    update(user, sandbox, network={"egress": egress, "allow": allowed})
+    update(user, sandbox, network={"egress": network["egress"], "allow": allowed})
 
 
 @transaction.atomic

@@ -24,9 +24,8 @@ def members(sandbox: Sandbox) -> list[Sandbox]:
     return list(for_use(joined).select_related("host", "owner").order_by("created_at"))
 
 
-def named(sandbox: Sandbox, host: str) -> Sandbox | None:
-    """The member that `host` names. Of several with one name, the oldest has it."""
-    label = host.removesuffix(SUFFIX)
-    if "." in label:
-        return None
-    return next((peer for peer in members(sandbox) if label in (peer.id, host_name(peer))), None)
+def by_host_name(sandbox: Sandbox) -> dict[str, Sandbox]:
+    """Its members under each of their names. Of several with one name, the oldest has it."""
+    joined = members(sandbox)
+    labels = {host_name(peer): peer for peer in reversed(joined)} | {p.id: p for p in joined}
+    return labels | {label + SUFFIX: peer for label, peer in labels.items()}

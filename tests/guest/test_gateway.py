@@ -38,7 +38,7 @@ class Host:
         loop = asyncio.get_running_loop()
         self.servers.append(await loop.create_unix_server(protocol or link, self.socket_of(name)))
         gateway = SimpleNamespace(gateway_url=f"unix://{self.socket_of('gateway')}")
-        return SimpleNamespace(id=name, env={}, host=gateway)
+        return SimpleNamespace(id=name, env={}, secret_names=[], host=gateway)
 
 
 def saying(*items):

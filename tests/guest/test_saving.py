@@ -30,7 +30,7 @@ async def test_a_named_draft_is_committed_or_removed(tmp_path, last_frame, conte
     file = tmp_path / "f"
     file.write_text("old")
     file.chmod(0o751)
-    stream = Stream(write=lambda *frame: None, forget=lambda: None)
+    stream = Stream(write=lambda *frame: None, forget=lambda: None, link_backlog=int)
     stream.frame_received(frames.DATA, b"new")
     save = asyncio.create_task(saving.write(stream, str(file), "root", None, must_be_new=False))
     [draft] = await asyncio.to_thread(eventually, lambda: list(tmp_path.glob(".forkyard-*")))

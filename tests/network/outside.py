@@ -39,13 +39,23 @@ class Names(socketserver.BaseRequestHandler):
 
 
 class Web(BaseHTTPRequestHandler):
-    """Keeps each request. `/zeros/N` answers N MiB, and any other path answers `ok`."""
+    """Keeps each request. Answers `ok`, N MiB for `/zeros/N`, or capitals after an upgrade."""
 
     protocol_version = "HTTP/1.1"
 
     def answer(self):
         body = self.rfile.read(int(self.headers.get("Content-Length", 0))).decode()
         self.server.seen.append({"path": self.path, "body": body, **self.headers})
+        if self.path.startswith("/private") and "Authorization" not in self.headers:
+            self.wfile.write(
+                b"HTTP/1.1 401 No\r\nWWW-Authenticate: Basic\r\nContent-Length: 0\r\n\r\n"
+            )
+            return
+        if "Upgrade" in self.headers:
+            self.wfile.write(b"HTTP/1.1 101 OK\r\n\r\n")
+            for line in self.rfile:
+                self.wfile.write(line.upper())
+            return
         is_large = self.path.startswith("/zeros/")
         pieces = [bytes(2**20)] * int(self.path[7:]) if is_large else [b"ok"]
         self.send_response(200)

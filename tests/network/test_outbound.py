@@ -104,6 +104,7 @@ def test_the_policy_changes_while_it_runs(box, outside):
     set_network(box, egress="none")
     assert not reaches(box, "leak.ok.test", port)
     eventually(lambda: box.get("cut").is_success)
+    assert set_network(box, allow=[])["egress"] == "allowlist"
     assert set_network(box, allow=[f"API.ok.test:{port}"])["egress"] == "allowlist"
     assert reaches(box, "api.ok.test", port)
     assert not reaches(box, "api.ok.test", outside.raw.port)

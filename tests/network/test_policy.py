@@ -18,14 +18,14 @@ def policy(egress="public", allow=(), private=(), own=()):
     return Policy.of({"egress": egress, "allow": allow}, [*map(rules.parse, private)], own)
 
 
-@pytest.mark.parametrize(
-    "address",
-    """
-    0.0.0.0 0.1.2.3 127.0.0.1 127.255.255.254 10.1.2.3 172.16.0.1 172.31.255.255 192.168.1.1
-    169.254.169.254 100.100.100.200 168.63.129.16 192.0.0.192 198.18.0.1 224.0.0.1 255.255.255.255
-    :: ::1 fe80::1 fe80::1%1 fec0::1 fd00:ec2::254 ff02::1 ::127.0.0.1 ::ffff:0:a00:1 64:ff9b:1::1
-    """.split(),
-)
+NOT_PUBLIC = """
+0.0.0.0 0.1.2.3 127.0.0.1 127.255.255.254 10.1.2.3 172.16.0.1 172.31.255.255 192.168.1.1
+169.254.169.254 100.100.100.200 168.63.129.16 192.0.0.192 198.18.0.1 224.0.0.1 255.255.255.255
+:: ::1 fe80::1 fe80::1%1 fec0::1 fd00:ec2::254 ff02::1 ::127.0.0.1 ::ffff:0:a00:1 64:ff9b:1::1
+"""
+
+
+@pytest.mark.parametrize("address", NOT_PUBLIC.split())
 def test_what_is_not_public_is_refused_whatever_the_owner_allows(address):
     for chosen in (policy(), policy("allowlist", ["*", "0.0.0.0/0", "::/0", "example.org"])):
         assert chosen.judge("example.org", 80, ip_address(address)) == Refusal.PRIVATE

@@ -2,6 +2,7 @@
 
 import socket
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import ExitStack
 from pathlib import Path
 from urllib.parse import urlsplit
 
@@ -10,6 +11,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed, InvalidStatus
 from websockets.sync.client import connect
 
+from ide.previews.proxy import MAX_AT_ONCE
 from tests.datapath.support import MIB, Box, flat_memory
 from tests.support.rest import act, fork, history, problem, read
 from tests.support.server import eventually
@@ -154,6 +156,7 @@ def test_bodies_stream_both_ways(server, app):
         with app.stream("GET", "/zeros") as zeros:
             assert sum(map(len, zeros.iter_raw())) == 300 * MIB
     assert app.head("/").status_code == 200
+    problem(app.request("CONNECT", "/"), 400, "bad_request")
     assert app.post("/refuse", content=bytes(20 * MIB)).text == "too large"
     with pytest.raises(httpx.TransportError):
         app.get("/cut")
@@ -221,6 +224,7 @@ def test_the_owners_cookie_serves_only_the_previews_own_pages(server, box, previ
         assert entered.json()["url"] == "/x?y=1"
     with client() as owner:
         follow(owner, server.login_link(box.account))
+        session = "; ".join(f"{cookie.name}={cookie.value}" for cookie in owner.cookies.jar)
         assert follow(owner, f"{preview['url']}/deep?a=1").json()["url"] == "//deep?a=1"
         for origin, status in (
             (preview["url"].rstrip("/"), 200),
@@ -231,6 +235,11 @@ def test_the_owners_cookie_serves_only_the_previews_own_pages(server, box, previ
         ):
             assert owner.post(preview["url"], headers={"Origin": origin}).status_code == status
         assert owner.get(share(box, 3009)["url"]).status_code == 401
+        assert follow(owner, f"{preview['url']}?forkyard_token=revoked").json()["url"] == "/"
+
+        door = owner.get(f"{server.url}/s/{box.id}/preview/3000", headers={"Cookie": session})
+        grant = door.next_request.url.params["grant"]
+        assert owner.get(preview["url"], headers={"Cookie": f"forkyard_preview={grant}"}).is_error
 
 
 @pytest.mark.parametrize("sleep", ["pause", "stop"])
@@ -279,3 +288,15 @@ def test_a_closed_port_and_a_broken_service_are_explained(box, app):
     )
     with holder(share(box, 4000)) as visitor:
         assert "plain HTTP" in problem(visitor.get("/"), 502, "bad_answer")
+
+
+def test_visitors_cannot_lock_the_owner_out(server, box, preview, app):
+    head = f"GET /events HTTP/1.1\r\nHost: {urlsplit(preview['url']).netloc}\r\n"
+    with ExitStack() as crowd:
+        for _ in range(MAX_AT_ONCE):
+            visitor = crowd.enter_context(socket.create_connection(("127.0.0.1", server.port), 30))
+            visitor.sendall(f"{head}Forkyard-Preview-Token: {preview['token']}\r\n\r\n".encode())
+            assert visitor.recv(12) == b"HTTP/1.1 200"
+        problem(app.get("/"), 429, "too_many_requests")
+        assert box.sh("echo in") == "in\n"
+    eventually(lambda: app.get("/").is_success)

@@ -94,8 +94,7 @@ def test_a_bound_secret_goes_into_headers_for_its_host(box, outside, bound):
     ] * 3
     assert seen[-3]["path"] == f"/{placeholder}"
 
-    box.run(f"git ls-remote -h {url}/repo; curl -sS -u me:$TOKEN {url}")
-    assert seen[-2]["path"].startswith("/repo")
+    box.run(f"git ls-remote {url.replace('//', '//me:$TOKEN@')}/private")
     assert base64.b64decode(seen[-1]["Authorization"].split()[1]).decode() == f"me:{value}"
 
     in_node = f'fetch("{url}", {{headers: {{"X-Key": process.env.TOKEN}}}}).then(r => r.text())'
@@ -128,8 +127,22 @@ def test_a_bound_secret_goes_nowhere_else(api, box, outside, bound):
     assert "another host" in curl(url, "-H 'Host: other.ok.test'")
     assert "another host" in curl(url, "--request-target https://other.ok.test/")
     assert "TRACE" in curl(url, "-X TRACE")
+    save(api, "TOKEN", value="x" * 30_000)
+    assert "too long" in curl(url, "-H X-Many:$TOKEN$TOKEN")
     assert len(outside.https.seen) == count
 
     api.delete("/secrets/TOKEN")
     box.sh(f"curl -sS -H 'X-Key: {placeholder}' {url}")
     assert outside.https.seen[-1]["X-Key"] == placeholder
+
+
+def test_an_upgraded_connection_lasts_until_its_secret_changes(api, box, outside, bound):
+    head = "GET / HTTP/1.1\\r\\nHost: api.ok.test\\r\\nUpgrade: websocket\\r\\nX-Key: $TOKEN"
+    client = f"openssl s_client -quiet -connect api.ok.test:{outside.https.port}"
+    box.sh(f'(printf "{head}\\r\\n\\r\\n$TOKEN\\n" | {client} >heard; touch cut) &>/dev/null &')
+
+    eventually(lambda: bound[1].upper() in box.get("heard").text)
+    assert outside.https.seen[-1]["X-Key"] == bound[0]
+    assert box.get("cut").status_code == 404
+    save(api, "TOKEN", value="another")
+    eventually(lambda: box.get("cut").is_success)

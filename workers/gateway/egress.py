@@ -4,7 +4,8 @@ import asyncio
 import logging
 import socket
 from collections import Counter
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
@@ -15,7 +16,7 @@ from django.db import DatabaseError
 from forkyard.config import config
 from guest.protocol import Message, Stream, StreamError, joining
 from guest.tasks import run_in_background
-from sandboxes import activity, waiting
+from sandboxes import activity, secrets, waiting
 from sandboxes.client import ports
 from sandboxes.db import in_db
 from sandboxes.errors import Problem
@@ -36,6 +37,8 @@ _NEXT_ADDRESS_AFTER_S = 0.25
 # So that one sandbox's slow names cannot take every thread of the resolver.
 _LOOKUPS_AT_ONCE = 8
 _MAX_LOOKUPS = 256
+# From its private network. They share a guest's link with its owner's own calls.
+_MAX_INCOMING = 128
 
 
 class _Stopped(Exception):
@@ -55,18 +58,22 @@ class _Connection:
     received: int = 0
 
     def may_last(self, now: Terms) -> bool:
-        if (now.peer, now.secrets) != (self.terms.peer, self.terms.secrets) and (
-            self.terms.peer or self.terms.secrets
-        ):
-            return False
-        return not (self.address and now.policy.judge(self.key.host, self.key.port, self.address))
+        before, self.terms = self.terms, now
+        if now == before:
+            return True
+        host, port = self.key.host, self.key.port
+        if self.address is None:
+            return now.peers.get(host) == before.peers[host]
+        used = before.secrets_for(host, port)
+        kept = now.secrets_for(host, port)
+        return all(each in kept for each in used) and not now.policy.judge(host, port, self.address)
 
 
 class Egress:
     def __init__(self) -> None:
         self._ledger = Ledger()
         self._open: set[_Connection] = set()
-        self._streams = Counter[tuple[str, bool]]()
+        self._streams = Counter[tuple[str, str]]()
         self._lookup_turns = WeakValueDictionary[str, asyncio.Semaphore]()
 
     def accept(self, sandbox_id: str, stream: Stream, request: Message) -> None:
@@ -87,12 +94,13 @@ class Egress:
         self, sandbox_id: str, stream: Stream, host: str, number: int, is_lookup: bool
     ) -> None:
         key = Key(sandbox_id, host, contacts.LOOKUP if is_lookup else number, Outcome.ALLOWED)
-        kind = sandbox_id, is_lookup
-        self._streams[kind] += 1
         try:
-            if self._streams[kind] > (_MAX_LOOKUPS if is_lookup else config().max_connections):
-                raise _Stopped(Outcome.REFUSED, "too_many_connections")
-            await (self._look_up(key, stream, number) if is_lookup else self._connect(key, stream))
+            if is_lookup:
+                with self._counted(sandbox_id, "lookups", _MAX_LOOKUPS):
+                    await self._look_up(key, stream, number)
+            else:
+                with self._counted(sandbox_id, "outgoing", config().max_connections):
+                    await self._connect(key, stream)
         except _Stopped as stop:
             self._ledger.add(key._replace(outcome=stop.outcome, reason=stop.reason), count=1)
             code = "refused" if stop.outcome == Outcome.REFUSED else stop.reason
@@ -104,13 +112,22 @@ class Egress:
             stream.close(StreamError("gateway_error", "The gateway failed."))
         finally:
             stream.close()
-            self._streams[kind] -= 1
-            if not self._streams[kind]:
-                del self._streams[kind]
+
+    @contextmanager
+    def _counted(self, sandbox_id: str, kind: str, most: int) -> Iterator[None]:
+        if self._streams[sandbox_id, kind] >= most:
+            raise _Stopped(Outcome.REFUSED, "too_many_connections")
+        self._streams[sandbox_id, kind] += 1
+        try:
+            yield
+        finally:
+            self._streams[sandbox_id, kind] -= 1
+            if not self._streams[sandbox_id, kind]:
+                del self._streams[sandbox_id, kind]
 
     async def _look_up(self, key: Key, stream: Stream, kind: int) -> None:
-        found = await in_db(terms.read, key.sandbox_id, key.host, None)
-        if found.peer:
+        found = await in_db(terms.read, key.sandbox_id)
+        if key.host in found.peers:
             return
         if kind == resolver.A:
             await self._permitted(key, found)
@@ -140,9 +157,9 @@ class Egress:
         return [address for address, refusal in refusals.items() if not refusal]
 
     async def _connect(self, key: Key, stream: Stream) -> None:
-        found = await in_db(terms.read, key.sandbox_id, key.host, key.port)
+        found = await in_db(terms.read, key.sandbox_id)
         remote, address = None, None
-        if not found.peer:
+        if not (peer := found.peers.get(key.host)):
             # Only an address that was judged is dialled, so a second lookup cannot change it.
             remote, address = await _dial(await self._permitted(key, found), key.port)
         task = asyncio.current_task()
@@ -151,10 +168,13 @@ class Egress:
         self._open.add(connection)
         self._ledger.add(key, count=1)
         try:
-            if found.peer:
-                await _join_peer(stream, found.peer, key.port)
-            elif remote and found.secrets:
-                await injection.relay(stream, remote, key.host, found.secrets)
+            if peer:
+                with self._counted(peer.id, "incoming", _MAX_INCOMING):
+                    await _join_peer(stream, peer, key.port)
+            elif remote and (bound := found.secrets_for(key.host, key.port)):
+                await injection.relay(
+                    stream, remote, key.host, secrets.values_by_placeholder(bound)
+                )
             elif remote:
                 await joining.join(stream, remote)
         except injection.Untrusted:
@@ -169,11 +189,11 @@ class Egress:
             await asyncio.sleep(REVIEW_EVERY_S)
             connections = list(self._open)
             with suppress(DatabaseError):
-                keys = {connection.key for connection in connections}
-                now = await in_db(_terms_of, keys) if keys else {}
+                ids = {connection.key.sandbox_id for connection in connections}
+                now = await in_db(_terms_of, ids) if ids else {}
                 for connection in connections:
                     self._count_bytes(connection)
-                    if not connection.may_last(now[connection.key]):
+                    if not connection.may_last(now[connection.key.sandbox_id]):
                         connection.stream.close(StreamError("refused", "It is no longer allowed."))
                         connection.task.cancel()
             await self._ledger.write()
@@ -187,8 +207,8 @@ class Egress:
             connection.sent, connection.received = sent, received
 
 
-def _terms_of(keys: set[Key]) -> dict[Key, Terms]:
-    return {key: terms.read(key.sandbox_id, key.host, key.port) for key in keys}
+def _terms_of(sandbox_ids: set[str]) -> dict[str, Terms]:
+    return {sandbox_id: terms.read(sandbox_id) for sandbox_id in sandbox_ids}
 
 
 async def _dial(addresses: list[Address], port: int) -> tuple[socket.socket, Address]:

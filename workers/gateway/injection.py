@@ -7,21 +7,25 @@ that does not begin with a TLS handshake passes unchanged, placeholders and all.
 import asyncio
 import base64
 import binascii
+import re
 import socket
 import ssl
-from collections.abc import Mapping
+from collections.abc import Callable, Mapping
 from contextlib import ExitStack, suppress
 
 import h11
 
-from guest.protocol import CHUNK, Stream, joining
+from guest.protocol import CHUNK, Stream, StreamError, joining
 from guest.tasks import run_in_background
+from sandboxes.secrets import PLACEHOLDER_PREFIX
 from workers.gateway import authority
 
 Secrets = Mapping[bytes, bytes]
 Reader = asyncio.StreamReader
 Writer = asyncio.StreamWriter
 
+_PLACEHOLDER = re.compile(rf"{PLACEHOLDER_PREFIX}[0-9a-f]{{24}}".encode())
+_MAX_FILLED_IN_BYTES = 64 * 1024
 _TLS_HANDSHAKE = b"\x16"
 _HANDSHAKE_TIMEOUT_S = 30
 
@@ -50,11 +54,13 @@ async def relay(stream: Stream, remote: socket.socket, host: str, secrets: Secre
         far.setblocking(False)
         joined = run_in_background(joining.join(stream, far))
         try:
-            with near, suppress(OSError):
+            with near:
                 await _intercept(near, remote, host, secrets)
+        except OSError as error:
+            stream.close(StreamError("connection_reset", f"The connection broke: {error}."))
         finally:
             if not stream.closed:
-                await asyncio.wait([joined], timeout=_HANDSHAKE_TIMEOUT_S)
+                await asyncio.wait([joined])
 
 
 async def _starts_tls(stream: Stream, remote: socket.socket) -> bool:
@@ -79,6 +85,8 @@ async def _intercept(
         lambda: asyncio.StreamReaderProtocol(requests),
         near.dup(),
         ssl=authority.posing_as(host),
+        # The end of an answer may wait this long for a slow reader.
+        ssl_shutdown_timeout=3600,
         ssl_handshake_timeout=_HANDSHAKE_TIMEOUT_S,
     )
     to_sandbox = Writer(transport, protocol, requests, loop)
@@ -102,18 +110,20 @@ async def _intercept(
         down = asyncio.create_task(_copy(answers, to_sandbox))
         undo.callback(up.cancel)
         undo.callback(down.cancel)
+        # Its failure may come when nobody is waiting for it any more.
+        down.add_done_callback(lambda _: down.cancelled() or down.exception())
         await asyncio.wait([up, down], return_when=asyncio.FIRST_COMPLETED)
         if up.done() and (refusal := up.result()):
             to_sandbox.write(refusal.answer)
-        elif up.done() and not requests.at_eof():
-            await down  # The server stopped listening, and may be saying why.
+        elif down.done() or not requests.at_eof():
+            # If the server has stopped listening, it may be saying why.
+            await down
 
 
 async def _copy(source: Reader, target: Writer) -> None:
-    with suppress(OSError):
-        while data := await source.read(CHUNK):
-            target.write(data)
-            await target.drain()
+    while data := await source.read(CHUNK):
+        target.write(data)
+        await target.drain()
 
 
 async def _pass_requests(
@@ -138,6 +148,8 @@ async def _pass_requests(
                     return None
                 target.write(writer.send(event))
                 await target.drain()
+                # Tiny chunks are slow to parse, and must not hold up everybody else.
+                await asyncio.sleep(0)
             target.write(writer.send(event))
             unread = parser.trailing_data[0]
             if is_upgrade:
@@ -164,23 +176,28 @@ def _filled_in(request: h11.Request, host: str, secrets: Secrets) -> h11.Request
     # Were the server to disagree on where a body ends, the next request could become part of it.
     if b"content-length" in named and b"transfer-encoding" in named:
         raise _Refused(400, "It has both Content-Length and Transfer-Encoding.")
+    room = _MAX_FILLED_IN_BYTES
+
+    def value_for(placeholder: re.Match[bytes]) -> bytes:
+        nonlocal room
+        value = secrets.get(placeholder[0], placeholder[0])
+        if (room := room - len(value)) < 0:
+            raise _Refused(431, "Its headers would be too long with the secrets in them.")
+        return value
+
     headers = [
-        (name, _with_values(name.lower(), value, secrets))
+        (name, _with_values(name.lower(), value, value_for))
         for name, value in request.headers.raw_items()
     ]
     return h11.Request(method=request.method, target=request.target, headers=headers)
 
 
-def _with_values(name: bytes, value: bytes, secrets: Secrets) -> bytes:
-    def replaced(text: bytes) -> bytes:
-        for placeholder, secret in secrets.items():
-            text = text.replace(placeholder, secret)
-        return text
-
+def _with_values(name: bytes, value: bytes, value_for: Callable[[re.Match[bytes]], bytes]) -> bytes:
     if name == b"host":
         return value
     scheme, _, encoded = value.partition(b" ")
     if name == b"authorization" and scheme.lower() == b"basic":  # As git and pip send a token.
         with suppress(binascii.Error):
-            return b"Basic " + base64.b64encode(replaced(base64.b64decode(encoded, validate=True)))
-    return replaced(value)
+            decoded = base64.b64decode(encoded, validate=True)
+            return b"Basic " + base64.b64encode(_PLACEHOLDER.sub(value_for, decoded))
+    return _PLACEHOLDER.sub(value_for, value)

@@ -1,10 +1,9 @@
-"""What the database says about one sandbox's way to one host and port."""
+"""What the database says about one sandbox's ways out."""
 
 from dataclasses import dataclass, field
 
 from forkyard.config import config
 from sandboxes import secrets
-from sandboxes.errors import Problem
 from sandboxes.models import Sandbox
 from sandboxes.network import peers, rules
 from sandboxes.network.policy import Policy
@@ -17,19 +16,17 @@ _sandbox = Prepared(lambda pk: Sandbox.objects.filter(pk=pk, deleted_at=None), "
 @dataclass(frozen=True)
 class Terms:
     policy: Policy
-    peer: Sandbox | None = None
-    """The member of its private network that the host names."""
-    secrets: dict[bytes, bytes] = field(default_factory=dict, repr=False)
+    peers: dict[str, Sandbox] = field(default_factory=dict)
+    bound: list[secrets.Bound] = field(default_factory=list)
+
+    def secrets_for(self, host: str, port: int) -> list[secrets.Bound]:
+        return [secret for secret in self.bound if secret.goes_to(host, port)]
 
 
-def read(sandbox_id: str, host: str, port: int | None) -> Terms:
+def read(sandbox_id: str) -> Terms:
     """Read afresh for each connection, so a change needs no message that could be lost."""
     for sandbox in _sandbox(sandbox_id):
         allow_private = list(map(rules.parse, config().egress_allow_private))
         policy = Policy.of(sandbox.network, allow_private, resolver.own_addresses())
-        try:
-            bound = secrets.bound_to(sandbox, host, port) if port else {}
-        except Problem:  # Its commands say what is wrong.
-            bound = {}
-        return Terms(policy, peers.named(sandbox, host), bound)
+        return Terms(policy, peers.by_host_name(sandbox), secrets.bound(sandbox))
     return Terms(Policy("none"))
