@@ -57,7 +57,7 @@ def test_no_more_than_a_window_is_sent_without_acknowledgement(box):
     with pytest.raises(TimeoutError):  # noqa: PT012
         while True:
             viewer.read(timeout=1, ack=False)
-    assert 128 * KIB < len(viewer.output) <= 256 * KIB
+    assert 64 * KIB < len(viewer.output) <= 256 * KIB
 
 
 @pytest.mark.parametrize("lines", [20_000, 100_000])

@@ -33,12 +33,14 @@ def test_a_fork_bomb_can_be_ended_from_a_new_session(server, owner, shared_box, 
         assert shared_box.sh("echo neighbour | cat") == "neighbour\n"
         assert box.get(".", "/dir").status_code == 200
         pkill = "pkill" if (user, sudo) == ("user", "") else "sudo pkill"
-        cure = f"{pkill} -STOP -x bomb; while {pkill} -KILL -x bomb; do :; done; echo cured$((1+1))"
+        # sudo stops when its child does, and so leaves a zombie.
+        kill = f"{pkill} -KILL --runstates D,R,S,T -x bomb"
+        cure = f"{pkill} -STOP -x bomb; while {kill}; do :; done; echo cured$((1+1))"
         if way_in == "command":
             assert box.run(cure, timeout_s=30)["stdout"] == "cured2\n"
         else:
             box.view(box.terminal()).type(f"{cure}\n").until("cured2")
-        eventually(lambda: len(processes()) <= 2)
+        eventually(lambda: len(processes()) <= 3)
 
 
 def test_a_full_disk_can_be_emptied_in_every_way(server, owner, shared_box):
