@@ -64,6 +64,11 @@ class Config:
     own_preview_domain: str | None
     egress_allow_private: tuple[str, ...]
     max_connections: int
+    max_templates_per_user: int
+    max_template_versions: int
+    max_template_mb: int
+    max_builds: int
+    build_timeout_s: int
 
     @property
     def url(self) -> str:
@@ -93,6 +98,11 @@ class Config:
     @property
     def sqlite_path(self) -> Path:
         return self.app_dir / "forkyard.sqlite3"
+
+    @property
+    def uploads_dir(self) -> Path:
+        """Image archives that wait for their builds."""
+        return self.app_dir / "uploads"
 
     @property
     def secret_key_path(self) -> Path:
@@ -187,6 +197,11 @@ def config() -> Config:
         own_preview_domain=_domain("PREVIEW_DOMAIN"),
         egress_allow_private=_rules("EGRESS_ALLOW_PRIVATE"),
         max_connections=_number("MAX_CONNECTIONS", most=2048) or 512,
+        max_templates_per_user=_number("MAX_TEMPLATES_PER_USER") or 20,
+        max_template_versions=_number("MAX_TEMPLATE_VERSIONS") or 5,
+        max_template_mb=_number("MAX_TEMPLATE_MB", least=16) or 8192,
+        max_builds=_number("MAX_BUILDS", most=16) or 2,
+        build_timeout_s=_number("BUILD_TIMEOUT_S") or 1800,
     )
 
 

@@ -38,6 +38,8 @@ OPERATIONS = {
     "tree.put": ("files.copying", "put"),
     "home.pack": ("files.packing", "pack"),
     "home.unpack": ("files.unpacking", "unpack"),
+    "image.leave_out": ("images.leaving_out", "leave_out"),
+    "image.pack": ("images.layers", "pack"),
     "port.list": ("network.ports", "list_open"),
     "port.connect": ("network.ports", "connect"),
     "service.start": ("services", "start"),

@@ -14,7 +14,7 @@ _ID = re.compile(r"[a-z0-9]{12}")
 
 def sandboxes_of(user: User) -> QuerySet[Sandbox]:
     return Sandbox.objects.filter(owner=user, deleted_at=None).select_related(
-        "host", "template_version__template"
+        "host", "template_version__template__owner"
     )
 
 

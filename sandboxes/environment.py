@@ -6,7 +6,7 @@ from sandboxes.models import Sandbox
 
 
 def of(sandbox: Sandbox) -> dict[str, str]:
-    return {**sandbox.env, **secrets.variables(sandbox)}
+    return {**sandbox.template_env, **sandbox.env, **secrets.variables(sandbox)}
 
 
 async def fetch(sandbox: Sandbox) -> dict[str, str]:

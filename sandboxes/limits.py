@@ -8,7 +8,7 @@ from django.db.models import Count, Q, Sum
 from forkyard.config import MIB, config
 from sandboxes.access import sandboxes_of
 from sandboxes.errors import Conflict, Invalid
-from sandboxes.models import AWAKE
+from sandboxes.models import AWAKE, TemplateVersion
 
 
 @dataclass(frozen=True)
@@ -65,7 +65,9 @@ def used_by(user: User) -> Used:
         memory=Sum("memory_mb", filter=Q(state__in=AWAKE), default=0),
         disk=Sum("stored_bytes", default=0),
     )
-    return Used(totals["count"], totals["memory"], totals["disk"] // MIB)
+    versions = TemplateVersion.objects.filter(template__owner=user)
+    images = versions.aggregate(size=Sum("size_bytes", default=0))["size"]
+    return Used(totals["count"], totals["memory"], (totals["disk"] + images) // MIB)
 
 
 def lock_user(user: User) -> None:
@@ -95,8 +97,8 @@ def require_quota(user: User, *, count: int = 0, memory_mb: int = 0, disk: bool 
     most = settings.max_disk_mb_per_user
     if disk and most and used.disk_mb >= most:
         raise _exceeded(
-            f"Your sandboxes and their checkpoints hold {used.disk_mb} MB of disk, and you may "
-            f"have {most} MB. Delete sandboxes, checkpoints or files",
+            f"Your sandboxes, checkpoints and templates hold {used.disk_mb} MB of disk, and you "
+            f"may have {most} MB. Delete some of them, or files",
             "MAX_DISK_MB_PER_USER",
         )
 

@@ -31,9 +31,28 @@ class Host(models.Model):
 
 
 class Template(models.Model):
-    name = models.CharField(max_length=64, unique=True)
+    public_id = models.CharField(max_length=12, unique=True, default=new_id)
+    owner = models.ForeignKey(
+        User, models.PROTECT, null=True, related_name="templates", help_text="Null if built in"
+    )
+    name = models.CharField(max_length=64)
     description = models.TextField()
     current = models.ForeignKey("TemplateVersion", models.PROTECT, null=True, related_name="+")
+    is_shared = models.BooleanField(default=False, help_text="With everyone on the server")
+    is_listed = models.BooleanField(default=True, help_text="If not, only other code can use it")
+    last_number = models.PositiveIntegerField(default=0)
+    # Hidden from then on. The row goes with the last of its versions.
+    deleted_at = models.DateTimeField(null=True)
+
+    class Meta:
+        constraints = [
+            models.UniqueConstraint(
+                fields=["owner", "name"], condition=models.Q(deleted_at=None), name="one_template"
+            ),
+            models.UniqueConstraint(
+                fields=["name"], condition=models.Q(owner=None), name="one_built_in"
+            ),
+        ]
 
     def __str__(self) -> str:
         return self.name
@@ -42,11 +61,59 @@ class Template(models.Model):
 class TemplateVersion(models.Model):
     """An immutable root file system. A sandbox keeps the version that it was created on."""
 
-    id = models.CharField(primary_key=True, max_length=64, help_text="Start of the image's SHA-256")
+    id = models.CharField(primary_key=True, max_length=64, help_text="Names its image")
     template = models.ForeignKey(Template, models.PROTECT, related_name="versions")
+    number = models.PositiveIntegerField(default=1)
+    parent = models.ForeignKey(
+        "self",
+        models.PROTECT,
+        null=True,
+        related_name="children",
+        help_text="If set, its image holds only what differs from this version",
+    )
     recipe_hash = models.CharField(max_length=64)
     manifest = models.CharField(max_length=128, blank=True, help_text="Of its archive")
+    size_bytes = models.PositiveBigIntegerField(default=0)
+    env = models.JSONField(default=dict)
+    services = models.JSONField(default=list)
     created_at = models.DateTimeField(auto_now_add=True)
+    # No new sandbox gets it from then on. It goes once nothing depends on it.
+    retired_at = models.DateTimeField(null=True)
+
+    def __str__(self) -> str:
+        return self.id
+
+    def layers(self) -> list["TemplateVersion"]:
+        """Itself and those beneath it, topmost first."""
+        return [self, *(self.parent.layers() if self.parent else [])]
+
+
+class Build(models.Model):
+    """Makes a template's next version in a throwaway sandbox, or prepares a user's new sandbox."""
+
+    class State(models.TextChoices):
+        QUEUED = "queued"
+        RUNNING = "running"
+        SUCCEEDED = "succeeded"
+        FAILED = "failed"
+
+    id = models.CharField(primary_key=True, max_length=12, default=new_id)
+    owner = models.ForeignKey(User, models.CASCADE, null=True, related_name="builds")
+    template = models.ForeignKey(Template, models.CASCADE, null=True, related_name="builds")
+    sandbox = models.ForeignKey("Sandbox", models.SET_NULL, null=True, related_name="builds")
+    source = models.JSONField(help_text="One of `sandboxes.templates.sources`")
+    waits_for = models.ForeignKey("self", models.SET_NULL, null=True, related_name="+")
+    version = models.ForeignKey(TemplateVersion, models.SET_NULL, null=True, related_name="builds")
+
+    state = models.CharField(max_length=16, choices=State, default=State.QUEUED)
+    step = models.CharField(max_length=200, blank=True)
+    attempts = models.PositiveIntegerField(default=0)
+    is_cancelled = models.BooleanField(default=False)
+    log = models.TextField(blank=True)
+    left_out = models.JSONField(null=True)
+    failure = models.JSONField(null=True, help_text="The code, detail and status of a Problem")
+    created_at = models.DateTimeField(auto_now_add=True)
+    finished_at = models.DateTimeField(null=True)
 
     def __str__(self) -> str:
         return self.id
@@ -69,6 +136,7 @@ class Purpose(models.TextChoices):
     USER = "user"
     WARM = "warm"  # Started ahead of time, and nobody's yet.
     READER = "reader"  # A throwaway fork through which a checkpoint is read.
+    BUILDER = "builder"  # A throwaway sandbox in which a template is built.
 
 
 class Activity(models.TextChoices):
@@ -91,6 +159,8 @@ class Sandbox(models.Model):
     services = models.JSONField(default=list, help_text="Each a name, command, cwd, user and port")
 
     template_version = models.ForeignKey(TemplateVersion, models.PROTECT, related_name="+")
+    template_env = models.JSONField(default=dict, help_text="Its template's and devcontainer's")
+    setup = models.JSONField(null=True, help_text="What `templates.setups` does at its first start")
     runtime = models.CharField(max_length=16)
     cpus = models.FloatField()
     memory_mb = models.PositiveIntegerField()
@@ -141,6 +211,10 @@ class Sandbox(models.Model):
     @property
     def url(self) -> str:
         return f"{config().url}/s/{self.id}"
+
+    @property
+    def needs_setup(self) -> bool:
+        return self.setup is not None and not self.setup["is_done"]
 
     def change(self, **fields: Any) -> None:
         """Save these fields and no others, which another process may have changed."""
@@ -261,6 +335,7 @@ class Operation(models.Model):
         CHECKPOINT = "checkpoint"
         RESTORE = "restore"
         DELETE_CHECKPOINT = "delete_checkpoint"
+        BUILD = "build"
 
     # No constraint, because a caller may ask for the outcome after the sandbox has gone.
     sandbox = models.ForeignKey(

@@ -106,3 +106,17 @@ install_s3_server() {
     say "SeaweedFS could not be installed, so moto's server stands in for it"
   fi
 }
+
+# Unpacks a registry and BusyBox into .tools/debs. Installing the registry would start a service.
+install_image_test_tools() {
+  local debs=.tools/debs package
+  if [ -x "$debs/usr/bin/docker-registry" ]; then return; fi
+  say "Unpacking docker-registry and busybox-static into $debs"
+  mkdir -p "$debs"
+  local download=(env -C "$debs" apt-get -q download busybox-static docker-registry)
+  "${download[@]}" || { as_root apt-get -q update </dev/null || true; "${download[@]}"; }
+  for package in "$debs"/*.deb; do
+    dpkg-deb --extract "$package" "$debs"
+    rm "$package"
+  done
+}

@@ -34,7 +34,10 @@ def main() -> None:
     else:
         # Most of an operation is spent waiting for the kernel, so slots outnumber cores.
         slots = min(4 + 2 * (os.cpu_count() or 1), 32)
-        queue, slots = (bulk_queue(host), 4) if role == "bulk" else (interactive_queue(host), slots)
+        queue = interactive_queue(host)
+        if role == "bulk":
+            # Builds and clones each keep to a number, so four slots are always left for the store.
+            queue, slots = bulk_queue(host), 4 + 2 * config().max_builds
         # Mounts and namespaces need root, and the app accepts only JSON.
         warnings.simplefilter("ignore", SecurityWarning)
         # Keeps the collector from touching, and so copying, what the slots share.

@@ -9,7 +9,9 @@ from django.db import connection, transaction
 
 from forkyard.config import config
 from sandboxes.models import Host, Sandbox, State, Template, TemplateVersion
+from sandboxes.templates import versions
 from workers import runtimes
+from workers.builds import starters
 from workers.disks import disk, pool
 from workers.images import guest_bundle, templates
 from workers.images.debian import Report
@@ -35,17 +37,16 @@ def set_up(progress: Progress) -> None:
 
 
 def _install_template(recipe: templates.Recipe, report: Report) -> str:
-    known = TemplateVersion.objects.filter(template__name=recipe.name, recipe_hash=recipe.hash)
+    known = TemplateVersion.objects.filter(template__owner=None, recipe_hash=recipe.hash)
     version = known.order_by("created_at").values_list("id", flat=True).last()
     if version is None or not templates.image_path(version).exists():
         version = templates.install(recipe, report)
+    size_bytes = templates.stored_bytes(version)
     with transaction.atomic():
-        template, _ = Template.objects.get_or_create(name=recipe.name)
-        template.description = recipe.description
-        template.current, _ = TemplateVersion.objects.get_or_create(
-            id=version, defaults={"template": template, "recipe_hash": recipe.hash}
-        )
-        template.save()
+        described = {"description": recipe.description}
+        template, _ = Template.objects.update_or_create(described, owner=None, name=recipe.name)
+        versions.add(template, version, recipe_hash=recipe.hash, size_bytes=size_bytes)
+        starters.register(version)
     return version
 
 

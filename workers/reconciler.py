@@ -10,9 +10,10 @@ from sandboxes import operations, queues
 from sandboxes.errors import Problem
 from sandboxes.models import AWAKE, Operation, Sandbox, State
 from sandboxes.states import transition
-from workers import lifecycle, runtimes
+from workers import runtimes
 from workers.leases import lease
-from workers.lifecycle.job import Job, NeedsBulkSlot, as_problem
+from workers.lifecycle.handlers import HANDLERS
+from workers.lifecycle.job import Job, NeedsBulkSlot, NotYet, as_problem
 from workers.runtimes import RUNTIMES, Status
 
 logger = logging.getLogger(__name__)
@@ -39,6 +40,8 @@ def advance(sandbox_id: str, in_bulk_slot: bool) -> None:
                     return
                 while _step(sandbox_id, in_bulk_slot):
                     pass
+        except NotYet:
+            return
         except NeedsBulkSlot:
             queues.ring(config().host_name, sandbox_id, bulk=True)
             return
@@ -73,7 +76,7 @@ def _step(sandbox_id: str, in_bulk_slot: bool) -> bool:
     try:
         _record_what_happened(sandbox, operation)
         if operation and not (job := Job(sandbox, operation, in_bulk_slot)).is_called_off:
-            lifecycle.HANDLERS[operation.kind](job)
+            HANDLERS[operation.kind](job)
     except DatabaseError:
         raise  # The operation stays pending, and is tried again.
     except Exception as error:

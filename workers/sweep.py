@@ -124,7 +124,9 @@ def thin_checkpoints() -> None:
 def _fill_warm_pool(now: datetime) -> None:
     host = Host.objects.select_for_update().get(name=config().host_name)
     machine = {"runtime": "container", **vars(limits.default())}
-    versions = list(Template.objects.exclude(current=None).values_list("current", flat=True))
+    # Only `base`, so that the pool's size does not depend on how many templates there are.
+    base = Template.objects.filter(owner=None, name="base").exclude(current=None)
+    versions = list(base.values_list("current", flat=True))
     warm = _here().filter(purpose=Purpose.WARM).select_for_update(skip_locked=True)
     # One that failed holds its place for a while, so that a broken host is not asked every second.
     alive = Q(state__in=[State.STARTING, State.RUNNING])

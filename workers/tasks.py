@@ -13,6 +13,7 @@ from sandboxes.db import reconnecting
 from sandboxes.models import Operation
 from sandboxes.queues import ADVANCE, PING, app, bulk_queue, interactive_queue
 from workers import archive, reconciler, sweep, usage
+from workers.builds import clearing
 from workers.disks import accounting
 from workers.leases import lease
 
@@ -50,5 +51,6 @@ def _schedule(work: Callable[[], object], every: timedelta, queue: Callable[[str
 
 _schedule(sweep.sweep, timedelta(seconds=1), interactive_queue)
 _schedule(accounting.measure_changed, accounting.MEASURE_EVERY, bulk_queue)
+_schedule(clearing.clear_templates, timedelta(seconds=5), bulk_queue)
 _schedule(tidy, timedelta(minutes=1), bulk_queue)
 _schedule(archive.collect_garbage, timedelta(minutes=30), bulk_queue)

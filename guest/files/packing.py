@@ -43,7 +43,7 @@ def _pack(stream: BlockingStream, gzip: bool) -> None:
                 os.lstat(path)
                 raise OSError(errno.EACCES, path)
     stream.send({})
-    archive = _Archive(stream, gzip)
+    archive = Archive(stream, gzip)
     for path, status in _walk():
         with _blaming(path):
             archive.add(path, status)
@@ -81,9 +81,10 @@ def _blaming(path: str) -> Iterator[None]:
         raise from_os_error(error, paths.spell(path)) from None
 
 
-class _Archive:
-    def __init__(self, stream: BlockingStream, gzip: bool) -> None:
+class Archive:
+    def __init__(self, stream: BlockingStream, gzip: bool, top: str = paths.HOME) -> None:
         self._stream = stream
+        self._top = top
         self._compressor = zlib.compressobj(3, wbits=_GZIP_WBITS) if gzip else None
         self._unsent = bytearray()
         self._size = 0
@@ -94,10 +95,10 @@ class _Archive:
             with placing.closing(os.open(path, placing.FILE)) as fd:
                 self._add_file(path, fd)
             return
-        member = _member(path, status)
+        member = _member(path.removeprefix(f"{self._top}/"), status)
         if member.issym():
             member.linkname = os.readlink(path)
-        self._write_header(member)
+        self.write_header(member)
 
     def finish(self) -> None:
         self._write(bytes(2 * tarfile.BLOCKSIZE))
@@ -110,20 +111,20 @@ class _Archive:
         status = os.fstat(fd)
         if not stat.S_ISREG(status.st_mode):
             return
-        member = _member(path, status)
+        member = _member(path.removeprefix(f"{self._top}/"), status)
         if status.st_nlink > 1:
             # With the ctime, because a deleted file's inode is soon used again.
             identity = (status.st_dev, status.st_ino, status.st_ctime_ns)
             first_name = self._first_names.setdefault(identity, member.name)
             if first_name != member.name:
                 member.type, member.linkname = tarfile.LNKTYPE, first_name
-                self._write_header(member)
+                self.write_header(member)
                 return
         if ranges := _sparse_ranges(fd, status):
             self._write_sparse_header(member, ranges, status.st_size)
         else:
             ranges, member.size = [(0, status.st_size)], status.st_size
-            self._write_header(member)
+            self.write_header(member)
         for start, stop in ranges:
             for offset in range(start, stop, WINDOW):
                 # The header has promised a size, so a file that shrinks is filled with zeros.
@@ -131,7 +132,7 @@ class _Archive:
                 self._write(os.pread(fd, wanted, offset).ljust(wanted, b"\0"))
         self._pad(tarfile.BLOCKSIZE)
 
-    def _write_header(self, member: tarfile.TarInfo) -> None:
+    def write_header(self, member: tarfile.TarInfo) -> None:
         self._write(member.tobuf(tarfile.PAX_FORMAT, "utf-8", "surrogateescape"))
 
     def _write_sparse_header(
@@ -145,7 +146,7 @@ class _Archive:
         member.pax_headers = {f"GNU.sparse.{name}": value for name, value in fields.items()}
         member.name = f"GNUSparseFile.0/{self._size}"
         member.size = len(sparse_map) + sum(stop - start for start, stop in ranges)
-        self._write_header(member)
+        self.write_header(member)
         self._write(sparse_map)
 
     def _pad(self, multiple: int) -> None:
@@ -163,9 +164,9 @@ class _Archive:
         self._stream.send(data)
 
 
-def _member(path: str, status: os.stat_result) -> tarfile.TarInfo:
-    member = tarfile.TarInfo(path.removeprefix(f"{paths.HOME}/"))
-    member.type = _TYPES[stat.S_IFMT(status.st_mode)]
+def _member(name: str, status: os.stat_result) -> tarfile.TarInfo:
+    member = tarfile.TarInfo(name)
+    member.type = _TYPES.get(stat.S_IFMT(status.st_mode), tarfile.FIFOTYPE)
     member.mode = stat.S_IMODE(status.st_mode)
     member.uid, member.gid, member.mtime = status.st_uid, status.st_gid, status.st_mtime
     return member

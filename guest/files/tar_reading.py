@@ -9,18 +9,25 @@ import sys
 import tarfile
 import zlib
 from collections.abc import Iterator
-from typing import IO, cast
+from typing import IO, Protocol, cast
 
-from guest.files.blocking import BlockingStream
 from guest.protocol import CHUNK, StreamError
 
 MAX_HEADER_BYTES = 4 * 1024 * 1024
 
 
+class Source(Protocol):
+    def read(self, size: int, /) -> bytes: ...
+
+    def require_open(self) -> None: ...
+
+
 class TarReader:
     """`read`, `seek` and `tell` are for tarfile, which only ever moves forward."""
 
-    def __init__(self, stream: BlockingStream, gzipped: bool) -> None:
+    def __init__(self, stream: Source, gzipped: bool, needs_end: bool = True) -> None:
+        """Some image builders leave out the zeros at the end, and a digest stands in for them."""
+        self._needs_end = needs_end
         self._stream = stream
         self._source = (
             gzip.GzipFile(fileobj=cast(IO[bytes], stream), mode="rb") if gzipped else stream
@@ -64,7 +71,7 @@ class TarReader:
         self._header_room -= size
         if size < 0 or self._header_room < 0:
             raise self._bad_header()
-        self._last_read = self._exactly(size)
+        self._last_read = self._exactly(size, or_end=not self._needs_end)
         return self._last_read
 
     def seek(self, position: int) -> None:
@@ -76,8 +83,10 @@ class TarReader:
     def tell(self) -> int:
         return self._position
 
-    def _exactly(self, size: int) -> bytes:
+    def _exactly(self, size: int, or_end: bool = False) -> bytes:
         if len(data := self._up_to(size)) < size:
+            if or_end and not data and size == tarfile.BLOCKSIZE:
+                return bytes(size)
             raise self._bad_header() if self._position < tarfile.BLOCKSIZE else _cut_short()
         return data
 

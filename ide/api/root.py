@@ -9,6 +9,7 @@ from ninja.operation import Operation
 
 from ide.api import (
     account,
+    builds,
     changes,
     checkpoints,
     commands,
@@ -21,6 +22,7 @@ from ide.api import (
     sandboxes,
     secrets,
     services,
+    templates,
     terminals,
     usage,
 )
@@ -73,6 +75,8 @@ for module in (
     previews,
     services,
     secrets,
+    templates,
+    builds,
     usage,
     keys,
     account,

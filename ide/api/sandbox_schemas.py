@@ -16,6 +16,7 @@ from ide.api.network_schemas import (
 )
 from sandboxes import admission, models, sleep
 from sandboxes.network import peers, policy
+from sandboxes.templates import setups, sources
 
 MAX_ENV_BYTES = 64 * 1024
 
@@ -60,8 +61,18 @@ class IdleChanges(Body):
     archive_after_s: Seconds | None = None
 
 
+class Repository(Body):
+    url: Annotated[str, Field(max_length=2000), AfterValidator(sources.checked_git_url)]
+    ref: Annotated[str, Field(max_length=250), AfterValidator(sources.checked_ref)] | None = Field(
+        None, description="A branch, a tag or a commit."
+    )
+
+
 class NewSandbox(Body):
-    template: str = Field("base", max_length=64)
+    template: str = Field(
+        "base", max_length=250, description="`name`, or `owner/name`. Add `@3` for that version."
+    )
+    git: Repository | None = Field(None, description="Cloned into the home, and set up.")
     runtime: str = Field("container", max_length=64)
     name: Name | None = Field(None, description="Made up if you give none.", examples=["demo"])
     env: Env | None = Field(None, description="Given to every command and terminal.")
@@ -122,8 +133,18 @@ class SleepStep(BaseModel):
 
 
 class Progress(BaseModel):
-    doing: Literal["archiving", "restoring"]
+    doing: Literal["archiving", "restoring", "preparing"]
     done: float = Field(description="From 0 to 1.")
+    step: str | None = Field(None, description="While it is preparing.")
+
+
+class Setup(BaseModel):
+    build_id: str = Field(description="Its log is at `/builds/{id}/log`.")
+    is_done: bool
+    git_url: str | None
+    folder: str | None = Field(description="Where the repository is.")
+    ports: list[int] = Field(description="The `forwardPorts` of its devcontainer.json.")
+    notes: list[str] = Field(description="What of its devcontainer.json was not honoured.")
 
 
 class SandboxProblem(BaseModel):
@@ -139,7 +160,8 @@ class Sandbox(BaseModel):
         description="Why it failed, or why it paused or stopped though nobody asked."
     )
     queue_position: int | None = Field(description="While it waits on a full host. 1 is next.")
-    progress: Progress | None = Field(description="While its disk goes to or from the archive.")
+    progress: Progress | None = Field(description="While it is set up, archived or restored.")
+    setup: Setup | None = Field(description="If it came from Git, or waited for its template.")
     template: str
     template_version: str
     runtime: str
@@ -171,7 +193,7 @@ class Sandbox(BaseModel):
         problem = {"code": row.problem_code, "detail": row.problem_detail}
         derived = {
             "problem": problem if row.problem_code else None,
-            "template": row.template_version.template.name,
+            "template": setups.template_name(row),
             "template_version": row.template_version_id,
             "url": row.url,
             "queue_position": admission.position(row),
@@ -194,9 +216,3 @@ class AuditEntry(BaseModel):
     @classmethod
     def of(cls, row: models.AuditEntry) -> Self:
         return cls(at=row.at, action=row.action, actor=row.actor_name or None, details=row.details)
-
-
-class Template(BaseModel):
-    name: str
-    description: str
-    version: str

@@ -12,7 +12,8 @@ from ide.api.idempotency import idempotent
 from ide.api.paging import Cursor, Limit, Page, newest_first
 from sandboxes import access, actions, limits, waiting
 from sandboxes.db import in_db
-from sandboxes.models import AuditEntry, Operation, Sandbox, Template
+from sandboxes.models import AuditEntry, Operation, Sandbox
+from sandboxes.templates.sources import Git
 
 router = Router(tags=["Sandboxes"])
 
@@ -48,11 +49,16 @@ async def _act(
 async def create_sandbox(
     request: ApiRequest, body: schemas.NewSandbox = NO_OPTIONS, wait: Wait = True
 ) -> Status[schemas.Sandbox]:
-    """Every field is optional. The sandbox is running when the call returns."""
+    """Every field is optional. The sandbox is running when the call returns.
+
+    With `git`, or on a starter's first use, it is `starting` until it is set up. Meanwhile
+    `progress` has the step, and `setup.build_id` leads to the log.
+    """
     sandbox, start = await in_db(
         actions.create,
         request.auth,
         template=body.template,
+        git=Git(url=body.git.url, ref=body.git.ref) if body.git else None,
         runtime=body.runtime,
         name=body.name,
         env=body.env,
@@ -192,15 +198,3 @@ async def list_audit_entries(
     sandbox = await visible_sandbox(request, sandbox_id)
     rows = AuditEntry.objects.filter(sandbox_id=sandbox.id)
     return await in_db(newest_first, rows, "at", cursor, limit, schemas.AuditEntry.of)
-
-
-@router.get("/templates", response=Page[schemas.Template], summary="List templates")
-async def list_templates(request: ApiRequest) -> Page[schemas.Template]:
-    """What a new sandbox can start from."""
-    rows = await in_db(lambda: list(Template.objects.order_by("name")))
-    items = [
-        schemas.Template(name=row.name, description=row.description, version=row.current_id)
-        for row in rows
-        if row.current_id
-    ]
-    return Page(items=items, next_cursor=None)

@@ -18,7 +18,7 @@ from ide.server.bodies import Receive, Scope, Send, chunks, read_whole
 from sandboxes.errors import Problem
 
 API_PREFIX = "/api/v1/"
-UPLOAD_PATH = re.compile(rf"{API_PREFIX}sandboxes/[^/]+/(files|home)")
+UPLOAD_PATH = re.compile(rf"{API_PREFIX}(sandboxes/[^/]+/(files|home)|builds/archive)")
 API_HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",

@@ -23,5 +23,7 @@ def require_room(host_name: str) -> None:
 
 
 def require_disk(sandbox: Sandbox) -> None:
+    if sandbox.needs_setup:
+        raise Conflict("no_disk", "This sandbox is not set up yet. Try again once it has started.")
     if not sandbox.has_disk and sandbox.state != State.STARTING:
         raise Conflict("no_disk", "This sandbox never started, so it has no disk yet.")

@@ -5,7 +5,6 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from forkyard.config import config
@@ -21,9 +20,10 @@ from sandboxes.models import (
     Purpose,
     Sandbox,
     State,
-    Template,
     TemplateVersion,
 )
+from sandboxes.templates import catalog, setups
+from sandboxes.templates.sources import Git
 
 Kind = Operation.Kind
 RUNTIMES = ("container",)
@@ -31,7 +31,7 @@ MAX_READERS_PER_USER = 4
 READER_MEMORY_MB = 256
 _KEPT_BY_OWN_FORKS = (
     *("env", "labels", "idle", "expires_at", "memory_mb"),
-    *("network", "secret_names", "services"),
+    *("network", "secret_names", "services", "template_env"),
 )
 
 
@@ -39,7 +39,8 @@ _KEPT_BY_OWN_FORKS = (
 def create(
     user: User,
     *,
-    template: str = "base",
+    template: str | TemplateVersion = "base",
+    git: Git | None = None,
     runtime: str = "container",
     name: str | None = None,
     env: dict[str, str] | None = None,
@@ -51,15 +52,20 @@ def create(
     secret_names: list[str] | None = None,
     services: list[dict[str, Any]] | None = None,
 ) -> tuple[Sandbox, list[Operation]]:
-    """The sandbox, and its start unless it came from the warm pool already running."""
+    """The sandbox, and its start unless it came from the warm pool already running.
+
+    A `template` that is a version is one that the caller has found the user may have.
+    """
     if runtime not in RUNTIMES:
         raise Invalid(
             "runtime_unavailable",
             f"This server has no runtime {runtime!r}. It has: {', '.join(RUNTIMES)}.",
         )
     size, host_name, now = size or limits.default(), config().host_name, timezone.now()
-    machine = {"template_version": _current_version(template), "runtime": runtime, **vars(size)}
     limits.lock_user(user)
+    version, awaited = catalog.resolve(user, template)
+    machine = {"template_version": version, "runtime": runtime, **vars(size)}
+    needs_setup = bool(git or awaited)
     limits.require_quota(user, count=1, memory_mb=size.memory_mb, disk=True)
     require_room(host_name)
     personal = {
@@ -70,20 +76,23 @@ def create(
         "idle": idle or {},
         "network": network or {},
         "secret_names": secrets.checked_names(user, secret_names),
-        "services": services or [],
+        "services": setups.merged(version.services, services or []),
+        "template_env": version.env,
         "expires_at": now + timedelta(seconds=lifetime_s) if lifetime_s else None,
     }
 
     has_place = admission.places_for_newcomers(host_name) > 0
-    if has_place and (sandbox := _take_warm(host_name, machine)):
+    if has_place and not needs_setup and (sandbox := _take_warm(host_name, machine)):
         fresh = dict.fromkeys(("created_at", "last_active_at", "checkpointed_at"), now)
         sandbox.change(purpose=Purpose.USER, **personal, **fresh)
-        _announce(user, sandbox, template=template)
+        _announce(user, sandbox, template=str(template))
         audit.record("sandbox.running", actor=user, sandbox=sandbox, previous="warm")
         return sandbox, [operations.submit(sandbox, Kind.START, user)] if sandbox.services else []
     queued_at = None if has_place else now
     sandbox = Sandbox.objects.create(host_id=host_name, queued_at=queued_at, **machine, **personal)
-    _announce(user, sandbox, template=template)
+    if needs_setup:
+        setups.begin(sandbox, git, awaited)
+    _announce(user, sandbox, template=str(template))
     return sandbox, [operations.submit(sandbox, Kind.START, user)]
 
 
@@ -174,10 +183,3 @@ def _new_fork(source: Sandbox, checkpoint: Checkpoint | None, **fields: Any) -> 
 def _announce(user: User, sandbox: Sandbox, **details: Any) -> None:
     audit.record("sandbox.created", actor=user, sandbox=sandbox, **details)
     events.sandbox_changed(sandbox)
-
-
-def _current_version(name: str) -> TemplateVersion:
-    for version in TemplateVersion.objects.filter(template__name=name, template__current=F("pk")):
-        return version
-    known = ", ".join(Template.objects.order_by("name").values_list("name", flat=True))
-    raise Invalid("unknown_template", f"There is no template {name!r}. There is: {known}.")

@@ -11,6 +11,7 @@ from pathlib import Path
 
 import guest
 from forkyard.config import config
+from guest.images import BENEATH
 from guest.users import AUTHORITIES
 from workers.gateway import authority
 from workers.images import cache, debian
@@ -38,7 +39,8 @@ def _python_command(bundle: Path | str) -> list[str]:
     return [*loader, f"{folder}/python", *_OPTIONS.split()]
 
 
-COMMAND = [*_python_command(MOUNTED_AT), "-m", "guest", "--listen-fd", "3"]
+PYTHON = _python_command(MOUNTED_AT)
+COMMAND = [*PYTHON, "-m", "guest", "--listen-fd", "3"]
 
 
 def current() -> Path:
@@ -55,6 +57,7 @@ def install(report: Report) -> None:
     bundle = files.make_dir(current(), 0o755)
     mounts.mount("tmpfs", bundle, {"mode": "755"}, mounts.NO_DEV | mounts.NO_SUID)
     shutil.copytree(python, bundle / "python")
+    files.make_dir(bundle / Path(BENEATH).name, 0o755)
     agent = bundle / "agent"
     ignore = shutil.ignore_patterns("__pycache__")
     shutil.copytree(Path(guest.__file__).parent, agent / "guest", ignore=ignore)

@@ -1,10 +1,10 @@
-"""Template images: read-only ext4 file systems, named by their hash."""
+"""Template images: read-only ext4 file systems, named by their version."""
 
-import errno
 import hashlib
 import os
 import shutil
 import tomllib
+from collections.abc import Callable, Collection
 from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
@@ -43,38 +43,54 @@ def image_path(version: str) -> Path:
 def install(recipe: Recipe, report: Report) -> str:
     """Put the recipe's image in the data folder, by way of the cache. Returns its version."""
     name = f"template-{recipe.name}-{recipe.hash}"
-    (cached,) = cache.built(name, partial(_build, recipe, report), report).glob("*.img")
-    # Disks are useless without their template, so the data folder never depends on the cache.
+    return take_from_cache(cache.built(name, partial(_build, recipe, report), report))
+
+
+def take_from_cache(folder: Path) -> str:
+    """Disks are useless without their template, so the data folder never depends on the cache."""
+    (cached,) = folder.glob("*.img")
     image = image_path(cached.stem)
     files.make_dir(image.parent, 0o700)
     if not image.exists():
         with files.replacing(image) as copy:
-            try:
-                os.link(cached, copy)
-            except OSError as error:
-                if error.errno not in (errno.EXDEV, errno.EPERM):
-                    raise
-                report("Copying the image from the cache", 0.99)
-                programs.run("cp", "--sparse=always", cached, copy)
+            files.link_or_copy(cached, copy)
     return cached.stem
+
+
+def stored_bytes(version: str) -> int:
+    return image_path(version).stat().st_blocks * 512
+
+
+def delete(version: str) -> None:
+    mounts.remove(_mounts_dir() / checked_id(version))
+    for path in (image_path(version), files.partial_path(image_path(version))):
+        path.unlink(missing_ok=True)
 
 
 def mounted(version: str) -> Path:
     """One mount serves every sandbox on this version, so they share its page cache."""
     target = _mounts_dir() / checked_id(version)
-    if mounts.is_mounted(target):
-        return target
     image = image_path(version)
-    if not image.exists():
-        raise Problem("template_missing", f"The template's image, {image}, is missing on the host.")
     _mounts_dir().mkdir(mode=0o700, exist_ok=True)
     with files.locked(_mounts_dir().with_suffix(".lock")):
         if not mounts.is_mounted(target):
+            if not image.exists():
+                detail = f"The template's image, {image}, is missing on the host."
+                raise Problem("template_missing", detail)
             target.mkdir(exist_ok=True)
             with loop.device(image, read_only=True) as device:
                 options = {"source": device, "ro": None}
                 mounts.mount("ext4", target, options, mounts.READ_ONLY | mounts.NO_DEV)
     return target
+
+
+def unmount_unless(in_use: Callable[[], Collection[str]]) -> None:
+    """`in_use` is asked under the lock that a start takes, so it cannot miss one."""
+    if set(os.listdir(_mounts_dir())) <= set(in_use()):
+        return
+    with files.locked(_mounts_dir().with_suffix(".lock")):
+        for version in set(os.listdir(_mounts_dir())) - set(in_use()):
+            mounts.remove(_mounts_dir() / version)
 
 
 def unmount_all() -> None:

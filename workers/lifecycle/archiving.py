@@ -48,7 +48,7 @@ def archive_sandbox(job: Job) -> None:
 
 
 def _upload(job: Job) -> None:
-    sandbox, version = job.sandbox, job.sandbox.template_version
+    sandbox = job.sandbox
 
     def check() -> None:
         _give_way(job)
@@ -58,11 +58,12 @@ def _upload(job: Job) -> None:
     checkpoints = sandbox.checkpoints.filter(is_ready=True, deleted_at=None).order_by("created_at")
     local = [each for each in checkpoints if Disk.of_checkpoint(each.id).path.exists()]
     with job.transfer("archiving", check) as report:
-        template_image = templates.image_path(version.id)
-        if template_image.exists() and not archive.is_intact(version.manifest, _part(report, 0, 0)):
-            (version.manifest,) = archive.save([template_image], _part(report, 0, 0.3))
-            version.save(update_fields=["manifest"])
-            report = _part(report, 0.3, 1)
+        for version in reversed(sandbox.template_version.layers()):
+            image = templates.image_path(version.id)
+            if image.exists() and not archive.is_intact(version.manifest, _part(report, 0, 0)):
+                (version.manifest,) = archive.save([image], _part(report, 0, 0.3))
+                version.save(update_fields=["manifest"])
+                report = _part(report, 0.3, 1)
         images = [Disk(sandbox.id).path, *(Disk.of_checkpoint(each.id).path for each in local)]
         with job.runtime.still_disk(sandbox.id):
             manifest, *of_checkpoints = archive.save(images, report)

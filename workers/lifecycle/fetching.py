@@ -33,14 +33,15 @@ def disk(job: Job, manifest: str, target: Path) -> None:
 
 def template(job: Job) -> None:
     """A host that lacks the sandbox's template version gets it from the store."""
-    image = templates.image_path(job.sandbox.template_version_id)
-    if image.exists() or not (manifest := job.sandbox.template_version.manifest):
-        return
-    with _fetching(job) as report, _turn(f"template:{checked_id(image.stem)}", report):
-        if not image.exists():
-            files.make_dir(image.parent, 0o700)
-            with files.replacing(image) as partial:
-                archive.fetch(manifest, partial, [], report)
+    for version in job.sandbox.template_version.layers():
+        image = templates.image_path(version.id)
+        if image.exists() or not version.manifest:
+            continue
+        with _fetching(job) as report, _turn(f"template:{checked_id(image.stem)}", report):
+            if not image.exists():
+                files.make_dir(image.parent, 0o700)
+                with files.replacing(image) as partial:
+                    archive.fetch(version.manifest, partial, [], report)
 
 
 @contextmanager

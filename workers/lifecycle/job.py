@@ -24,6 +24,10 @@ class NeedsBulkSlot(BaseException):
     """The operation turns out to be slow. It stays pending, for a bulk worker to do."""
 
 
+class NotYet(BaseException):
+    """The operation waits for a build or a turn. It stays pending, and the monitor rings again."""
+
+
 @dataclass(frozen=True)
 class Job:
     sandbox: Sandbox
@@ -66,16 +70,16 @@ class Job:
             nonlocal reported_at
             if time.monotonic() - reported_at >= _REPORT_EVERY_S:
                 check()
-                self._show({"doing": doing, "done": round(done, 2)})
+                self.show({"doing": doing, "done": round(done, 2)})
                 reported_at = time.monotonic()
 
         try:
             report(0)
             yield report
         finally:
-            self._show(None)
+            self.show(None)
 
-    def _show(self, progress: dict[str, object] | None) -> None:
+    def show(self, progress: dict[str, object] | None) -> None:
         if progress != self.sandbox.progress:
             self.sandbox.change(progress=progress)
             events.sandbox_changed(self.sandbox)

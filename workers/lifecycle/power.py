@@ -9,13 +9,14 @@ from forkyard.config import config
 from sandboxes import environment
 from sandboxes.client import direct
 from sandboxes.errors import Conflict, Problem
-from sandboxes.models import AWAKE, Operation, Purpose, Sandbox, State
+from sandboxes.models import AWAKE, Operation, Sandbox, State
 from sandboxes.states import transition
+from workers.builds import preparing
 from workers.disks import space
 from workers.disks.disk import Disk
-from workers.lifecycle import fetching
+from workers.lifecycle.booting import boot
 from workers.lifecycle.job import Job, as_problem, require_room
-from workers.runtimes import RUNTIMES, Spec, Status
+from workers.runtimes import RUNTIMES, Status
 
 logger = logging.getLogger(__name__)
 
@@ -23,13 +24,17 @@ logger = logging.getLogger(__name__)
 def start(job: Job) -> None:
     sandbox = job.sandbox
     status = job.runtime.status(sandbox.id)
-    if status == Status.PAUSED:
+    problem = None
+    if status == Status.PAUSED and not sandbox.needs_setup:
         require_room()
         job.runtime.resume(sandbox.id)
-    elif status != Status.RUNNING:
+    elif status != Status.RUNNING or sandbox.needs_setup:
         transition(sandbox, State.STARTING, actor=job.actor, keeps_place=True)
         try:
-            _boot(job)
+            if sandbox.needs_setup:
+                problem = preparing.prepare(job)
+            else:
+                boot(job)
         except DatabaseError:
             raise
         except Exception as error:
@@ -39,7 +44,7 @@ def start(job: Job) -> None:
             raise problem from error
     if sandbox.services:
         _start_services(sandbox)
-    transition(sandbox, State.RUNNING, actor=job.actor)
+    transition(sandbox, State.RUNNING, actor=job.actor, problem=problem)
 
 
 def _start_services(sandbox: Sandbox) -> None:
@@ -49,38 +54,6 @@ def _start_services(sandbox: Sandbox) -> None:
         direct.tell(config().guest_socket(sandbox.id), {"op": "service.start", **request})
     except (direct.AgentUnreachable, Problem) as error:
         logger.warning("The services of sandbox %s did not start: %s", sandbox.id, error)
-
-
-def _boot(job: Job) -> None:
-    sandbox, disk = job.sandbox, Disk(job.sandbox.id)
-    if copy_failed := job.earlier_problem:
-        disk.delete()
-        raise copy_failed
-    require_room()
-    fetching.template(job)
-    is_new = not sandbox.has_disk and not sandbox.is_fork
-    if is_new:
-        disk.create_blank(sandbox.disk_mb)
-    elif sandbox.disk_is_archived:
-        fetching.disk(job, sandbox.manifest, disk.path)
-        sandbox.change(disk_is_archived=False)
-    disk.require()
-    # A reader has its source's name, so that the agent leaves /etc/hosts as the checkpoint has it.
-    hostname = sandbox.parent_id if sandbox.purpose == Purpose.READER else None
-    try:
-        job.runtime.start(
-            Spec(
-                sandbox.id,
-                hostname or sandbox.id,
-                sandbox.template_version_id,
-                sandbox.cpus,
-                sandbox.memory_mb,
-            )
-        )
-    except Exception:
-        if is_new:
-            disk.delete()
-        raise
 
 
 def pause(job: Job) -> None:
@@ -124,4 +97,5 @@ def delete(job: Job) -> None:
     Disk(job.sandbox.id).delete()
     for checkpoint_id in job.sandbox.checkpoints.values_list("id", flat=True):
         Disk.of_checkpoint(checkpoint_id).delete()
+    job.sandbox.builds.filter(template=None).delete()
     job.sandbox.delete()

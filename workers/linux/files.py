@@ -1,5 +1,6 @@
 """Descriptors, locks, reflinks and durable renames."""
 
+import errno
 import fcntl
 import os
 import struct
@@ -8,7 +9,7 @@ from collections.abc import Callable, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from workers.linux import libc
+from workers.linux import libc, programs
 
 FICLONE = 0x40049409
 _FS_IOC_GETFLAGS, _FS_IOC_SETFLAGS, _FS_NOCOW_FL = 0x80086601, 0x40086602, 0x00800000
@@ -55,6 +56,15 @@ def reflink(source: Path, target: Path) -> None:
         closing(os.open(target, os.O_WRONLY | os.O_CREAT | os.O_TRUNC, 0o600)) as target_fd,
     ):
         fcntl.ioctl(target_fd, FICLONE, source_fd)
+
+
+def link_or_copy(source: Path, target: Path) -> None:
+    try:
+        os.link(source, target)
+    except OSError as error:
+        if error.errno not in (errno.EXDEV, errno.EPERM):
+            raise
+        programs.run("cp", "--sparse=always", source, target)
 
 
 def skip_checksums(path: Path) -> None:

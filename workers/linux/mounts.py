@@ -27,16 +27,28 @@ def mount(
     idmap: int | None = None,
 ) -> None:
     """Mount a new file system. An option with no value is a flag."""
+    with closing(detached(kind, options, attributes, idmap, about=target)) as tree:
+        attach(tree, target)
+
+
+def detached(
+    kind: str,
+    options: dict[str, str | None],
+    attributes: int,
+    idmap: int | None,
+    about: object = "an image",
+) -> int:
+    """A descriptor for a new mount that is not attached anywhere."""
     with closing(libc.call("fsopen", kind.encode(), 1, about=kind)) as context:
         for name, value in options.items():
             text = None if value is None else os.fsencode(value)
             libc.call(
                 "fsconfig", context, int(text is not None), name.encode(), text, 0, about=name
             )
-        libc.call("fsconfig", context, 6, None, None, 0, about=f"{kind} for {target}")
+        libc.call("fsconfig", context, 6, None, None, 0, about=f"{kind} for {about}")
         with closing(libc.call("fsmount", context, 1, attributes, about=kind)) as tree:
             set_attributes(tree, idmap=idmap)
-            attach(tree, target)
+            return os.dup(tree)
 
 
 def detached_copy(source: Path, recursive: bool = False) -> int:

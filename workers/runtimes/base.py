@@ -16,6 +16,10 @@ class Spec:
     template_version: str
     cpus: float
     memory_mb: int
+    beneath: tuple[str, ...] = ()
+    """The versions whose images `template_version` is laid over, topmost first."""
+    shown: tuple[str, ...] = ()
+    """Those of all these that a build's guest also sees by themselves, to compare with."""
 
 
 @dataclass(frozen=True)

@@ -38,12 +38,20 @@ class _Container:
     def __init__(self, sandbox_id: str) -> None:
         self.folder = _containers_dir() / checked_id(sandbox_id)
         self.disk = self.folder / "disk"
-        self.lower = self.folder / "lower"
+        self.empty = self.folder / "empty"
+        self.shown = self.folder / "shown"
         self.root = self.folder / "root"
         self.id_range = self.folder / "id-range"
         self.booted = self.folder / "booted"
         self.socket = config().guest_socket(sandbox_id)
         self.cgroup = Cgroup(f"{parent_cgroup().name}/{sandbox_id}")
+
+    def lower(self, version: str) -> Path:
+        return self.folder / f"lower-{checked_id(version)}"
+
+    def remove_lower_mounts(self) -> None:
+        for mountpoint in self.folder.glob("lower*"):
+            mounts.remove(mountpoint)
 
 
 class ContainerRuntime:
@@ -59,7 +67,7 @@ class ContainerRuntime:
             _mount_root(container, spec, first_id)
             _boot(container, spec, first_id)
             # The container has its own copies. Every mount left here slows each later start.
-            mounts.remove(container.lower)
+            container.remove_lower_mounts()
             mounts.unmount(container.root)
             container.booted.touch()
             undo.pop_all()
@@ -78,7 +86,9 @@ class ContainerRuntime:
         container.cgroup.remove()
         container.socket.unlink(missing_ok=True)
         mounts.remove(container.root)
-        mounts.remove(container.lower)
+        mounts.remove(container.shown)
+        mounts.remove(container.empty)
+        container.remove_lower_mounts()
         disk.unmount(container.disk)
         disk.Disk(sandbox_id).wait_released()
         id_ranges.release(container.id_range)
@@ -144,15 +154,17 @@ def _oci_runtime() -> list[str]:
 
 
 def _mount_root(container: _Container, spec: Spec, first_id: int) -> None:
-    for mountpoint in (container.disk, container.lower, container.root):
+    lowers = {each: container.lower(each) for each in (spec.template_version, *spec.beneath)}
+    for mountpoint in (container.disk, container.root, *lowers.values()):
         mountpoint.mkdir()
     # Through idmapped mounts, files keep their in-sandbox owners on disk: a fork needs no chown.
     id_map = f"0 {first_id} {id_ranges.SIZE}"
     with mounts.user_namespace(id_map, id_map) as namespace:
-        mounts.bind(templates.mounted(spec.template_version), container.lower, idmap=namespace)
+        for version, lower in lowers.items():
+            mounts.bind(templates.mounted(version), lower, idmap=namespace)
         disk.Disk(spec.sandbox_id).mount(container.disk, idmap=namespace)
     options: dict[str, str | None] = {
-        "lowerdir": str(container.lower),
+        "lowerdir": ":".join(map(str, lowers.values())),
         "upperdir": str(container.disk / disk.UPPER),
         "workdir": str(container.disk / disk.WORK),
         # These are part of the disk format, and kernels differ in their defaults.
@@ -163,6 +175,12 @@ def _mount_root(container: _Container, spec: Spec, first_id: int) -> None:
     # Host root has no id on an idmapped mount: mounted by it, the overlay comes up read-only.
     with mounts.acting_as(first_id):
         mounts.mount("overlay", container.root, options, mounts.NO_DEV | mounts.NO_ATIME)
+        if spec.shown:
+            # With no upper layer an overlay needs two lower ones, so the last is an empty one.
+            for folder in (container.empty, container.shown):
+                folder.mkdir()
+            layers = ":".join(map(str, (*map(container.lower, spec.shown), container.empty)))
+            mounts.mount("overlay", container.shown, {"lowerdir": layers}, mounts.READ_ONLY)
 
 
 def _boot(container: _Container, spec: Spec, first_id: int) -> None:

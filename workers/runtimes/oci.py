@@ -5,6 +5,7 @@ from pathlib import Path
 from typing import Any
 
 from forkyard.config import MIB, config
+from guest.images import BENEATH
 from workers.images import guest_bundle
 from workers.runtimes import id_ranges, seccomp
 from workers.runtimes.base import Spec
@@ -32,6 +33,7 @@ def configuration(spec: Spec, root: Path, first_id: int, cgroup: str) -> dict[st
     memory = spec.memory_mb * MIB
     # Some hosts cannot raise a hard limit.
     open_files = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 65_536)
+    shown = _mount("bind", BENEATH, "bind", "ro", *_SAFE) | {"source": str(root.with_name("shown"))}
     return {
         "ociVersion": "1.0.2",
         "hostname": spec.hostname,
@@ -65,6 +67,7 @@ def configuration(spec: Spec, root: Path, first_id: int, cgroup: str) -> dict[st
             _mount("cgroup", "/sys/fs/cgroup", "ro", *_SAFE),
             _mount("bind", guest_bundle.MOUNTED_AT, "bind", "ro", "nosuid", "nodev")
             | {"source": str(guest_bundle.current())},
+            *[shown] * bool(spec.shown),
         ],
         "linux": {
             "namespaces": [{"type": kind} for kind in _NAMESPACES],

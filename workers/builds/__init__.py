@@ -1,0 +1,1 @@
+"""Building templates and setting new sandboxes up. All that they run, runs inside a sandbox."""

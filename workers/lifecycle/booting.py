@@ -1,0 +1,57 @@
+"""Getting a sandbox's template and disk in place, and booting it."""
+
+from collections.abc import Sequence
+
+from sandboxes.errors import Conflict
+from sandboxes.models import Purpose, Sandbox, TemplateVersion
+from sandboxes.templates import setups
+from workers.disks.disk import Disk
+from workers.lifecycle import fetching
+from workers.lifecycle.job import Job, require_room
+from workers.runtimes import Spec
+
+
+def move_to(sandbox: Sandbox, version: TemplateVersion | None) -> None:
+    """Give a sandbox that nobody has used yet the template that it was waiting for."""
+    if version is None:
+        raise Conflict("template_not_built", "The template that it waited for was deleted.")
+    sandbox.refresh_from_db(fields=["services"])
+    sandbox.change(
+        template_version=version,
+        template_env=version.env | sandbox.template_env,
+        services=setups.merged(version.services, sandbox.services),
+    )
+
+
+def boot(job: Job, shown: Sequence[str] = ()) -> None:
+    sandbox, disk = job.sandbox, Disk(job.sandbox.id)
+    if copy_failed := job.earlier_problem:
+        disk.delete()
+        raise copy_failed
+    require_room()
+    fetching.template(job)
+    is_new = not sandbox.has_disk and not sandbox.is_fork
+    if is_new:
+        disk.create_blank(sandbox.disk_mb)
+    elif sandbox.disk_is_archived:
+        fetching.disk(job, sandbox.manifest, disk.path)
+        sandbox.change(disk_is_archived=False)
+    disk.require()
+    # A reader has its source's name, so that the agent leaves /etc/hosts as the checkpoint has it.
+    hostname = sandbox.parent_id if sandbox.purpose == Purpose.READER else None
+    try:
+        job.runtime.start(
+            Spec(
+                sandbox.id,
+                hostname or sandbox.id,
+                sandbox.template_version_id,
+                sandbox.cpus,
+                sandbox.memory_mb,
+                tuple(layer.id for layer in sandbox.template_version.layers()[1:]),
+                tuple(shown),
+            )
+        )
+    except Exception:
+        if is_new:
+            disk.delete()
+        raise
