@@ -14,9 +14,11 @@ _LISTEN = "0A"
 _CONNECT_TIMEOUT_S = 10
 _RETRY_PAUSE_S = 0.05
 _LOOPBACKS = ("127.0.0.1", "::1")
+_MAX_LAUNCH = 600
+_UNKNOWN: Message = {"program": None, "process": None}
 
 # By socket inode. Finding one means reading every process's descriptors.
-_programs: dict[str, str | None] = {}
+_programs: dict[str, Message] = {}
 
 
 class _Listener:
@@ -50,7 +52,7 @@ async def list_open(stream: Stream) -> Message:
         await _find_programs(unknown)
     return {
         "items": [
-            {"port": each.port, "address": each.address, "program": _programs.get(each.inode)}
+            {"port": each.port, "address": each.address, **_programs.get(each.inode, _UNKNOWN)}
             for each in listeners
         ]
     }
@@ -61,7 +63,7 @@ async def _find_programs(listeners: list[_Listener]) -> None:
     from guest.files.identity import as_user
 
     inodes = {listener.inode for listener in listeners}
-    found: dict[str, str | None] = dict.fromkeys(inodes)
+    found = dict.fromkeys(inodes, _UNKNOWN)
     # Without CAP_SYS_PTRACE, only a process's own user may read its descriptors.
     for uid in {listener.uid for listener in listeners}:
         with suppress(StreamError):
@@ -69,22 +71,30 @@ async def _find_programs(listeners: list[_Listener]) -> None:
     _programs.update(found)
 
 
-def _holders(inodes: set[str]) -> dict[str, str | None]:
+def _holders(inodes: set[str]) -> dict[str, Message]:
     links = {f"socket:[{inode}]": inode for inode in inodes}
-    found: dict[str, str | None] = {}
+    found: dict[str, Message] = {}
     for pid in processes.list_pids():
         with suppress(OSError):
             for fd in os.listdir(f"/proc/{pid}/fd"):
                 with suppress(FileNotFoundError):
                     if inode := links.get(os.readlink(f"/proc/{pid}/fd/{fd}")):
-                        found.setdefault(inode, _command_line(pid))
+                        found.setdefault(inode, _describe(pid))
     return found
 
 
-def _command_line(pid: int) -> str:
-    words = pipes.read_small_file(f"/proc/{pid}/cmdline").split("\0")
+def _describe(pid: int) -> Message:
+    import shlex
+
+    words = pipes.read_small_file(f"/proc/{pid}/cmdline").rstrip("\0").split("\0")
     line = " ".join(os.path.basename(word) if word[:1] == "/" else word for word in words)
-    return line.strip()[:120].encode(errors="replace").decode()
+    command, cwd = shlex.join(words), os.readlink(f"/proc/{pid}/cwd")
+    # Unlike the label, these are of no use if they are cut short or mended.
+    is_usable = len(os.fsencode(command + cwd)) <= _MAX_LAUNCH and (command + cwd).isprintable()
+    return {
+        "program": line.strip()[:120].encode(errors="replace").decode(),
+        "process": {"pid": pid, "command": command, "cwd": cwd} if is_usable else None,
+    }
 
 
 async def connect(stream: Stream, port: int, wait: bool) -> None:

@@ -12,5 +12,6 @@ urlpatterns = [
     path("join/<str:token>", views.invitation, name="invitation"),
     path("password", views.password, name="password"),
     path("keys", views.keys, name="keys"),
+    path("secrets", views.secrets, name="secrets"),
     path("people", views.people, name="people"),
 ]

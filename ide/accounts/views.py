@@ -101,6 +101,12 @@ def keys(request: SignedInRequest) -> HttpResponse:
 
 @require_safe
 @login_required
+def secrets(request: SignedInRequest) -> HttpResponse:
+    return render(request, "account/secrets.html")
+
+
+@require_safe
+@login_required
 def people(request: SignedInRequest) -> HttpResponse:
     if not request.user.is_superuser:
         raise PermissionDenied("Only an admin can manage people.")

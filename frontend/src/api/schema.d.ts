@@ -17,6 +17,9 @@ export interface paths {
         /**
          * Create a sandbox
          * @description Every field is optional. The sandbox is running when the call returns.
+         *
+         *     With `git`, or on a starter's first use, it is `starting` until it is set up. Meanwhile
+         *     `progress` has the step, and `setup.build_id` leads to the log.
          */
         post: operations["create_sandbox"];
         delete?: never;
@@ -187,26 +190,6 @@ export interface paths {
          * @description One entry for each change, newest first.
          */
         get: operations["list_audit_entries"];
-        put?: never;
-        post?: never;
-        delete?: never;
-        options?: never;
-        head?: never;
-        patch?: never;
-        trace?: never;
-    };
-    "/api/v1/templates": {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        /**
-         * List templates
-         * @description What a new sandbox can start from.
-         */
-        get: operations["list_templates"];
         put?: never;
         post?: never;
         delete?: never;
@@ -561,6 +544,521 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sandboxes/{sandbox_id}/network/contacts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List what it contacted
+         * @description The latest 500, newest first, and up to a second behind. This does not wake it.
+         */
+        get: operations["list_contacts"];
+        put?: never;
+        post?: never;
+        /**
+         * Clear what it contacted
+         * @description The list starts again from now.
+         */
+        delete: operations["clear_contacts"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/network/allow": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Allow a host
+         * @description Adds to the allow-list, with effect at once. An `egress` of `none` becomes `allowlist`.
+         */
+        post: operations["allow_host"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/network/peers": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List its private network
+         * @description Your sandboxes that share its `network.private`, itself included, on one page.
+         */
+        get: operations["list_peers"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/ports": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List open ports
+         * @description The TCP ports that its programs listen on, on one page.
+         */
+        get: operations["list_ports"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/previews": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List shared ports
+         * @description In order of port, on one page. This does not wake the sandbox.
+         */
+        get: operations["list_previews"];
+        put?: never;
+        /**
+         * Share a port
+         * @description The port need not be open yet. A second call for it sets its options, and keeps its token.
+         */
+        post: operations["create_preview"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/previews/{port}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Revoke a preview
+         * @description Its token stops working, it is no longer public, and others' connections to it are cut.
+         */
+        delete: operations["revoke_preview"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/services": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List services
+         * @description On one page. This does not wake the sandbox.
+         */
+        get: operations["list_services"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/services/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Declare a service
+         * @description Starts it now, in place of any of that name, and again whenever the sandbox starts.
+         */
+        put: operations["put_service"];
+        post?: never;
+        /**
+         * Remove a service
+         * @description Ends its processes.
+         */
+        delete: operations["remove_service"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/services/{name}/restart": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Restart a service
+         * @description It gets the sandbox's present variables and secrets.
+         */
+        post: operations["restart_service"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/services/{name}/log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read a service's output
+         * @description At least the last 256 KiB of its latest run. It is kept in memory, until a stop.
+         */
+        get: operations["read_service_log"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/secrets": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List your secrets
+         * @description In order of name, on one page. The values are never sent back.
+         */
+        get: operations["list_secrets"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/secrets/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Save a secret
+         * @description A sandbox gets the secrets that its `secrets` names. New processes see a new value.
+         */
+        put: operations["put_secret"];
+        post?: never;
+        /**
+         * Delete a secret
+         * @description Its placeholder stops working at once. Processes that have its value keep it.
+         */
+        delete: operations["delete_secret"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/templates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List templates
+         * @description What a new sandbox can start from: the built-in ones, yours, and those that are shared.
+         */
+        get: operations["list_templates"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/templates/{template_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a template */
+        get: operations["get_template"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete a template
+         * @description Sandboxes that were made from it are not affected.
+         */
+        delete: operations["delete_template"];
+        options?: never;
+        head?: never;
+        /**
+         * Describe or share a template
+         * @description Sharing covers all of its versions. Sandboxes made from it outlast the sharing.
+         */
+        patch: operations["update_template"];
+        trace?: never;
+    };
+    "/api/v1/templates/{template_id}/versions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List versions
+         * @description Newest first, on one page. The first is what new sandboxes get.
+         */
+        get: operations["list_versions"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/templates/{template_id}/versions/{number}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Delete a version
+         * @description Deleting the newest goes back to the one before. Its sandboxes are not affected.
+         */
+        delete: operations["delete_version"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/all-templates": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List everyone's templates
+         * @description Admins only.
+         */
+        get: operations["list_all_templates"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/all-templates/{template_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Share anyone's template
+         * @description Admins only. It also takes a template out of everyone's list.
+         */
+        patch: operations["share_template"];
+        trace?: never;
+    };
+    "/api/v1/builds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Build a template
+         * @description Makes the template's next version. A build that fails is still a 201: see its `state`.
+         */
+        post: operations["create_build"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/builds/archive": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Build a template from an image archive
+         * @description The body is what `docker save` or `podman save` wrote, in Docker's or the OCI layout.
+         */
+        put: operations["upload_image"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/publish-preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * See what saving a sandbox as a template leaves out
+         * @description Changes nothing. The sandbox's `env` and secrets are always left out too.
+         */
+        post: operations["preview_publish"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/templates/{template_id}/builds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List a template's builds
+         * @description Newest first.
+         */
+        get: operations["list_builds"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/builds/{build_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a build */
+        get: operations["get_build"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/builds/{build_id}/cancel": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Cancel a build
+         * @description Answers once it has ended. The template keeps the version that it had.
+         */
+        post: operations["cancel_build"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/builds/{build_id}/log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a build's log */
+        get: operations["read_build_log"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sandboxes/{sandbox_id}/usage": {
         parameters: {
             query?: never;
@@ -777,6 +1275,19 @@ export interface paths {
 export type webhooks = Record<string, never>;
 export interface components {
     schemas: {
+        /** DeclaredService */
+        DeclaredService: {
+            /** Name */
+            name: string;
+            /** Command */
+            command: string;
+            /** Cwd */
+            cwd: string | null;
+            /** User */
+            user: string;
+            /** Port */
+            port: number | null;
+        };
         /**
          * Idle
          * @description Seconds from the last activity. Null is never.
@@ -789,18 +1300,43 @@ export interface components {
             /** Archive After S */
             archive_after_s: number | null;
         };
+        /** Network */
+        Network: {
+            /**
+             * Egress
+             * @enum {string}
+             */
+            egress: "public" | "none" | "allowlist";
+            /**
+             * Allow
+             * @description In force only while `egress` is `allowlist`.
+             */
+            allow: string[];
+            /** Private */
+            private: string | null;
+            /**
+             * Host Name
+             * @description What the rest of its private network calls it.
+             */
+            host_name: string;
+        };
         /** Progress */
         Progress: {
             /**
              * Doing
              * @enum {string}
              */
-            doing: "archiving" | "restoring";
+            doing: "archiving" | "restoring" | "preparing";
             /**
              * Done
              * @description From 0 to 1.
              */
             done: number;
+            /**
+             * Step
+             * @description While it is preparing.
+             */
+            step?: string | null;
         };
         /** Sandbox */
         Sandbox: {
@@ -820,8 +1356,10 @@ export interface components {
              * @description While it waits on a full host. 1 is next.
              */
             queue_position: number | null;
-            /** @description While its disk goes to or from the archive. */
+            /** @description While it is set up, archived or restored. */
             progress: components["schemas"]["Progress"] | null;
+            /** @description If it came from Git, or waited for its template. */
+            setup: components["schemas"]["Setup"] | null;
             /** Template */
             template: string;
             /** Template Version */
@@ -864,7 +1402,7 @@ export interface components {
              * Last Activity
              * @enum {string}
              */
-            last_activity: "api" | "typing" | "cpu";
+            last_activity: "api" | "typing" | "cpu" | "preview";
             /**
              * Sleep Schedule
              * @description What follows if nothing uses it.
@@ -885,6 +1423,14 @@ export interface components {
              */
             env_names: string[];
             /**
+             * Secrets
+             * @description The names of those that its processes get.
+             */
+            secrets: string[];
+            network: components["schemas"]["Network"];
+            /** Services */
+            services: components["schemas"]["DeclaredService"][];
+            /**
              * Created At
              * Format: date-time
              */
@@ -901,6 +1447,33 @@ export interface components {
             code: string;
             /** Detail */
             detail: string;
+        };
+        /** Setup */
+        Setup: {
+            /**
+             * Build Id
+             * @description Its log is at `/builds/{id}/log`.
+             */
+            build_id: string;
+            /** Is Done */
+            is_done: boolean;
+            /** Git Url */
+            git_url: string | null;
+            /**
+             * Folder
+             * @description Where the repository is.
+             */
+            folder: string | null;
+            /**
+             * Ports
+             * @description The `forwardPorts` of its devcontainer.json.
+             */
+            ports: number[];
+            /**
+             * Notes
+             * @description What of its devcontainer.json was not honoured.
+             */
+            notes: string[];
         };
         /** SleepStep */
         SleepStep: {
@@ -927,13 +1500,39 @@ export interface components {
             /** Archive After S */
             archive_after_s?: number | null;
         };
+        /**
+         * NetworkChanges
+         * @description A field that you leave out stays as it is, except that `allow` alone means `allowlist`.
+         */
+        NetworkChanges: {
+            /**
+             * Egress
+             * @default public
+             * @enum {string}
+             */
+            egress?: "public" | "none" | "allowlist";
+            /**
+             * Allow
+             * @description Names, wildcards and CIDRs, each with an optional port or range of ports.
+             * @default []
+             */
+            allow?: string[];
+            /**
+             * Private
+             * @description Your sandboxes that give the same name reach each other.
+             */
+            private?: string | null;
+        };
         /** NewSandbox */
         NewSandbox: {
             /**
              * Template
+             * @description `name`, or `owner/name`. Add `@3` for that version.
              * @default base
              */
             template?: string;
+            /** @description Cloned into the home, and set up. */
+            git?: components["schemas"]["Repository"] | null;
             /**
              * Runtime
              * @default container
@@ -978,6 +1577,55 @@ export interface components {
              * @description It is deleted after this long, and sleeps only as its own `idle` says.
              */
             lifetime_s?: number | null;
+            network?: components["schemas"]["NetworkChanges"] | null;
+            /**
+             * Secrets
+             * @description Without this, your default secrets.
+             */
+            secrets?: string[] | null;
+            /**
+             * Services
+             * @description Started whenever the sandbox is.
+             */
+            services?: components["schemas"]["NewService"][] | null;
+        };
+        /** NewService */
+        NewService: {
+            /**
+             * Command
+             * @example npm run dev
+             */
+            command: string;
+            /**
+             * Cwd
+             * @description The default is `/home/user`.
+             */
+            cwd?: string | null;
+            /**
+             * User
+             * @default user
+             */
+            user?: string;
+            /**
+             * Port
+             * @description The port that it opens, if you know it.
+             */
+            port?: number | null;
+            /**
+             * Name
+             * @example web
+             */
+            name: string;
+        };
+        /** Repository */
+        Repository: {
+            /** Url */
+            url: string;
+            /**
+             * Ref
+             * @description A branch, a tag or a commit.
+             */
+            ref?: string | null;
         };
         /** Page[Sandbox] */
         Page_Sandbox_: {
@@ -1014,6 +1662,13 @@ export interface components {
              * @description Counted from now. Null removes it.
              */
             lifetime_s?: number | null;
+            /** @description Holds for open connections too. */
+            network?: components["schemas"]["NetworkChanges"] | null;
+            /**
+             * Secrets
+             * @description Replaces the list, for new processes.
+             */
+            secrets?: string[] | null;
         };
         /** NewForks */
         NewForks: {
@@ -1066,25 +1721,6 @@ export interface components {
              * @description Null on the last page.
              */
             next_cursor: string | null;
-        };
-        /** Page[Template] */
-        Page_Template_: {
-            /** Items */
-            items: components["schemas"]["Template"][];
-            /**
-             * Next Cursor
-             * @description Null on the last page.
-             */
-            next_cursor: string | null;
-        };
-        /** Template */
-        Template: {
-            /** Name */
-            name: string;
-            /** Description */
-            description: string;
-            /** Version */
-            version: string;
         };
         /** CommandResult */
         CommandResult: {
@@ -1326,6 +1962,11 @@ export interface components {
              */
             command: string | null;
             /**
+             * Service
+             * @description The service that runs in it, if one does.
+             */
+            service: string | null;
+            /**
              * Created At
              * Format: date-time
              */
@@ -1520,6 +2161,652 @@ export interface components {
              * @example notes.txt
              */
             path: string;
+        };
+        /** Contact */
+        Contact: {
+            /**
+             * Host
+             * @description The name or address that the program asked for.
+             */
+            host: string;
+            /**
+             * Port
+             * @description Null if it got no further than looking the name up.
+             */
+            port: number | null;
+            /**
+             * Outcome
+             * @enum {string}
+             */
+            outcome: "allowed" | "refused" | "failed";
+            /**
+             * Reason
+             * @example not_in_allowlist
+             * @example private_address
+             */
+            reason: string | null;
+            /**
+             * Detail
+             * @description The reason, for people.
+             */
+            detail: string | null;
+            /**
+             * Rule
+             * @description The allow-list entry that would let it through.
+             */
+            rule: string | null;
+            /** Count */
+            count: number;
+            /** Sent Bytes */
+            sent_bytes: number;
+            /** Received Bytes */
+            received_bytes: number;
+            /**
+             * Last At
+             * Format: date-time
+             */
+            last_at: string;
+        };
+        /** Page[Contact] */
+        Page_Contact_: {
+            /** Items */
+            items: components["schemas"]["Contact"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Allow */
+        Allow: {
+            /**
+             * Rule
+             * @example *.example.org
+             */
+            rule: string;
+        };
+        /** Page[Peer] */
+        Page_Peer_: {
+            /** Items */
+            items: components["schemas"]["Peer"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Peer */
+        Peer: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** State */
+            state: string;
+            /**
+             * Host Name
+             * @description Its id, if an older one has the same name.
+             */
+            host_name: string;
+        };
+        /** ListeningPort */
+        ListeningPort: {
+            /** Port */
+            port: number;
+            /**
+             * Address
+             * @description What it is bound to, such as `127.0.0.1`.
+             */
+            address: string;
+            /**
+             * Program
+             * @description The start of its command line.
+             */
+            program: string | null;
+            /** @description What listens, if that is known. */
+            process: components["schemas"]["PortHolder"] | null;
+            /**
+             * Url
+             * @description Its preview. Null if the server has no preview domain.
+             */
+            url: string | null;
+        };
+        /** Page[ListeningPort] */
+        Page_ListeningPort_: {
+            /** Items */
+            items: components["schemas"]["ListeningPort"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** PortHolder */
+        PortHolder: {
+            /** Pid */
+            pid: number;
+            /**
+             * Command
+             * @description Quoted for a shell.
+             */
+            command: string;
+            /** Cwd */
+            cwd: string;
+        };
+        /** Preview */
+        Preview: {
+            /** Port */
+            port: number;
+            /** Url */
+            url: string;
+            /** Public */
+            public: boolean;
+            /** Keep Host */
+            keep_host: boolean;
+            /**
+             * Token
+             * @description For the header `Forkyard-Preview-Token`.
+             */
+            token: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** NewPreview */
+        NewPreview: {
+            /**
+             * Port
+             * @example 8000
+             */
+            port: number;
+            /**
+             * Public
+             * @description Whether anybody who has the address may use it.
+             * @default false
+             */
+            public?: boolean;
+            /**
+             * Keep Host
+             * @description Send the app the preview's own Host and Origin, not `localhost:PORT`.
+             * @default false
+             */
+            keep_host?: boolean;
+        };
+        /** Page[Preview] */
+        Page_Preview_: {
+            /** Items */
+            items: components["schemas"]["Preview"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Page[Service] */
+        Page_Service_: {
+            /** Items */
+            items: components["schemas"]["Service"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Service */
+        Service: {
+            /** Name */
+            name: string;
+            /** Command */
+            command: string;
+            /** Cwd */
+            cwd: string | null;
+            /** User */
+            user: string;
+            /** Port */
+            port: number | null;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "running" | "exited" | "failed" | "asleep";
+            /**
+             * Terminal Id
+             * @description The terminal that it is running in.
+             */
+            terminal_id: string | null;
+            /** Exit Code */
+            exit_code: number | null;
+            /**
+             * Problem
+             * @description Why it could not be started.
+             */
+            problem: string | null;
+        };
+        /** ServiceOptions */
+        ServiceOptions: {
+            /**
+             * Command
+             * @example npm run dev
+             */
+            command: string;
+            /**
+             * Cwd
+             * @description The default is `/home/user`.
+             */
+            cwd?: string | null;
+            /**
+             * User
+             * @default user
+             */
+            user?: string;
+            /**
+             * Port
+             * @description The port that it opens, if you know it.
+             */
+            port?: number | null;
+        };
+        /** Page[Secret] */
+        Page_Secret_: {
+            /** Items */
+            items: components["schemas"]["Secret"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Secret */
+        Secret: {
+            /** Name */
+            name: string;
+            /** Hosts */
+            hosts: string[];
+            /**
+             * Placeholder
+             * @description What sandboxes see, if it is bound to hosts.
+             */
+            placeholder: string | null;
+            /** Default */
+            default: boolean;
+            /**
+             * Updated At
+             * Format: date-time
+             */
+            updated_at: string;
+        };
+        /**
+         * SecretChanges
+         * @description A field that you leave out stays as it is.
+         */
+        SecretChanges: {
+            /**
+             * Value
+             * @example s3cr3t
+             */
+            value?: string | null;
+            /**
+             * Hosts
+             * @description If any, sandboxes see a placeholder, which is replaced in the headers of HTTPS requests to these hosts.
+             */
+            hosts?: string[] | null;
+            /**
+             * Default
+             * @description Give it to new sandboxes that name no secrets.
+             */
+            default?: boolean | null;
+        };
+        /** Page[Template] */
+        Page_Template_: {
+            /** Items */
+            items: components["schemas"]["Template"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Template */
+        Template: {
+            /** Id */
+            id: string;
+            /**
+             * Name
+             * @description What you give as a new sandbox's `template`.
+             */
+            name: string;
+            /** Description */
+            description: string;
+            /**
+             * Owner
+             * @description Null if it is built in.
+             */
+            owner: string | null;
+            /** Is Yours */
+            is_yours: boolean;
+            /** Shared */
+            shared: boolean;
+            /**
+             * Version
+             * @description Null until it is built. A starter is, at first use.
+             */
+            version: string | null;
+            /** Version Number */
+            version_number: number | null;
+        };
+        /** TemplateChanges */
+        TemplateChanges: {
+            /** Description */
+            description?: string | null;
+            /**
+             * Shared
+             * @description Whether everyone on this server may use it.
+             */
+            shared?: boolean | null;
+        };
+        /** Page[TemplateVersion] */
+        Page_TemplateVersion_: {
+            /** Items */
+            items: components["schemas"]["TemplateVersion"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** TemplateVersion */
+        TemplateVersion: {
+            /** Id */
+            id: string;
+            /** Number */
+            number: number;
+            /**
+             * Size Bytes
+             * @description What it adds to the template that it lies on, if any.
+             */
+            size_bytes: number;
+            /** Env Names */
+            env_names: string[];
+            /** Services */
+            services: components["schemas"]["DeclaredService"][];
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** Sharing */
+        Sharing: {
+            /**
+             * Shared
+             * @description Whether everyone on this server may use it.
+             */
+            shared: boolean;
+        };
+        /** Build */
+        Build: {
+            /** Id */
+            id: string;
+            /**
+             * Template
+             * @description Null for the set-up of a new sandbox.
+             */
+            template: string | null;
+            /** Template Id */
+            template_id: string | null;
+            /** Source */
+            source: components["schemas"]["Published"] | components["schemas"]["Commands"] | components["schemas"]["Image"] | components["schemas"]["Upload"] | components["schemas"]["Starter"] | components["schemas"]["Git"] | components["schemas"]["Wait"];
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "queued" | "running" | "succeeded" | "failed";
+            /**
+             * Step
+             * @description What it is doing now.
+             */
+            step: string;
+            /**
+             * Waits For
+             * @description Another build, which must end first.
+             */
+            waits_for: string | null;
+            problem: components["schemas"]["SandboxProblem"] | null;
+            /**
+             * Version Number
+             * @description What it made, while that is kept.
+             */
+            version_number: number | null;
+            left_out: components["schemas"]["LeftOut"] | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Finished At */
+            finished_at: string | null;
+        };
+        /** Commands */
+        Commands: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "commands";
+            /** Base */
+            base: string;
+            /** Commands */
+            commands: string[];
+            /** User */
+            user: string;
+        };
+        /** Git */
+        Git: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "git";
+            /** Url */
+            url: string;
+            /** Ref */
+            ref?: string | null;
+        };
+        /** Image */
+        Image: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "image";
+            /** Image */
+            image: string;
+            /**
+             * Tls Verify
+             * @default true
+             */
+            tls_verify?: boolean;
+            /** Login Secret */
+            login_secret?: string | null;
+        };
+        /** LeftOut */
+        LeftOut: {
+            /**
+             * Items
+             * @description The first 200.
+             */
+            items: components["schemas"]["Omission"][];
+            /** Count */
+            count: number;
+        };
+        /** Omission */
+        Omission: {
+            /** Path */
+            path: string;
+            /**
+             * Reason
+             * @description For `logins` the file stays, less its passwords.
+             * @enum {string}
+             */
+            reason: "credentials" | "logins" | "history" | "temporary" | "chosen";
+        };
+        /** Published */
+        Published: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "sandbox";
+            /** Name */
+            name: string;
+            /** Exclude */
+            exclude: string[];
+            /** Keep */
+            keep: string[];
+        };
+        /** Starter */
+        Starter: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "starter";
+        };
+        /** Upload */
+        Upload: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "archive";
+        };
+        /**
+         * Wait
+         * @description A new sandbox that needs nothing but its template.
+         */
+        Wait: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "wait";
+        };
+        /** FromCommands */
+        FromCommands: {
+            /**
+             * Base
+             * @description The template to start from.
+             * @default base
+             */
+            base?: string;
+            /**
+             * Run
+             * @description Shell text, each run with `set -e`.
+             */
+            run: string[];
+            /**
+             * User
+             * @default user
+             */
+            user?: string;
+            /**
+             * Env
+             * @description For the commands, and for the template's sandboxes.
+             * @default {}
+             */
+            env?: {
+                [key: string]: string;
+            };
+            /**
+             * Services
+             * @default []
+             */
+            services?: components["schemas"]["NewService"][];
+        };
+        /** FromImage */
+        FromImage: {
+            /**
+             * Name
+             * @example alpine:3
+             */
+            name: string;
+            /**
+             * Tls Verify
+             * @description False also allows plain HTTP.
+             * @default true
+             */
+            tls_verify?: boolean;
+            /**
+             * Login Secret
+             * @description A secret of yours that holds `user:password`.
+             */
+            login_secret?: string | null;
+        };
+        /** FromSandbox */
+        FromSandbox: {
+            /**
+             * Exclude
+             * @description Also left out. A bare name matches all over the home.
+             * @default []
+             */
+            exclude?: string[];
+            /**
+             * Keep
+             * @description Kept, though they would be left out.
+             * @default []
+             */
+            keep?: string[];
+            /** Id */
+            id: string;
+            /**
+             * Services
+             * @description Whether its services go with it.
+             * @default true
+             */
+            services?: boolean;
+        };
+        /**
+         * NewBuild
+         * @description Give one of `sandbox`, `image` and `commands`.
+         */
+        NewBuild: {
+            /**
+             * Template
+             * @description The name of a template of yours. It is made if it is new.
+             * @example my-app
+             */
+            template: string;
+            /** Description */
+            description?: string | null;
+            sandbox?: components["schemas"]["FromSandbox"] | null;
+            image?: components["schemas"]["FromImage"] | null;
+            commands?: components["schemas"]["FromCommands"] | null;
+        };
+        /** Exclusions */
+        Exclusions: {
+            /**
+             * Exclude
+             * @description Also left out. A bare name matches all over the home.
+             * @default []
+             */
+            exclude?: string[];
+            /**
+             * Keep
+             * @description Kept, though they would be left out.
+             * @default []
+             */
+            keep?: string[];
+        };
+        /** Page[Build] */
+        Page_Build_: {
+            /** Items */
+            items: components["schemas"]["Build"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
         };
         /** Page[UsageSample] */
         Page_UsageSample_: {
@@ -2293,35 +3580,6 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_AuditEntry_"];
-                };
-            };
-            /** @description An error. */
-            default: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/problem+json": components["schemas"]["Problem"];
-                };
-            };
-        };
-    };
-    list_templates: {
-        parameters: {
-            query?: never;
-            header?: never;
-            path?: never;
-            cookie?: never;
-        };
-        requestBody?: never;
-        responses: {
-            /** @description OK */
-            200: {
-                headers: {
-                    [name: string]: unknown;
-                };
-                content: {
-                    "application/json": components["schemas"]["Page_Template_"];
                 };
             };
             /** @description An error. */
@@ -3202,6 +4460,1046 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["FileStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_contacts: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Contact_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    clear_contacts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    allow_host: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Allow"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_peers: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Peer_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_ports: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ListeningPort_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_previews: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Preview_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_preview: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewPreview"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Preview"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_preview: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                port: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_services: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Service_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_service: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ServiceOptions"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Service"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    remove_service: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restart_service: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Service"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    read_service_log: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The output. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_secrets: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Secret_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    put_secret: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The variable that it is given as. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SecretChanges"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Secret"];
+                };
+            };
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Secret"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_secret: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                /** @description The variable that it is given as. */
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_templates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Template_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_template: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                template_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Template"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_template: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                template_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    update_template: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                template_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TemplateChanges"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Template"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_versions: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                template_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_TemplateVersion_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_version: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                template_id: string;
+                number: number;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_all_templates: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Template_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    share_template: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                template_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Sharing"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Template"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_build: {
+        parameters: {
+            query?: {
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewBuild"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Build"];
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Build"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    upload_image: {
+        parameters: {
+            query: {
+                /** @description The name of a template of yours, or a new one. */
+                template: string;
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/x-tar": string;
+                "application/gzip": string;
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Build"];
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Build"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    preview_publish: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Exclusions"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["LeftOut"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_builds: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                template_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Build_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_build: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                build_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Build"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancel_build: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                build_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Build"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    read_build_log: {
+        parameters: {
+            query?: {
+                /** @description Keep sending until the build ends. */
+                follow?: boolean;
+                /** @description Characters to skip. */
+                offset?: number;
+            };
+            header?: never;
+            path: {
+                build_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The log. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "text/plain": string;
                 };
             };
             /** @description An error. */

@@ -24,7 +24,7 @@ export function useLoad<T>(load: () => Promise<T>): Load<T> {
 }
 
 /** Calls made during a run share the next one, so answers arrive in order and bursts cost two. */
-function oneAtATime(run: () => Promise<void>): () => Promise<void> {
+export function oneAtATime(run: () => Promise<void>): () => Promise<void> {
   let running = Promise.resolve();
   let next: Promise<void> | undefined;
   return () => {

@@ -6,6 +6,8 @@ type ServerEvent =
   | { type: "sandbox.deleted"; id: string }
   | { type: "sandbox.restored"; id: string }
   | { type: "checkpoints.changed"; id: string }
+  | { type: "previews.changed"; id: string }
+  | { type: "secrets.changed" }
   | { type: "access.changed" }
   | { type: "error"; code: string; detail: string };
 

@@ -1,7 +1,6 @@
 import { ChevronsDownUp, FilePlus, FolderPlus } from "lucide-react";
 import { IconButton } from "../ui/Button";
 import { useModel, useSession } from "../workbench/model";
-import { SideSwitch } from "../workbench/SideSwitch";
 import { FileTree } from "./FileTree";
 import "./files.css";
 
@@ -13,7 +12,7 @@ export function FilesPanel() {
   return (
     <section className="panel side-panel" aria-label="Files" data-area="files">
       <div className="panel-bar">
-        <SideSwitch />
+        <h2 className="panel-title">Files</h2>
         <IconButton
           icon={FilePlus}
           label="New file"

@@ -74,8 +74,8 @@ export function SleepDialog({ sandbox, onChanged, onClose }: SleepDialogProps) {
       onClose={onClose}
     >
       <p className="muted">
-        Each time counts from the last typing, API call or busy CPU in {sandbox.name}. An open tab
-        does not keep it awake.
+        Each time counts from the last typing, API call, visit to a preview or busy CPU in{" "}
+        {sandbox.name}. An open tab does not keep it awake.
       </p>
       {STEPS.map(({ field, label, hint, times }) => (
         <SelectField

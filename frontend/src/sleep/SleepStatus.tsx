@@ -13,6 +13,7 @@ const CAUSES: Record<Sandbox["last_activity"], string> = {
   typing: "typing",
   api: "API calls",
   cpu: "a busy CPU",
+  preview: "a preview",
 };
 const VERBS: Record<Step["state"], string> = {
   paused: "pauses",

@@ -1,4 +1,4 @@
-import { LogOut, Plus, SquareTerminal, TriangleAlert } from "lucide-react";
+import { LogOut, Plus, Repeat, SquareTerminal, TriangleAlert } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef } from "react";
 import { Button, IconButton } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
@@ -69,7 +69,8 @@ function TerminalTab({ screen, active }: { screen: TerminalScreen; active: boole
   const exited = useStore(screen).link.status === "exited";
   return (
     <Tab
-      icon={SquareTerminal}
+      icon={screen.service ? Repeat : SquareTerminal}
+      title={screen.service ? "A service. Closing its tab leaves it running." : undefined}
       name={screen.name}
       note={exited ? "exited" : undefined}
       active={active}

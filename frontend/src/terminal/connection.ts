@@ -17,6 +17,8 @@ export interface TerminalServices {
   session: Session;
   /** Finishes the editor's saves. Returns null if none is due. */
   pendingSaves(): Promise<void> | null;
+  /** Opens a link that leads into the sandbox, and says whether it does. */
+  followLink(link: string): boolean;
 }
 
 const ACK_BYTES = 16 * 1024;

@@ -15,10 +15,11 @@ interface ScreenState {
 /** One terminal's screen. It lives on, connected, while another tab is shown in its place. */
 export class TerminalScreen extends Store<ScreenState> {
   readonly id: string;
-  readonly number: number;
+  /** A shell has a number, and a service has its name. */
+  readonly label: number | string;
   readonly #services: TerminalServices;
   readonly #element = document.createElement("div");
-  readonly #xterm = createXterm();
+  readonly #xterm = createXterm((link) => this.#services.followLink(link));
   readonly #fit = new FitAddon();
   readonly #resizes = new ResizeObserver(() => void this.#layOut());
   readonly #stopTheming = onThemeChange(() => {
@@ -26,10 +27,10 @@ export class TerminalScreen extends Store<ScreenState> {
   });
   #connection: TerminalConnection | null = null;
 
-  constructor(services: TerminalServices, id: string, number: number) {
+  constructor(services: TerminalServices, id: string, label: number | string) {
     super({ link: { status: "connecting" }, opened: false });
     this.id = id;
-    this.number = number;
+    this.label = label;
     this.#services = services;
     this.#element.className = "terminal-screen";
     this.#xterm.loadAddon(this.#fit);
@@ -37,7 +38,11 @@ export class TerminalScreen extends Store<ScreenState> {
   }
 
   get name(): string {
-    return `Terminal ${this.number}`;
+    return this.service ?? `Terminal ${this.label}`;
+  }
+
+  get service(): string | null {
+    return typeof this.label === "string" ? this.label : null;
   }
 
   /** Shows the screen in `parent`. The returned function takes it out again. */

@@ -1,4 +1,4 @@
-import { allItems, api, body, hasCode, messageOf } from "../api/client";
+import { allItems, api, body, hasCode, messageOf, type Schemas } from "../api/client";
 import { isTransient, NO_WAKE, RETRY_MS } from "../workbench/calls";
 import { currentArea, focusArea } from "../workbench/focus";
 import type { Phase } from "../workbench/session";
@@ -28,6 +28,8 @@ export class Terminals extends Store<TerminalsState> {
   readonly #services: TerminalServices;
   readonly #storage: SandboxStorage;
   readonly #options;
+  /** The terminals of services whose tabs were closed. */
+  readonly #hidden = new Set<string>();
 
   constructor(services: TerminalServices, storage: SandboxStorage) {
     super({ open: [], active: null, loading: false, error: null });
@@ -37,25 +39,31 @@ export class Terminals extends Store<TerminalsState> {
     this.#options = { params: { path: { sandbox_id: session.id } }, headers: NO_WAKE };
     session.onLiveChange((live) => live && void this.sync());
     session.subscribe(() => {
-      if (!WITHOUT_PROCESSES.includes(session.phase) || !this.state.active) return;
+      if (!WITHOUT_PROCESSES.includes(session.phase) || this.state.open.length === 0) return;
       // The keyboard stays in the panel, where a key can wake the sandbox.
       if (currentArea() === "terminal") focusArea("terminal");
       for (const screen of this.state.open) this.#remove(screen);
     });
   }
 
-  /** Matches the tabs to the sandbox's terminals, and opens one if it has none. */
+  /** Matches the tabs to the sandbox's terminals, and opens a shell if it has none. */
   async sync(): Promise<void> {
     if (this.state.loading || !this.#services.session.live) return;
     this.update({ loading: true, error: null });
     try {
       const before = this.state.open.filter(({ state }) => state.link.status !== "exited");
       const lastActive = this.#storage.read<string>("terminal");
-      const ids = await this.#list();
+      const found = await allItems(() => api.GET(ROUTE, this.#options));
+      const ids = found.map(({ id }) => id);
+      const shells = found.filter(({ service }) => !service).map(({ id }) => id);
       // A restore or restart can be too quick for the page to see the stop that hung these up.
-      const lost = [...before, ...(ids.length === 0 ? this.state.open.filter(wasHungUp) : [])];
+      const lost = [...before, ...(shells.length === 0 ? this.state.open.filter(wasHungUp) : [])];
       for (const screen of lost) if (!ids.includes(screen.id)) this.#remove(screen);
-      const screens = (ids.length > 0 ? ids : [await this.#spawn()]).map((id) => this.#add(id));
+      if (shells.length === 0) shells.push(await this.#spawn());
+      const screens = shells.map((id) => this.#add(id));
+      for (const { id, service } of found) {
+        if (service && !this.#hidden.has(id)) screens.push(this.#add(id, service));
+      }
       const active = this.state.active ?? screens.find(({ id }) => id === lastActive);
       this.update({ active: active ?? screens[0] ?? null });
     } catch (error) {
@@ -70,14 +78,37 @@ export class Terminals extends Store<TerminalsState> {
     this.activate(this.#add(await this.#spawn(cwd)));
   }
 
+  /** Gives each running service a tab. One that has exited keeps a tab that shows its output. */
+  followServices(services: Schemas["Service"][]): void {
+    if (this.state.loading) return;
+    const { open, active } = this.state;
+    for (const { name, terminal_id: id } of services) {
+      if (!id || this.#hidden.has(id)) continue;
+      const screen = this.#add(id, name);
+      if (!active || (active.service === name && active !== screen)) this.activate(screen);
+    }
+    for (const screen of open.filter(({ service }) => service)) {
+      const now = services.find(({ name }) => name === screen.service);
+      const showsItsEnd = now?.state === "exited" && screen.state.opened;
+      if (now?.terminal_id !== screen.id && !showsItsEnd) this.#remove(screen);
+    }
+  }
+
+  showService(id: string, name: string): void {
+    this.#hidden.delete(id);
+    this.activate(this.#add(id, name));
+  }
+
   activate(screen: TerminalScreen): void {
     this.#storage.write("terminal", screen.id);
     this.update({ active: screen });
   }
 
-  /** Ends the terminal's processes and closes its tab. */
+  /** Closes the terminal's tab, and ends its processes unless they are a service's. */
   async close(screen: TerminalScreen): Promise<void> {
-    if (screen.state.link.status !== "exited") {
+    if (screen.service) {
+      this.#hidden.add(screen.id);
+    } else if (screen.state.link.status !== "exited") {
       const path = { sandbox_id: this.#services.session.id, terminal_id: screen.id };
       const options = { ...this.#options, params: { path } };
       await api.DELETE(`${ROUTE}/{terminal_id}`, options).catch((error) => {
@@ -87,26 +118,22 @@ export class Terminals extends Store<TerminalsState> {
     this.#remove(screen);
   }
 
-  async #list(): Promise<string[]> {
-    const terminals = await allItems(() => api.GET(ROUTE, this.#options));
-    return terminals.map(({ id }) => id);
-  }
-
   async #spawn(cwd?: string): Promise<string> {
     const { id } = await body(api.POST(ROUTE, { ...this.#options, body: { cwd } }));
     return id;
   }
 
-  #add(id: string): TerminalScreen {
+  #add(id: string, service?: string): TerminalScreen {
     const { open } = this.state;
     const known = open.find((screen) => screen.id === id);
     if (known) return known;
-    const number = Math.max(0, ...open.map((screen) => screen.number)) + 1;
-    const screen = new TerminalScreen(this.#services, id, number);
+    const number =
+      Math.max(0, ...open.map(({ label }) => (typeof label === "number" ? label : 0))) + 1;
+    const screen = new TerminalScreen(this.#services, id, service ?? number);
     screen.subscribe(() => {
       if (screen.state.link.status !== "gone") return;
       this.#remove(screen);
-      void this.sync();
+      if (!service) void this.sync();
     });
     this.update({ open: [...open, screen], error: null });
     return screen;

@@ -10,7 +10,12 @@ const FONT_SIZE = 13.4;
 const HUES = ["black", "red", "green", "yellow", "blue", "magenta", "cyan", "white"] as const;
 const SOFTWARE_RENDERERS = /swiftshader|llvmpipe|softpipe|software|basic render/i;
 
-export function createXterm(): Terminal {
+export function createXterm(followLink: (url: string) => boolean): Terminal {
+  // A plain click only selects: what a program prints should not be one slip away from opening.
+  function openLink(event: MouseEvent, url: string): void {
+    if (hasModifier(event) && !followLink(url)) window.open(url, "_blank", "noopener,noreferrer");
+  }
+
   const xterm = new Terminal({
     allowProposedApi: true,
     cursorBlink: true,
@@ -83,11 +88,6 @@ function hasGpu(): boolean {
 
 function fontFamily(): string {
   return getComputedStyle(document.documentElement).getPropertyValue("--font-mono");
-}
-
-/** A plain click only selects: what a program prints should not be one slip away from opening. */
-function openLink(event: MouseEvent, url: string): void {
-  if (hasModifier(event)) window.open(url, "_blank", "noopener,noreferrer");
 }
 
 /** Returns whether the key copies or pastes. On a Mac the Command keys already do. */

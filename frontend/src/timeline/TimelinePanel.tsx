@@ -6,7 +6,6 @@ import { EmptyState } from "../ui/EmptyState";
 import { Spinner } from "../ui/Spinner";
 import { useArea } from "../workbench/focus";
 import { useModel } from "../workbench/model";
-import { SideSwitch } from "../workbench/SideSwitch";
 import { useStore } from "../workbench/store";
 import { takeCheckpoint, undoRestore } from "./actions";
 import { Changes } from "./Changes";
@@ -20,7 +19,7 @@ export default function TimelinePanel() {
   return (
     <section className="panel side-panel" aria-label="Timeline" data-area="files">
       <div className="panel-bar">
-        <SideSwitch />
+        <h2 className="panel-title">Timeline</h2>
       </div>
       <NewCheckpoint />
       <UndoOffer />

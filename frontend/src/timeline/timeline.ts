@@ -10,9 +10,7 @@ export interface DiffTarget {
 }
 
 interface TimelineState {
-  /** Whether the side panel shows the timeline. Nothing is read until it does. */
-  open: boolean;
-  /** Newest first. Null until they have been read. */
+  /** Newest first. Null until the side panel has shown them. */
   checkpoints: Checkpoint[] | null;
   error: string | null;
   /** The one whose changes are listed. */
@@ -33,7 +31,6 @@ export class Timeline extends Store<TimelineState> {
 
   constructor(session: Session) {
     super({
-      open: false,
       checkpoints: null,
       error: null,
       chosen: null,
@@ -42,11 +39,6 @@ export class Timeline extends Store<TimelineState> {
       revision: 0,
     });
     this.#session = session;
-  }
-
-  setOpen(open: boolean): void {
-    this.update({ open });
-    if (open) void this.reload();
   }
 
   handle(event: FeedEvent): void {

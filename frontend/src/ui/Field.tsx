@@ -27,6 +27,17 @@ export function SelectField({ label, hint, ...select }: Labelled & ComponentProp
   );
 }
 
+export function TextAreaField({ label, hint, ...area }: Labelled & ComponentProps<"textarea">) {
+  const id = useId();
+  return (
+    <div className="field">
+      <label htmlFor={id}>{label}</label>
+      <textarea id={id} autoComplete="off" aria-describedby={hint && `${id}-hint`} {...area} />
+      <Hint id={id} hint={hint} />
+    </div>
+  );
+}
+
 function Hint({ id, hint }: { id: string; hint: string | undefined }) {
   if (!hint) return null;
   return (

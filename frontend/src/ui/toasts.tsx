@@ -1,4 +1,4 @@
-import { CircleAlert, CircleCheck, X } from "lucide-react";
+import { CircleAlert, CircleCheck, type LucideIcon, X } from "lucide-react";
 import { useEffect, useState } from "react";
 import { hasCode, messageOf, signInUrl } from "../api/client";
 import { Button, IconButton } from "./Button";
@@ -10,6 +10,8 @@ interface Toast {
   title: string;
   detail?: string;
   error?: boolean;
+  /** For news, which is neither a success nor an error. */
+  icon?: LucideIcon;
   action?: Action;
 }
 
@@ -57,7 +59,7 @@ export function Toasts() {
   );
 }
 
-function ToastView({ id, title, detail, error, action }: Toast & { id: number }) {
+function ToastView({ id, title, detail, error, icon: Icon, action }: Toast & { id: number }) {
   const [held, setHeld] = useState(false);
 
   useEffect(() => {
@@ -76,7 +78,8 @@ function ToastView({ id, title, detail, error, action }: Toast & { id: number })
       onFocus={() => setHeld(true)}
       onBlur={() => setHeld(false)}
     >
-      {error ? <CircleAlert aria-hidden /> : <CircleCheck aria-hidden />}
+      {Icon && <Icon className="toast-news" aria-hidden />}
+      {!Icon && (error ? <CircleAlert aria-hidden /> : <CircleCheck aria-hidden />)}
       <div className="toast-text">
         <p>{title}</p>
         {detail && <p className="muted">{detail}</p>}

@@ -1,25 +1,42 @@
 import { useState } from "react";
 import { Group, type GroupProps, Panel, Separator } from "react-resizable-panels";
 import { EditorPanel } from "../editor/EditorPanel";
+import { PreviewPanel } from "../preview/PreviewPanel";
 import { TerminalPanel } from "../terminal/TerminalPanel";
 import { useModel } from "./model";
 import { SidePanel } from "./SidePanel";
+import { SideRail } from "./SideRail";
+import { useStore } from "./store";
 
 /** The only place that knows where the panels are. */
 export function Layout() {
   return (
-    <Split id="columns" orientation="horizontal">
-      <Panel
-        id="files"
-        defaultSize={280}
-        minSize={140}
-        maxSize="40%"
-        groupResizeBehavior="preserve-pixel-size"
-      >
-        <SidePanel />
-      </Panel>
-      <Separator className="splitter" aria-label="Resize the file tree" />
-      <Panel id="work">
+    <div className="workbench-layout">
+      <SideRail />
+      <Split id="columns" orientation="horizontal">
+        <Panel
+          id="files"
+          defaultSize={264}
+          minSize={140}
+          maxSize="40%"
+          groupResizeBehavior="preserve-pixel-size"
+        >
+          <SidePanel />
+        </Panel>
+        <Separator className="splitter" aria-label="Resize the file tree" />
+        <Panel id="work">
+          <Work />
+        </Panel>
+      </Split>
+    </div>
+  );
+}
+
+function Work() {
+  const { address } = useStore(useModel().preview);
+  return (
+    <Split id="beside" orientation="horizontal">
+      <Panel id="code" minSize={160}>
         <Split id="rows" orientation="vertical">
           <Panel id="editor" minSize={72}>
             <EditorPanel />
@@ -30,6 +47,14 @@ export function Layout() {
           </Panel>
         </Split>
       </Panel>
+      {address && (
+        <>
+          <Separator className="splitter" aria-label="Resize the preview" />
+          <Panel id="preview" defaultSize="46%" minSize={220}>
+            <PreviewPanel address={address} />
+          </Panel>
+        </>
+      )}
     </Split>
   );
 }

@@ -14,6 +14,7 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { signInUrl } from "../api/client";
+import { BuildLog } from "../templates/BuildLog";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { ProgressBar } from "../ui/ProgressBar";
@@ -32,13 +33,16 @@ interface Description {
 /** Fills the page while there is no work to show. */
 export function PhasePage() {
   const description = useDescription();
+  const { state, phase } = useSession();
   if (!description) return null;
+  const setup = state.sandbox?.setup;
   const { icon, title, detail, action } = description;
   return (
     <div className="phase-page" role="status">
       <EmptyState icon={icon} title={title} actions={action}>
         {detail}
       </EmptyState>
+      {setup && !setup.is_done && <BuildLog key={phase} id={setup.build_id} />}
     </div>
   );
 }
@@ -92,6 +96,12 @@ function useDescription(): Description | null {
         ),
       };
     case "starting":
+      if (progress?.doing === "preparing")
+        return {
+          icon: LoaderCircle,
+          title: "Preparing the sandbox…",
+          detail: progress.step ?? undefined,
+        };
       if (progress?.doing !== "restoring")
         return { icon: LoaderCircle, title: "Starting the sandbox…" };
       return {
@@ -159,7 +169,7 @@ function useDescription(): Description | null {
         action: (
           <>
             {start("Try again")}
-            <Button small={wasLive} onClick={() => model.timeline.setOpen(true)}>
+            <Button small={wasLive} onClick={() => model.side.show("Timeline")}>
               Open the timeline
             </Button>
           </>

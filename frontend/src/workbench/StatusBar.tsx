@@ -1,6 +1,7 @@
 import { Keyboard } from "lucide-react";
 import { useState } from "react";
 import { DocumentStatus } from "../editor/DocumentStatus";
+import { PortsStatus } from "../ports/PortsStatus";
 import { SleepStatus } from "../sleep/SleepStatus";
 import { IconButton } from "../ui/Button";
 import { UsageMeters } from "../usage/UsageMeters";
@@ -21,6 +22,7 @@ export function StatusBar() {
         <>
           <UsageMeters sandbox={sandbox} />
           {sandbox.state !== "starting" && !sandbox.progress && <SleepStatus sandbox={sandbox} />}
+          <PortsStatus />
         </>
       )}
       <div className="status-items">

@@ -1,6 +1,7 @@
 import { useEffect } from "react";
 import { useEvents } from "../events/useEvents";
 import { SleepWarning } from "../sleep/SleepWarning";
+import { SetupNotice } from "../templates/SetupNotice";
 import { usePolling } from "../ui/usePolling";
 import { Header } from "./Header";
 import { Layout } from "./Layout";
@@ -11,29 +12,34 @@ import type { Phase } from "./session";
 import { useStore } from "./store";
 
 const POLL_MS = 3000;
+const PORTS_POLL_MS = 2000;
 const ENDED: Phase[] = ["deleted", "signed_out"];
 
 export function Workbench() {
-  const { documents, terminals, timeline } = useModel();
+  const { documents, terminals, timeline, side, ports, contacts } = useModel();
   const session = useSession();
-  const timelineOpen = useStore(timeline).open;
+  useStore(side);
   const link = useEvents((event) => {
     session.handle(event);
     timeline.handle(event);
+    ports.handle(event);
     if (event.type === "sandbox.restored" && event.id === session.id) void terminals.sync();
   });
   useEffect(() => session.setLink(link), [session, link]);
   // Activity moves the sleep schedule without an event.
   usePolling(() => session.refresh(), POLL_MS, !ENDED.includes(session.phase));
+  usePolling(ports.reload, PORTS_POLL_MS, session.live);
+  usePolling(contacts.reload, POLL_MS, session.live);
 
   // Once there is work on screen it stays there, whatever becomes of the sandbox.
   const showWork =
-    session.phase === "deleted" ? documents.hasUnsaved : session.wasLive || timelineOpen;
+    session.phase === "deleted" ? documents.hasUnsaved : session.wasLive || side.wasUsed;
   return (
     <div className="workbench">
       <Header />
       <main className="workbench-main">
         <SleepWarning>{showWork && <PhaseBanner />}</SleepWarning>
+        {session.live && session.state.sandbox && <SetupNotice sandbox={session.state.sandbox} />}
         {showWork ? <Layout /> : <PhasePage />}
       </main>
       <StatusBar />

@@ -2,7 +2,7 @@ import { useEffect, useEffectEvent } from "react";
 import { Store, useStore } from "./store";
 
 /** The parts of the page that F6 steps through. Each marks its element with `data-area`. */
-const AREAS = ["header", "files", "editor", "terminal"] as const;
+const AREAS = ["header", "files", "editor", "terminal", "preview"] as const;
 export type Area = (typeof AREAS)[number];
 
 class FocusRequest extends Store<{ area: Area | null }> {
@@ -11,7 +11,7 @@ class FocusRequest extends Store<{ area: Area | null }> {
   }
 }
 
-const CONTROL = ":is(a[href], button:enabled):not([tabindex='-1'])";
+const CONTROL = ":is(a[href], button:enabled, input:checked):not([tabindex='-1'])";
 const request = new FocusRequest({ area: null });
 // A request that is still waiting must not pull the user out of wherever they went meanwhile.
 addEventListener("focusin", () => request.set(null));
@@ -27,8 +27,9 @@ export function currentArea(): Area | undefined {
 }
 
 export function focusNextArea(step: 1 | -1): void {
-  const index = AREAS.indexOf(currentArea() ?? "header");
-  request.set(AREAS.at((index + step) % AREAS.length) ?? null);
+  const shown = AREAS.filter((area) => document.querySelector(`[data-area="${area}"]`));
+  const index = shown.indexOf(currentArea() ?? "header");
+  request.set(shown.at((index + step) % shown.length) ?? null);
 }
 
 /** Answers `focusArea` once `ready`: with `content` if given, or else the area's first control. */

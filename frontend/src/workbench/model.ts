@@ -4,9 +4,14 @@ import { Drafts } from "../editor/drafts";
 import { FileApi } from "../files/api";
 import { Explorer } from "../files/explorer";
 import { FolderWatcher } from "../files/watcher";
+import { Contacts } from "../network/contacts";
+import { offerNewPorts } from "../ports/offers";
+import { Ports } from "../ports/ports";
+import { Preview } from "../preview/preview";
 import { Terminals } from "../terminal/terminals";
 import { Timeline } from "../timeline/timeline";
 import { Session } from "./session";
+import { Side } from "./side";
 import { SandboxStorage } from "./storage";
 import { useStore } from "./store";
 
@@ -22,9 +27,17 @@ export function createModel(sandboxId: string) {
   const documents = new Documents({ session, files, watcher, drafts }, storage);
   const explorer = new Explorer({ session, files, watcher, storage });
   const pendingSaves = () => documents.pendingSaves();
-  const terminals = new Terminals({ session, pendingSaves }, storage);
+  const preview = new Preview(session, storage);
+  const followLink = (link: string) => preview.follow(link);
+  const terminals = new Terminals({ session, pendingSaves, followLink }, storage);
   const timeline = new Timeline(session);
+  const side = new Side();
+  const ports = new Ports(session);
+  const contacts = new Contacts(session, side, storage);
 
+  offerNewPorts(ports, preview);
+  ports.subscribe(() => session.live && terminals.followServices(ports.state.services));
+  side.subscribe(() => side.state.view === "Timeline" && void timeline.reload());
   explorer.select(documents.state.active?.state.path ?? null);
   documents.subscribe(() => {
     const { active } = documents.state;
@@ -34,7 +47,19 @@ export function createModel(sandboxId: string) {
   session.subscribe(() => {
     if (session.phase === "deleted" && !documents.hasUnsaved) storage.clear();
   });
-  return { session, storage, files, documents, explorer, terminals, timeline };
+  return {
+    session,
+    storage,
+    files,
+    documents,
+    explorer,
+    terminals,
+    timeline,
+    side,
+    ports,
+    preview,
+    contacts,
+  };
 }
 
 export const ModelContext = createContext<Model | null>(null);

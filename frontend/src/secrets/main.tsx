@@ -1,0 +1,4 @@
+import { mount } from "../ui/mount";
+import { Secrets } from "./Secrets";
+
+mount(() => <Secrets />);
