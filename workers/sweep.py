@@ -75,7 +75,7 @@ def _put_the_idle_to_sleep(now: datetime) -> None:
         if due == State.ARCHIVED:
             has_failed = sandbox.problem_code == ARCHIVE_FAILED or sandbox.state == State.FAILED
             resting = has_failed and sandbox.updated_at > now - _RETRY_AFTER
-            if archives < _MOST_IDLE_ARCHIVES and not resting:
+            if archives < _MOST_IDLE_ARCHIVES and sandbox.has_disk and not resting:
                 archives += 1
             else:
                 due = State.STOPPED if sandbox.state in (State.RUNNING, State.PAUSED) else None

@@ -143,7 +143,7 @@ class _Reader:
         return {name: text for name, text in texts.items() if text.strip()}
 
     def ports(self, value: object) -> list[int]:
-        ports = []
+        ports: list[int] = []
         for item in value if isinstance(value, list) else [value]:
             match = re.fullmatch(r"(?:localhost:|127\.0\.0\.1:)?([0-9]{1,5})", str(item).strip())
             if match and 1 <= int(match[1]) <= 65_535 and len(ports) < MAX_PORTS:

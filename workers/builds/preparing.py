@@ -57,9 +57,8 @@ def prepare(job: Job) -> Problem | None:
         raise
     except Exception as error:
         job.runtime.stop(sandbox.id, gracefully=False)
-        failure = as_problem(error, f"set up sandbox {sandbox.id}")
-        journal.finish(failure)
-        raise failure from error
+        journal.finish(as_problem(error, f"set up sandbox {sandbox.id}"))
+        raise
     with transaction.atomic():
         journal.finish(problem)
         _note(sandbox, is_done=True, has_disk=True)

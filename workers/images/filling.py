@@ -6,6 +6,7 @@ the process.
 """
 
 import os
+import resource
 import sys
 from pathlib import Path
 
@@ -14,6 +15,7 @@ from guest.protocol import StreamError
 from workers.linux import libc, loop, mounts
 
 _CLONE_NEWUSER = 0x10000000
+_MAX_MEMORY = 1024**3
 # Just below the ranges that sandboxes get.
 _ID_MAP = f"0 {0x4FFF_0000} 65536"
 
@@ -24,6 +26,7 @@ def main(image: Path, max_bytes: int) -> None:
             options = {"source": device, "noinit_itable": None}
             root = mounts.detached("ext4", options, mounts.NO_DEV | mounts.NO_SUID, namespace)
         libc.call("setns", namespace, _CLONE_NEWUSER)
+    resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY, _MAX_MEMORY))
     os.setgroups([])
     os.setresgid(0, 0, 0)
     os.setresuid(0, 0, 0)

@@ -12,6 +12,7 @@ from sandboxes.errors import Conflict, Problem
 from sandboxes.models import AWAKE, Operation, Sandbox, State
 from sandboxes.states import transition
 from workers.builds import preparing
+from workers.builds.journal import Cancelled
 from workers.disks import space
 from workers.disks.disk import Disk
 from workers.lifecycle.booting import boot
@@ -40,6 +41,8 @@ def start(job: Job) -> None:
         except Exception as error:
             problem = as_problem(error, f"start sandbox {sandbox.id}")
             state = State.ARCHIVED if sandbox.disk_is_archived else State.FAILED
+            if isinstance(error, Cancelled) and not sandbox.disk_is_archived:
+                state = State.STOPPED
             transition(sandbox, state, actor=job.actor, problem=problem)
             raise problem from error
     if sandbox.services:
