@@ -1,5 +1,7 @@
 """Real Chromium. A test fails if a page throws, or asks another site for anything."""
 
+import json
+import re
 import shutil
 from urllib.parse import urlsplit
 
@@ -8,33 +10,52 @@ from playwright.sync_api import expect, sync_playwright
 
 TIMEOUT_MS = 20_000
 LAPTOP = {"width": 1366, "height": 768}
+CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 
 
 @pytest.fixture(scope="session")
 def browser():
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
+    if CHROMIUM is None:
         pytest.fail("Chromium is not installed. Run scripts/test, which installs it.")
     expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=chromium)
+        yield playwright.chromium.launch(executable_path=CHROMIUM)
 
 
 @pytest.fixture
-def new_page(browser, server):
+def new_page(browser, server, tmp_path_factory):
     """Open a page in a browser profile of its own, signed in as `account` if one is given."""
     contexts, faults = [], []
 
+    ours = re.compile(rf"(\d+-[a-z0-9]{{12}}\.)?{re.escape(urlsplit(server.url).netloc)}")
+
     def check_site(url):
+        """The app and the previews below its name are ours."""
         parts = urlsplit(url)
-        if parts.scheme not in ("blob", "data") and parts.netloc != urlsplit(server.url).netloc:
+        if parts.scheme not in ("blob", "data") and not ours.fullmatch(parts.netloc):
             faults.append(f"request to another site: {url}")
 
+    def note_error(error):
+        # Django's admin does not expect that a frame is denied storage along with cookies.
+        if not ("'localStorage'" in error.message and "/static/admin/" in error.stack):
+            faults.append(f"uncaught: {error.stack}")
+
+    def new_context(blocks_third_party_cookies=None, **options):
+        if blocks_third_party_cookies is None:
+            return browser.new_context(**options)
+        # Only a profile on disk has this setting.
+        profile = tmp_path_factory.mktemp("profile")
+        (profile / "Default").mkdir()
+        preferences = {"profile": {"cookie_controls_mode": int(blocks_third_party_cookies)}}
+        (profile / "Default/Preferences").write_text(json.dumps(preferences))
+        launch = browser.browser_type.launch_persistent_context
+        return launch(profile, executable_path=CHROMIUM, **options)
+
     def open_page(account=None, **options):
-        context = browser.new_context(base_url=server.url, **{"viewport": LAPTOP, **options})
+        context = new_context(base_url=server.url, **{"viewport": LAPTOP, **options})
         contexts.append(context)
         context.set_default_timeout(TIMEOUT_MS)
-        context.on("weberror", lambda event: faults.append(f"uncaught: {event.error.stack}"))
+        context.on("weberror", lambda event: note_error(event.error))
         context.on("request", lambda request: check_site(request.url))
         context.on("page", lambda page: page.on("websocket", lambda ws: check_site(ws.url)))
         page = context.new_page()

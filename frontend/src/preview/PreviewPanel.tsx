@@ -1,5 +1,5 @@
 import { ExternalLink, Moon, RotateCw, Share2, X } from "lucide-react";
-import { type FormEvent, useState } from "react";
+import { type FormEvent, useEffect, useRef, useState } from "react";
 import { SharingTag } from "../ports/SharingTag";
 import { sharingItems } from "../ports/sharing";
 import { IconButton } from "../ui/Button";
@@ -115,11 +115,28 @@ function AddressBar({ address }: { address: Address }) {
 }
 
 function Frame({ src, port }: { src: string; port: number }) {
+  const { preview } = useModel();
+  const frame = useRef<HTMLIFrameElement>(null);
   const [loaded, setLoaded] = useState(false);
+
+  // The page for a closed port links to the open ones in this way.
+  useEffect(() => {
+    function onMessage({ source, data }: MessageEvent) {
+      const asked: unknown = data?.forkyardPort;
+      // Opening one wakes the sandbox, so it takes a click, which the frame shares with this page.
+      const wasClicked =
+        source === frame.current?.contentWindow && navigator.userActivation.isActive;
+      if (wasClicked && Number.isInteger(asked)) preview.follow(`http://localhost:${asked}/`);
+    }
+    addEventListener("message", onMessage);
+    return () => removeEventListener("message", onMessage);
+  }, [preview]);
+
   return (
     <div className="panel-body">
       {!loaded && <Spinner label={`Waiting for port ${port}…`} />}
       <iframe
+        ref={frame}
         title={`Preview of port ${port}`}
         src={src}
         sandbox={PERMITTED}
