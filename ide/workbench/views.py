@@ -27,5 +27,11 @@ def workbench(request: SignedInRequest, sandbox_id: str) -> HttpResponse:
 
 
 @require_safe
+@login_required
+def templates(request: SignedInRequest) -> HttpResponse:
+    return render(request, "templates.html")
+
+
+@require_safe
 def api_reference(request: HttpRequest) -> HttpResponse:
     return render(request, "api_reference.html")

@@ -22,6 +22,7 @@ _MAX_NOTES = 30
 _MAX_VALUE = 8192
 # These ask for nothing to be done.
 _DESCRIPTIVE = ("name", "$schema")
+_PORT = re.compile(r"(?:localhost:|127\.0\.0\.1:)?([0-9]{1,5})(?:\.0)?")
 _VARIABLE = re.compile(r"\$\{(containerEnv|localEnv|env):([^}:]*)(?::([^}]*))?\}|\$\{(\w+)\}")
 
 
@@ -67,6 +68,8 @@ def _parse(content: bytes) -> dict[str, Any]:
         if len(content) > MAX_BYTES:
             raise ValueError(f"it is larger than {MAX_BYTES // 1024} KB")
         text = content.decode(json.detect_encoding(content))
+        if not text.strip():
+            raise ValueError("it is empty")
         settings = json5.loads(re.sub(r"\r\n?", "\n", text))
         if not isinstance(settings, dict):
             raise ValueError("it must hold one object, in braces")
@@ -145,7 +148,7 @@ class _Reader:
     def ports(self, value: object) -> list[int]:
         ports: list[int] = []
         for item in value if isinstance(value, list) else [value]:
-            match = re.fullmatch(r"(?:localhost:|127\.0\.0\.1:)?([0-9]{1,5})", str(item).strip())
+            match = _PORT.fullmatch(str(item).strip())
             if match and 1 <= int(match[1]) <= 65_535 and len(ports) < MAX_PORTS:
                 ports.append(int(match[1]))
             else:

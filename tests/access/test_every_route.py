@@ -34,6 +34,7 @@ class Rule:
 
 
 BOX = "/api/v1/sandboxes/{sandbox_id}"
+TEMPLATE = "/api/v1/templates/{template_id}"
 EMPTY_TAR = bytes(1024)
 OWNER = Rule(Who.OWNER)
 FILE = Rule(Who.OWNER, query="?path=.bashrc")
@@ -51,7 +52,9 @@ RULES = {
     "PAGE /api/v1/": Rule(Who.ANYONE),
     "PAGE /": Rule(Who.USER),
     "PAGE /password": Rule(Who.USER),
+    "PAGE /templates": Rule(Who.USER),
     "PAGE /keys": Rule(Who.USER),
+    "PAGE /secrets": Rule(Who.USER),
     "PAGE /people": Rule(Who.ADMIN),
     "PAGE /s/{sandbox_id}": OWNER,
     "PAGE /s/{sandbox_id}/preview/{port}": OWNER,
@@ -63,6 +66,19 @@ RULES = {
     "GET /api/v1/me": Rule(Who.USER),
     "GET /api/v1/limits": Rule(Who.USER),
     "GET /api/v1/templates": Rule(Who.USER),
+    "GET /api/v1/all-templates": Rule(Who.ADMIN),
+    "PATCH /api/v1/all-templates/{template_id}": Rule(Who.ADMIN, {"shared": False}),
+    "POST /api/v1/builds": Rule(Who.USER, {"template": "b", "commands": {"run": ["false"]}}),
+    "PUT /api/v1/builds/archive": Rule(Who.USER, query="?template=c&wait=false", content=EMPTY_TAR),
+    "GET /api/v1/builds/{build_id}": OWNER,
+    "GET /api/v1/builds/{build_id}/log": OWNER,
+    "POST /api/v1/builds/{build_id}/cancel": OWNER,
+    f"GET {TEMPLATE}": OWNER,
+    f"PATCH {TEMPLATE}": Rule(Who.OWNER, {"description": "mine"}),
+    f"GET {TEMPLATE}/builds": OWNER,
+    f"GET {TEMPLATE}/versions": OWNER,
+    f"DELETE {TEMPLATE}/versions/{{number}}": OWNER,
+    f"DELETE {TEMPLATE}": OWNER,
     "GET /api/v1/keys": Rule(Who.USER),
     "POST /api/v1/keys": Rule(Who.USER, {"name": "another"}),
     "DELETE /api/v1/keys/{key_id}": OWNER,
@@ -105,6 +121,7 @@ RULES = {
     f"POST {BOX}/services/{{name}}/restart": OWNER,
     f"GET {BOX}/services/{{name}}/log": OWNER,
     f"DELETE {BOX}/services/{{name}}": OWNER,
+    f"POST {BOX}/publish-preview": OWNER,
     f"GET {BOX}/usage": OWNER,
     f"POST {BOX}/checkpoints": OWNER,
     f"GET {BOX}/checkpoints": OWNER,
@@ -203,6 +220,7 @@ def test_every_rule_holds(server, api, callers):
     anonymous, owner, stranger, admin = callers
     sandbox = create(api)
     terminal = api.post(f"/sandboxes/{sandbox['id']}/terminals", json={"cols": 80, "rows": 24})
+    build = api.post("/builds", json={"template": "a", "sandbox": {"id": sandbox["id"]}}).json()
     with server.client(admin.account) as admin_api:
         real = {
             "sandbox_id": sandbox["id"],
@@ -214,8 +232,12 @@ def test_every_rule_holds(server, api, callers):
             "token": "0" * 40,
             "name": "web",
             "port": "8000",
+            "template_id": build["template_id"],
+            "build_id": build["id"],
+            "number": "1",
         }
     made_up = {name: "a" * len(value) for name, value in real.items()} | {"port": "8001"}
+    made_up["number"] = "2"
 
     for route, general_rule in RULES.items():
         rule = general_rule.filled_in(real)

@@ -30,7 +30,7 @@ def test_commands_take_every_form_and_variables_are_filled_in():
 
 
 def test_a_wrong_value_is_named_and_the_rest_holds():
-    found = read(b'{"image": 3, "build": {}, "postStartCommand": [1], "forwardPorts": [80, 0]}')
+    found = read(b'{"image": 3, "build": {}, "postStartCommand": [1], "forwardPorts": [80.0, 0]}')
 
     assert found.ports == [80]
     for note, key in zip(found.notes, ("image", "build", "postStart", "forward"), strict=True):

@@ -55,10 +55,15 @@ def test_a_template_has_the_live_files_and_nothing_private(strict_server, accoun
         item["path"].removeprefix("/home/user/"): item["reason"] for item in preview["items"]
     }
     assert reasons == {
-        **{".ssh": "credentials", "app/.env": "credentials", ".bash_history": "history"},
-        **{".npmrc": "logins", "app/.git/config": "logins"},
-        **{"app/data/answers.csv": "chosen", "/usr/share/zoneinfo/Asia": "chosen"},
-        **{"/tmp/scratch": "temporary", ".sudo_as_admin_successful": "temporary"},
+        ".ssh": "credentials",
+        "app/.env": "credentials",
+        ".bash_history": "history",
+        ".npmrc": "logins",
+        "app/.git/config": "logins",
+        "app/data/answers.csv": "chosen",
+        "/usr/share/zoneinfo/Asia": "chosen",
+        "/tmp/scratch": "temporary",
+        ".sudo_as_admin_successful": "temporary",
     }
     assert built["left_out"] == preview
     assert sh(api, source, "cat .ssh/* app/.env") == "hush-key\nhush-env"

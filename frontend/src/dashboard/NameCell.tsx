@@ -7,6 +7,8 @@ import type { TreeRow } from "./forkTree";
 import { pageOf, type Sandbox } from "./sandboxes";
 import "./forkTree.css";
 
+const DOING = { archiving: "Archiving", restoring: "Waking", preparing: "Preparing" };
+
 const atLevel = (level: number) => ({ "--level": level }) as CSSProperties;
 
 /** A sandbox's place in the tree of forks, its name, and whatever it is waiting for. */
@@ -56,7 +58,7 @@ export function NameCell({ row, onToggle }: { row: TreeRow; onToggle(): void }) 
 
 function Notes({ sandbox }: { sandbox: Sandbox }) {
   const { queue_position, progress, expires_at, problem, state } = sandbox;
-  const doing = progress?.doing === "archiving" ? "Archiving" : "Waking";
+  const doing = progress ? DOING[progress.doing] : "";
   return (
     <>
       {queue_position && (

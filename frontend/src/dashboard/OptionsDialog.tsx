@@ -1,5 +1,5 @@
-import { useState } from "react";
 import { api, body, type Schemas } from "../api/client";
+import { Gallery } from "../templates/Gallery";
 import { FormDialog } from "../ui/Dialog";
 import { Field, SelectField } from "../ui/Field";
 import { createAndOpen, readLimits } from "./sandboxes";
@@ -12,7 +12,6 @@ export interface Choices {
 
 type Resource = keyof Schemas["Size"];
 
-const DEFAULT_TEMPLATE = "base";
 const STEPS: Record<Resource, number[]> = {
   cpus: [0.5, 1, 2, 4, 8, 16, 32, 64],
   memory_mb: [0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128].map((gigabytes) => gigabytes * 1024),
@@ -26,16 +25,19 @@ export async function loadChoices(): Promise<Choices> {
 
 export function OptionsDialog({ choices, onClose }: { choices: Choices; onClose(): void }) {
   const { templates, limits } = choices;
-  const [template, setTemplate] = useState(DEFAULT_TEMPLATE);
 
-  const create = (form: FormData) =>
-    createAndOpen({
-      name: String(form.get("name")).trim() || undefined,
-      template,
+  function create(form: FormData) {
+    const text = (field: string) => String(form.get(field)).trim() || undefined;
+    const url = text("url");
+    return createAndOpen({
+      name: text("name"),
+      template: text("template"),
+      git: url ? { url, ref: text("ref") } : undefined,
       cpus: Number(form.get("cpus")),
       memory_mb: Number(form.get("memory_mb")),
       disk_mb: Number(form.get("disk_mb")),
     });
+  }
 
   const sizeField = (label: string, resource: Resource, format: (amount: number) => string) => (
     <SelectField label={label} name={resource} defaultValue={limits.defaults[resource]}>
@@ -48,18 +50,24 @@ export function OptionsDialog({ choices, onClose }: { choices: Choices; onClose(
   );
 
   return (
-    <FormDialog title="New sandbox" action="Create" onSubmit={create} onClose={onClose}>
+    <FormDialog
+      title="New sandbox"
+      className="wide-dialog"
+      action="Create"
+      onSubmit={create}
+      onClose={onClose}
+    >
       <Field label="Name" name="name" placeholder="Made up if you leave it empty" />
-      <SelectField
-        label="Template"
-        value={template}
-        hint={templates.find(({ name }) => name === template)?.description}
-        onChange={(event) => setTemplate(event.target.value)}
-      >
-        {templates.map(({ name }) => (
-          <option key={name}>{name}</option>
-        ))}
-      </SelectField>
+      <Gallery templates={templates} />
+      <div className="repository-fields">
+        <Field
+          label="Git URL"
+          name="url"
+          placeholder="Optional"
+          hint="Cloned into the home, and set up as its devcontainer.json says."
+        />
+        <Field label="Branch, tag or commit" name="ref" placeholder="The default branch" />
+      </div>
       <div className="size-fields">
         {sizeField("CPUs", "cpus", String)}
         {sizeField("Memory", "memory_mb", formatMegabytes)}

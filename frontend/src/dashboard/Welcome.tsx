@@ -15,7 +15,8 @@ export function Welcome() {
         actions={<CreateButton>Create a sandbox</CreateButton>}
       >
         A sandbox is a Linux computer of your own, with an editor, terminals and sudo. Fork it
-        before you try something risky: the copy has the whole disk.
+        before you try something risky: the copy has the whole disk. Or begin with a{" "}
+        <a href="/templates">starter</a>.
       </EmptyState>
       <div className="welcome-api">
         <div>

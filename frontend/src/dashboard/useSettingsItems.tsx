@@ -1,8 +1,9 @@
-import { Download, Moon, Upload } from "lucide-react";
+import { Download, Moon, Package, Upload } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { ImportDialog } from "../home/ImportDialog";
 import { exportHome } from "../home/transfer";
 import { SleepDialog } from "../sleep/SleepDialog";
+import { SaveDialog } from "../templates/SaveDialog";
 import type { MenuItem } from "../ui/Menu";
 import { attempt } from "../ui/toasts";
 import type { Sandbox } from "./sandboxes";
@@ -13,7 +14,7 @@ export function useSettingsItems(
   onChanged: () => Promise<void>,
   saveEdits?: () => Promise<void>,
 ): [items: MenuItem[], dialog: ReactNode] {
-  const [open, setOpen] = useState<"sleep" | "import">();
+  const [open, setOpen] = useState<"sleep" | "import" | "save">();
   const close = () => setOpen(undefined);
   const disabled = sandbox.state === "failed";
   const download = () =>
@@ -25,10 +26,12 @@ export function useSettingsItems(
     { label: "Sleep and lifetime", icon: Moon, separated: true, onSelect: () => setOpen("sleep") },
     { label: "Export home", icon: Download, disabled, onSelect: download },
     { label: "Import home", icon: Upload, disabled, onSelect: () => setOpen("import") },
+    { label: "Save as template", icon: Package, disabled, onSelect: () => setOpen("save") },
   ];
   const dialogs = {
     sleep: <SleepDialog sandbox={sandbox} onChanged={onChanged} onClose={close} />,
     import: <ImportDialog sandboxId={sandbox.id} onClose={close} />,
+    save: <SaveDialog sandbox={sandbox} saveEdits={saveEdits} onClose={close} />,
   };
   return [items, open && dialogs[open]];
 }

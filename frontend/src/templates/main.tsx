@@ -1,0 +1,4 @@
+import { mount } from "../ui/mount";
+import { Templates } from "./Templates";
+
+mount(() => <Templates />);
