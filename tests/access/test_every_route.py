@@ -69,7 +69,7 @@ RULES = {
     "GET /api/v1/all-templates": Rule(Who.ADMIN),
     "PATCH /api/v1/all-templates/{template_id}": Rule(Who.ADMIN, {"shared": False}),
     "POST /api/v1/builds": Rule(Who.USER, {"template": "b", "commands": {"run": ["false"]}}),
-    "PUT /api/v1/builds/archive": Rule(Who.USER, query="?template=c&wait=false", content=EMPTY_TAR),
+    "PUT /api/v1/builds/archive": Rule(Who.USER, query="?template=d&wait=false", content=EMPTY_TAR),
     "GET /api/v1/builds/{build_id}": OWNER,
     "GET /api/v1/builds/{build_id}/log": OWNER,
     "POST /api/v1/builds/{build_id}/cancel": OWNER,

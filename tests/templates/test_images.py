@@ -3,6 +3,7 @@
 import os
 import subprocess
 import sys
+from base64 import b64encode
 from http.server import BaseHTTPRequestHandler
 
 import pytest
@@ -112,6 +113,28 @@ def test_a_pull_obeys_the_egress_rules_through_a_redirect(api, ports):
 
     assert set(asked) == {ports["redirector"]}
     assert "FORKYARD_EGRESS_ALLOW_PRIVATE" in failed["problem"]["detail"]
+
+
+def test_a_private_registry_takes_a_login_from_a_secret(api, ports, registry):
+    Image(busybox_layer()).push(registry, "private")
+
+    class Doorkeeper(BaseHTTPRequestHandler):
+        def do_GET(self):
+            is_known = self.headers["Authorization"] == f"Basic {b64encode(b'me:hush').decode()}"
+            self.send_response(307 if is_known else 401)
+            self.send_header("WWW-Authenticate", 'Basic realm="registry"')
+            self.send_header("Location", f"http://{HOST}:{registry}{self.path}")
+            self.end_headers()
+
+        def log_message(self, *_):
+            pass
+
+    api.timeout = 600
+    api.put("/secrets/LOGIN", json={"value": "me:hush"})
+    image = {"name": f"{HOST}:{ports['redirector']}/private:1"}
+    with serving(Doorkeeper, ports["redirector"]):
+        assert "authentication" in build(api, "a", "failed", image=image)["problem"]["detail"]
+        build(api, "a", image=image | {"login_secret": "LOGIN"})
 
 
 def test_the_host_unpacks_a_hostile_stream_only_into_its_image(tmp_path):

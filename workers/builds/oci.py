@@ -4,6 +4,7 @@ So a pull passes the gateway like any other connection, redirects and all.
 """
 
 import os
+import re
 import shlex
 from collections.abc import Iterator
 from functools import partial
@@ -77,7 +78,9 @@ def _pull(journal: Journal, guest: Guest, source: sources.Image) -> None:
     except Problem as problem:
         if problem.code != "pull_failed":
             raise
-        raise Problem(problem.code, problem.detail + journal.refusals(), 422) from None
+        cause = re.sub(r'^.* level=fatal msg="(.*)"$', r"\1.", problem.detail).replace('\\"', '"')
+        detail = f"The image could not be pulled: {cause}{journal.refusals()}"
+        raise Problem(problem.code, detail, 422) from None
 
 
 def _uploaded(build_id: str) -> Iterator[bytes]:
