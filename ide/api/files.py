@@ -40,7 +40,7 @@ _PATH: dict[str, Any] = {
 Path = Annotated[str, Field(**_PATH)]
 # Ninja keeps a query parameter's default only if its options are given to `Query`.
 PathQuery = Annotated[str, AfterValidator(_without_nul), Query(**_PATH, example="notes.txt")]
-FolderQuery = Annotated[str, AfterValidator(_without_nul), Query(**_PATH)]
+FolderQuery = Annotated[str, AfterValidator(_without_nul), Query(".", **_PATH)]
 UserQuery = Annotated[str, Query(**USER_NAME)]
 MaxBytes = Annotated[
     int | None, Query(ge=0, lt=2**63, description="Answer 413 rather than send more than this.")

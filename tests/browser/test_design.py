@@ -66,7 +66,16 @@ def test_pages_fit_a_phone_and_a_strict_content_policy(server, new_page):
         policy = {"content-security-policy": "default-src 'self'"}
         route.fulfill(response=response, headers=response.headers | policy)
 
-    for path in ("/", "/templates", "/keys", "/secrets", "/people", "/password", "/docs/api", "/missing"):
+    for path in (
+        "/",
+        "/templates",
+        "/keys",
+        "/secrets",
+        "/people",
+        "/password",
+        "/docs/api",
+        "/missing",
+    ):
         page.route(server.url + path, add_policy)
         page.goto(path)
         expect(page.get_by_role("heading", level=1)).to_be_visible()

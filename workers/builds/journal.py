@@ -128,9 +128,11 @@ class Journal:
     @contextmanager
     def turn(self, line: str) -> Iterator[None]:
         """One of a few places, so that builds can never fill the bulk slots."""
+        # A user builds one template at a time, so that nobody can take every place.
+        whose = (self.build.template_id and self.build.owner_id) or self.build.id
         for place in range(config().max_builds):
-            with lease(f"{line}:{place}") as held:
-                if held:
+            with lease(f"builds of {whose}") as is_alone, lease(f"{line}:{place}") as held:
+                if is_alone and held:
                     self.job.require_bulk_slot()
                     self._begin()
                     yield

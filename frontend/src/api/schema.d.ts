@@ -3896,9 +3896,9 @@ export interface operations {
     };
     list_directory: {
         parameters: {
-            query: {
+            query?: {
                 /** @description Absolute, or relative to `/home/user`. */
-                path: string;
+                path?: string;
                 /** @description An account in the sandbox, such as `root`. */
                 user?: string;
                 /** @description `next_cursor` of the page before. */
