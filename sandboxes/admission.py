@@ -3,7 +3,8 @@
 from functools import partial
 
 from django.db import transaction
-from django.db.models import Q, QuerySet
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Coalesce
 
 from forkyard.config import config
 from sandboxes import events, queues
@@ -64,5 +65,13 @@ def _free_places(host_name: str) -> int:
     """The host's row stays locked until the transaction ends, so no place is given out twice."""
     if not _locked_host(host_name)[0].has_free_memory:
         return 0
-    awake = Sandbox.objects.filter(host=host_name, state__in=AWAKE, purpose=Purpose.USER)
-    return max(config().max_running - awake.filter(queued_at=None).count(), 0)
+    return max(config().max_running - int(vars(_counted_host(host_name)[0])["taken"]), 0)
+
+
+def _with_places_taken(host_name: str) -> QuerySet[Host]:
+    awake = Sandbox.objects.filter(host=OuterRef("pk"), state__in=AWAKE, purpose=Purpose.USER)
+    taken = awake.filter(queued_at=None).values("host").annotate(n=Count("pk")).values("n")
+    return Host.objects.filter(name=host_name).annotate(taken=Coalesce(Subquery(taken), 0))
+
+
+_counted_host = Prepared(_with_places_taken, "host")

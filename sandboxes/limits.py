@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
-from django.db.models import Count, Q, Sum
+from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models.functions import Coalesce
 
 from forkyard.config import MIB, config
-from sandboxes.access import sandboxes_of
 from sandboxes.errors import Conflict, Invalid
-from sandboxes.models import AWAKE
+from sandboxes.models import AWAKE, TemplateVersion
 from sandboxes.prepared import Prepared
 
 _locked_user = Prepared(lambda pk: User.objects.select_for_update(no_key=True).filter(pk=pk), -1)
@@ -62,12 +62,22 @@ def checked_size(cpus: float | None, memory_mb: int | None, disk_mb: int | None)
     return size
 
 
-def used_by(user: User) -> Used:
-    totals = sandboxes_of(user).aggregate(
-        count=Count("pk"),
-        memory=Sum("memory_mb", filter=Q(state__in=AWAKE), default=0),
-        disk=Sum("stored_bytes", default=0),
+def _with_totals(user_id: int) -> QuerySet[User]:
+    live = Q(sandboxes__deleted_at=None)
+    versions = TemplateVersion.objects.filter(template__owner=OuterRef("pk"))
+    images = versions.values("template__owner").annotate(size=Sum("size_bytes")).values("size")
+    return User.objects.filter(pk=user_id).annotate(
+        count=Count("sandboxes", filter=live),
+        memory=Sum("sandboxes__memory_mb", filter=live & Q(sandboxes__state__in=AWAKE), default=0),
+        disk=Sum("sandboxes__stored_bytes", filter=live, default=0) + Coalesce(Subquery(images), 0),
     )
+
+
+_totals = Prepared(_with_totals, -1)
+
+
+def used_by(user: User) -> Used:
+    totals = vars(_totals(user.pk)[0])
     return Used(totals["count"], totals["memory"], totals["disk"] // MIB)
 
 
@@ -98,8 +108,8 @@ def require_quota(user: User, *, count: int = 0, memory_mb: int = 0, disk: bool 
     most = settings.max_disk_mb_per_user
     if disk and most and used.disk_mb >= most:
         raise _exceeded(
-            f"Your sandboxes and their checkpoints hold {used.disk_mb} MB of disk, and you may "
-            f"have {most} MB. Delete sandboxes, checkpoints or files",
+            f"Your sandboxes, checkpoints and templates hold {used.disk_mb} MB of disk, and you "
+            f"may have {most} MB. Delete some of them, or files",
             "MAX_DISK_MB_PER_USER",
         )
 

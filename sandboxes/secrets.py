@@ -17,11 +17,14 @@ from sandboxes.access import sandboxes_of
 from sandboxes.errors import Conflict, Invalid, NotFound
 from sandboxes.models import Sandbox, Secret
 from sandboxes.network import rules
+from sandboxes.prepared import Prepared
 
 MAX_PER_USER = 100
 MAX_BYTES_PER_USER = 256 * 1024
 PLACEHOLDER_PREFIX = "forkyard-placeholder-"
 _FORMAT = "1"
+
+_owned = Prepared(lambda pk: Secret.objects.filter(owner=pk).order_by("name"), -1)
 
 
 @transaction.atomic
@@ -77,7 +80,7 @@ def checked_names(user: User, names: Sequence[str] | None) -> list[str]:
     """The names for a sandbox to hold. None stands for the user's default secrets."""
     if names == []:
         return []
-    known = dict(user.secrets.order_by("name").values_list("name", "is_default"))
+    known = {secret.name: secret.is_default for secret in _owned(user.pk)}
     if names is None:
         return [name for name, is_default in known.items() if is_default]
     if unknown := [name for name in names if name not in known]:

@@ -75,7 +75,7 @@ def _put_the_idle_to_sleep(now: datetime) -> None:
         if due == State.ARCHIVED:
             has_failed = sandbox.problem_code == ARCHIVE_FAILED or sandbox.state == State.FAILED
             resting = has_failed and sandbox.updated_at > now - _RETRY_AFTER
-            if archives < _MOST_IDLE_ARCHIVES and not resting:
+            if archives < _MOST_IDLE_ARCHIVES and sandbox.has_disk and not resting:
                 archives += 1
             else:
                 due = State.STOPPED if sandbox.state in (State.RUNNING, State.PAUSED) else None
@@ -124,7 +124,9 @@ def thin_checkpoints() -> None:
 def _fill_warm_pool(now: datetime) -> None:
     host = Host.objects.select_for_update().get(name=config().host_name)
     machine = {"runtime": "container", **vars(limits.default())}
-    versions = list(Template.objects.exclude(current=None).values_list("current", flat=True))
+    # Only `base`, so that the pool's size does not depend on how many templates there are.
+    base = Template.objects.filter(owner=None, name="base").exclude(current=None)
+    versions = list(base.values_list("current", flat=True))
     warm = _here().filter(purpose=Purpose.WARM).select_for_update(skip_locked=True)
     # One that failed holds its place for a while, so that a broken host is not asked every second.
     alive = Q(state__in=[State.STARTING, State.RUNNING])
