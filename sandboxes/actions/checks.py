@@ -6,6 +6,9 @@ from sandboxes import limits
 from sandboxes.access import no_such_sandbox
 from sandboxes.errors import Conflict, pool_full
 from sandboxes.models import Host, Sandbox, State
+from sandboxes.prepared import Prepared
+
+_host = Prepared(lambda name: Host.objects.filter(name=name), "host")
 
 
 def locked(user: User | None, sandbox: Sandbox) -> Sandbox:
@@ -18,7 +21,7 @@ def locked(user: User | None, sandbox: Sandbox) -> Sandbox:
 
 
 def require_room(host_name: str) -> None:
-    if not Host.objects.get(name=host_name).pool_has_room:
+    if not _host(host_name)[0].pool_has_room:
         raise pool_full()
 
 
