@@ -19,6 +19,7 @@ from sandboxes.access import get_checkpoint
 from sandboxes.client.files import FileStatus
 from sandboxes.client.trees import FileType, Node
 from sandboxes.db import in_db
+from sandboxes.errors import Invalid
 from sandboxes.history import changes, files, pages
 from sandboxes.models import Sandbox
 from sandboxes.readers import reader_for
@@ -148,5 +149,7 @@ async def _then_and_now(
 
 
 def _absolute(path: str) -> str:
+    if "\0" in path:
+        raise Invalid("invalid_request", "path: must not contain a NUL character.")
     # normpath keeps two leading slashes.
     return "/" + posixpath.normpath(posixpath.join(HOME, path)).lstrip("/")

@@ -72,6 +72,7 @@ def test_a_large_tree_is_paged_from_one_comparison(box):
     assert (len(set(paths)), page["truncated"]) == (30_301, False)
     assert paths == sorted(set(paths))
     problem(box.changes_page(checkpoint, cursor="nonsense"), 422, "invalid_cursor")
+    problem(box.changes_page(checkpoint, path="a\0"), 422, "invalid_request")
 
 
 def test_a_cursor_outlasts_its_comparison(box):
