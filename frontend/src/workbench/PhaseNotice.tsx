@@ -75,6 +75,14 @@ function useDescription(): Description | null {
     </a>
   );
 
+  const retryOrRestore = (
+    <>
+      {start("Try again")}
+      <Button small={wasLive} onClick={() => model.timeline.setOpen(true)}>
+        Open the timeline
+      </Button>
+    </>
+  );
   switch (phase) {
     case "running":
       return null;
@@ -133,7 +141,7 @@ function useDescription(): Description | null {
           title: "This sandbox could not wake from the archive",
           detail: reason,
           tone: "error",
-          action: start("Try again"),
+          action: retryOrRestore,
         };
       }
       return {
@@ -156,14 +164,7 @@ function useDescription(): Description | null {
         title: "This sandbox failed",
         detail: reason,
         tone: "error",
-        action: (
-          <>
-            {start("Try again")}
-            <Button small={wasLive} onClick={() => model.timeline.setOpen(true)}>
-              Open the timeline
-            </Button>
-          </>
-        ),
+        action: retryOrRestore,
       };
     case "deleted":
       return {
