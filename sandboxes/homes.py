@@ -33,7 +33,7 @@ async def import_tar(
         head += data
     # Checked first, so that the wrong kind of file leaves no checkpoint behind.
     gzip = _is_gzipped(head)
-    operation = await in_db(actions.checkpoint, user, sandbox, CHECKPOINT_NAME)
+    operation = await in_db(actions.checkpoint, user, sandbox, CHECKPOINT_NAME, for_undo=True)
     await waiting.finished([operation])
     checkpoint_id = str(operation.checkpoint_id)
 

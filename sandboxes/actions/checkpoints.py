@@ -16,16 +16,20 @@ MAX_NAMED = 200
 
 
 @transaction.atomic
-def checkpoint(user: User | None, sandbox: Sandbox, name: str = "") -> Operation:
-    """A user's checkpoint is kept until it is deleted. The server's own are thinned with age."""
+def checkpoint(
+    user: User | None, sandbox: Sandbox, name: str = "", *, for_undo: bool = False
+) -> Operation:
+    """A user's checkpoint is kept until it is deleted. The rest are thinned with age."""
     sandbox = locked(user, sandbox)
     require_disk(sandbox)
     require_room(sandbox.host_id)
     if user:
         limits.require_quota(user, disk=True)
-        _require_fewer_named(sandbox)
         activity.touch([sandbox.id], Activity.API)
-    kind = Checkpoint.Kind.NAMED if user else Checkpoint.Kind.AUTOMATIC
+    kind = Checkpoint.Kind.BEFORE_RESTORE if for_undo else Checkpoint.Kind.AUTOMATIC
+    if user and not for_undo:
+        _require_fewer_named(sandbox)
+        kind = Checkpoint.Kind.NAMED
     new = Checkpoint.objects.create(sandbox=sandbox, kind=kind, name=name)
     return operations.submit(sandbox, Kind.CHECKPOINT, user, checkpoint=new)
 

@@ -1,6 +1,7 @@
 """A sandbox's disk: a sparse ext4 image whose size is the sandbox's quota."""
 
 import errno
+import errno
 import fcntl
 import os
 import tempfile
@@ -10,7 +11,7 @@ from pathlib import Path
 
 from forkyard.config import MIB, checked_id
 from sandboxes import limits
-from sandboxes.errors import Conflict
+from sandboxes.errors import Conflict, Problem
 from workers.disks import pool
 from workers.linux import files, loop, mounts, programs
 
@@ -55,7 +56,16 @@ class Disk:
                 "noinit_itable": None,
                 "errors": "remount-ro",
             }
-            mounts.mount("ext4", target, options, mounts.NO_ATIME | mounts.NO_DEV, idmap)
+            try:
+                mounts.mount("ext4", target, options, mounts.NO_ATIME | mounts.NO_DEV, idmap)
+            except OSError as error:
+                if error.errno not in (errno.EINVAL, errno.EUCLEAN, errno.EBADMSG):
+                    raise
+                raise Problem(
+                    "host_error",
+                    f"Its disk cannot be mounted, and seems damaged ({error.strerror}). Restore a "
+                    f"checkpoint, or ask an admin to run e2fsck on {self.path}.",
+                ) from error
         _tune_writeback(target, max_bytes=_MAX_UNFLUSHED_BYTES, strict_limit=1)
 
     def wait_released(self) -> None:

@@ -79,6 +79,14 @@ function useDescription(): Description | null {
     </a>
   );
 
+  const retryOrRestore = (
+    <>
+      {start("Try again")}
+      <Button small={wasLive} onClick={() => model.side.show("Timeline")}>
+        Open the timeline
+      </Button>
+    </>
+  );
   switch (phase) {
     case "running":
       return null;
@@ -143,7 +151,7 @@ function useDescription(): Description | null {
           title: "This sandbox could not wake from the archive",
           detail: reason,
           tone: "error",
-          action: start("Try again"),
+          action: retryOrRestore,
         };
       }
       return {
@@ -166,14 +174,7 @@ function useDescription(): Description | null {
         title: "This sandbox failed",
         detail: reason,
         tone: "error",
-        action: (
-          <>
-            {start("Try again")}
-            <Button small={wasLive} onClick={() => model.side.show("Timeline")}>
-              Open the timeline
-            </Button>
-          </>
-        ),
+        action: retryOrRestore,
       };
     case "deleted":
       return {
