@@ -7,7 +7,8 @@ export function PortsStatus() {
   const { ports, side } = useModel();
   const { listening, shared } = useStore(ports);
   const exposed = shared.filter((each) => each.public).length;
-  if (!listening?.length && !exposed) return null;
+  const open = listening?.length ?? 0;
+  if (!open && !exposed) return null;
   return (
     <button
       type="button"
@@ -16,8 +17,8 @@ export function PortsStatus() {
       onClick={() => side.show("Ports")}
     >
       <Plug size={13} aria-hidden />
-      {plural(listening?.length ?? 0, "port")}
-      {exposed > 0 && ` · ${exposed} public`}
+      {open > 0 ? plural(open, "port") : plural(exposed, "public port")}
+      {open > 0 && exposed > 0 && ` · ${exposed} public`}
     </button>
   );
 }
