@@ -8,6 +8,7 @@ from datetime import timedelta
 from weakref import WeakKeyDictionary
 
 from django.db import DatabaseError
+from django.db.models import F
 from django.utils import timezone
 
 from sandboxes.db import in_db
@@ -23,9 +24,12 @@ def is_fresh(sandbox: Sandbox) -> bool:
     return timezone.now() - sandbox.last_active_at < PRECISION
 
 
-def touch(sandbox_ids: Iterable[str], kind: Activity) -> None:
+def touch(sandbox_ids: Iterable[str], kind: Activity | None) -> None:
+    """With no kind, the last one stands."""
     if ids := list(sandbox_ids):
-        Sandbox.objects.filter(pk__in=ids).update(last_active_at=timezone.now(), last_activity=kind)
+        Sandbox.objects.filter(pk__in=ids).update(
+            last_active_at=timezone.now(), last_activity=kind or F("last_activity")
+        )
 
 
 def note_typing(sandbox_id: str) -> None:

@@ -41,6 +41,7 @@ class Template(models.Model):
     is_shared = models.BooleanField(default=False, help_text="With everyone on the server")
     is_listed = models.BooleanField(default=True, help_text="If not, only other code can use it")
     last_number = models.PositiveIntegerField(default=0)
+    used_at = models.DateTimeField(null=True, help_text="For a new sandbox, to the minute")
     # Hidden from then on. The row goes with the last of its versions.
     deleted_at = models.DateTimeField(null=True)
 

@@ -26,6 +26,9 @@ _READER_IDLE = timedelta(minutes=1)
 _RETRY_AFTER = timedelta(minutes=5)
 # The other bulk slots stay free for sandboxes that somebody is waking.
 _MOST_IDLE_ARCHIVES = 2
+# Besides `base`. The warm pool must not grow with the number of templates.
+_MOST_WARM_TEMPLATES = 4
+_WARM_FOR = timedelta(hours=1)
 _KIND_FOR = {State.PAUSED: Kind.PAUSE, State.STOPPED: Kind.STOP, State.ARCHIVED: Kind.ARCHIVE}
 
 
@@ -124,9 +127,13 @@ def thin_checkpoints() -> None:
 def _fill_warm_pool(now: datetime) -> None:
     host = Host.objects.select_for_update().get(name=config().host_name)
     machine = {"runtime": "container", **vars(limits.default())}
-    # Only `base`, so that the pool's size does not depend on how many templates there are.
-    base = Template.objects.filter(owner=None, name="base").exclude(current=None)
-    versions = list(base.values_list("current", flat=True))
+    built = Template.objects.filter(deleted_at=None).exclude(current=None)
+    base = Q(owner=None, name="base")
+    lately = built.exclude(base).filter(used_at__gt=now - _WARM_FOR).order_by("-used_at")
+    versions = [
+        *built.filter(base).values_list("current", flat=True),
+        *lately.values_list("current", flat=True)[:_MOST_WARM_TEMPLATES],
+    ]
     warm = _here().filter(purpose=Purpose.WARM).select_for_update(skip_locked=True)
     # One that failed holds its place for a while, so that a broken host is not asked every second.
     alive = Q(state__in=[State.STARTING, State.RUNNING])
@@ -139,7 +146,11 @@ def _fill_warm_pool(now: datetime) -> None:
         if host.pool_has_room and host.has_free_memory:
             for _ in range(config().warm_sandboxes - len(ready)):
                 sandbox = Sandbox.objects.create(
-                    purpose=Purpose.WARM, host=host, template_version_id=version, **machine
+                    purpose=Purpose.WARM,
+                    host=host,
+                    template_version_id=version,
+                    network={"egress": "none"},
+                    **machine,
                 )
                 kept.append(operations.submit(sandbox, Kind.START, None).sandbox_id)
     for sandbox in warm.exclude(pk__in=kept):

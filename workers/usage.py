@@ -14,6 +14,8 @@ from workers import runtimes
 
 # Of one core. An idle shell, or a server that waits for requests, stays well below it.
 BUSY = 0.05
+# Samples in a row. A shorter burst is put down to the call or key that caused it.
+_WORKING_AFTER = 3
 RECORD_EVERY_S = 2
 ALL_KEPT_FOR = timedelta(minutes=10)
 LASTING_KEPT_FOR = timedelta(days=1)
@@ -22,6 +24,7 @@ LASTING_KEPT_FOR = timedelta(days=1)
 class Sampler:
     def __init__(self) -> None:
         self._cpu: dict[str, tuple[float, float]] = {}
+        self._busy_for: dict[str, int] = {}
         self._recorded_at = 0.0
 
     def sample(self) -> None:
@@ -51,7 +54,11 @@ class Sampler:
         if not samples:
             return
         with transaction.atomic():
-            activity.touch((each.sandbox_id for each in samples if each.cpus > BUSY), Activity.CPU)
+            busy = {each.sandbox_id for each in samples if each.cpus > BUSY}
+            self._busy_for = {busy_id: self._busy_for.get(busy_id, 0) + 1 for busy_id in busy}
+            working = {busy_id for busy_id in busy if self._busy_for[busy_id] >= _WORKING_AFTER}
+            activity.touch(working, Activity.CPU)
+            activity.touch(busy - working, None)
             if now - self._recorded_at >= RECORD_EVERY_S:
                 UsageSample.objects.bulk_create(samples)
                 self._recorded_at = now

@@ -1,9 +1,11 @@
 """Who may see which template, and what a name stands for."""
 
 import re
+from datetime import timedelta
 
 from django.contrib.auth.models import User
 from django.db.models import Q, QuerySet
+from django.utils import timezone
 
 from sandboxes.errors import Conflict, Invalid, NotFound
 from sandboxes.models import Build, Template, TemplateVersion
@@ -66,6 +68,8 @@ def resolve(user: User, name: str | TemplateVersion) -> tuple[TemplateVersion, B
     if template is None:
         known = ", ".join(reference(row, user.pk) for row in visible_to(user)[:30])
         raise Invalid("unknown_template", f"There is no template {name!r}. There is: {known}.")
+    if template.used_at is None or timezone.now() - template.used_at > timedelta(minutes=1):
+        Template.objects.filter(pk=template.pk).update(used_at=timezone.now())
     if template.owner_id is None and not number:
         return builds.built_in(template)
     # Locked, so that it cannot be retired and cleared away before its new user is saved.

@@ -42,7 +42,7 @@ def test_each_sandbox_has_its_own_unprivileged_ids(server, api):
 def test_loopback_is_the_only_network_and_is_not_the_hosts(server, api, sandbox):
     links = json.loads(sh(api, sandbox, "ip -json link"))
     assert [link["ifname"] for link in links if "UP" in link["flags"]] == ["lo"]
-    assert sh(api, sandbox, "ip route") == ""
+    assert [route["dev"] for route in json.loads(sh(api, sandbox, "ip -json route"))] == ["lo"]
 
     could_not_connect = 7
     healthz = f"curl -s http://127.0.0.1:{server.port}/healthz"

@@ -6,6 +6,7 @@ import signal
 import psutil
 import pytest
 
+from tests.support import host
 from tests.support.rest import create, fork, problem, sh
 from tests.support.server import eventually
 from tests.templates.support import LIMIT_MB, build, log, versions
@@ -96,3 +97,17 @@ def test_a_bad_request_names_its_cause_and_leaves_no_template(api, body, status,
 
     assert (response.status_code, cause in response.json()["detail"]) == (status, True)
     assert not any(each["is_yours"] for each in api.get("/templates").json()["items"])
+
+
+def test_a_template_in_use_gets_warm_sandboxes(strict_server, api):
+    build(api, "busy", commands={"run": ["touch made"]})
+    version = create(api, template="busy")["template_version"]
+    query = "SELECT id FROM sandboxes_sandbox WHERE purpose = 'warm' AND state = 'running' "
+
+    def warm():
+        return host.query(strict_server, query + "AND template_version_id = ?", version)
+
+    eventually(lambda: len(warm()) == 2)
+    waiting, taken = warm(), create(api, template="busy")
+    assert taken["id"] in waiting
+    assert (sh(api, taken, "ls"), taken["network"]["egress"]) == ("made", "public")

@@ -1,7 +1,6 @@
 """A sandbox's disk: a sparse ext4 image whose size is the sandbox's quota."""
 
 import errno
-import errno
 import fcntl
 import os
 import tempfile
