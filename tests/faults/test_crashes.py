@@ -138,7 +138,8 @@ class Run:
         newer = [each for each in checkpoints(api, self.sandbox) if each["id"] != earlier["id"]]
         assert len(newer) == 1 or not (succeeded and operation in ("checkpoint", "restore"))
         if operation == "restore" and newer:
-            assert in_earlier <= self.files_in(self.sandbox) < before
+            # It may also hold a write whose answer an earlier fault cut off.
+            assert self.files_in(self.sandbox) & before == in_earlier != before
             restore(api, self.sandbox, newer[0])
         elif newer:
             fork(api, self.sandbox, checkpoint=newer[0]["id"])
