@@ -187,7 +187,8 @@ def test_the_program_learns_the_size_of_the_panel(ide):
 
 
 def test_copy_and_links(ide, server):
-    link = f"{server.url}/healthz"
+    # Neither localhost nor this sandbox's own preview, which would open in the frame.
+    link = f"http://80-{'a' * 12}.localhost:{server.port}/.forkyard/entered"
     ide.visit().run(f"echo copied; echo {link}")
     ide.expect_output(link)
 
