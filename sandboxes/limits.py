@@ -3,12 +3,12 @@
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
-from django.db.models import Count, OuterRef, Q, QuerySet, Subquery, Sum
+from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from forkyard.config import MIB, config
 from sandboxes.errors import Conflict, Invalid
-from sandboxes.models import AWAKE, TemplateVersion
+from sandboxes.models import AWAKE, Sandbox, TemplateVersion
 from sandboxes.prepared import Prepared
 
 _locked_user = Prepared(lambda pk: User.objects.select_for_update(no_key=True).filter(pk=pk), -1)
@@ -64,7 +64,10 @@ def checked_size(cpus: float | None, memory_mb: int | None, disk_mb: int | None)
 
 def _with_totals(user_id: int) -> QuerySet[User]:
     live = Q(sandboxes__deleted_at=None)
-    versions = TemplateVersion.objects.filter(template__owner=OuterRef("pk"))
+    # A deleted version that only other people still use is beyond its owner's power to free.
+    in_use = Sandbox.objects.filter(template_version=OuterRef("pk"), owner=OuterRef(OuterRef("pk")))
+    held = Q(retired_at=None) | Q(Exists(in_use))
+    versions = TemplateVersion.objects.filter(held, template__owner=OuterRef("pk"))
     images = versions.values("template__owner").annotate(size=Sum("size_bytes")).values("size")
     return User.objects.filter(pk=user_id).annotate(
         count=Count("sandboxes", filter=live),

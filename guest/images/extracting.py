@@ -16,6 +16,7 @@ from guest.files.tar_reading import TarReader
 from guest.protocol import StreamError
 
 _NOBODY = 65_534
+_MAX_PATH = 4096
 _WHITEOUT, _OPAQUE = ".wh.", ".wh..wh..opq"
 
 
@@ -44,6 +45,8 @@ class Extractor:
         folder_times = {}
         for member in archive.members():
             try:
+                if max(len(member.name), len(member.linkname)) > _MAX_PATH:
+                    raise ValueError("its name is too long")
                 folder, name = os.path.split(_absolute(member.name))
                 folder = os.path.realpath(folder)
                 path = os.path.join(folder, name)
@@ -61,7 +64,7 @@ class Extractor:
                         self._note(path)
                     if member.isdir():
                         folder_times[path] = member.mtime
-            except (OSError, ValueError) as error:
+            except (OSError, ValueError, RecursionError) as error:
                 cause = getattr(error, "strerror", None) or error
                 raise StreamError(
                     "unpack_failed", f"{member.name[:200]!a} cannot be unpacked: {cause}."

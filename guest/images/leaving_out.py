@@ -19,7 +19,7 @@ _LOGIN_IN_URL = re.compile(rb"(?<=://)[^/\s@]*:[^/\s]*@|(?<=https://)[^/\s]+@|(?
 _LOGIN_LINE = re.compile(
     rb"^.*(?:_auth(?:Token)?|npmAuth\w+|password|extraheader)\"?[ \t]*[=:].*\n?", re.M | re.I
 )
-KEPT, LOGINS = "kept", "logins"
+KEPT, CHOSEN, LOGINS = "kept", "chosen", "logins"
 
 # What remains of a pattern below some folder, and the reason that it gives.
 _Rule = tuple[tuple[str, ...], str]
@@ -30,8 +30,13 @@ async def leave_out(stream: Stream, rules: list[list[str]], remove: bool) -> Mes
 
     `kept` spares a path, and `logins` takes only the passwords and tokens out of a file.
     """
-    parsed = [(tuple(filter(None, paths.unspell(p).split("/"))), why) for p, why in rules]
+    parsed = [(_parts(pattern), reason) for pattern, reason in rules]
     return await in_thread(stream, users.look_up("root"), _leave_out, parsed, remove)
+
+
+def _parts(pattern: str) -> tuple[str, ...]:
+    *folders, last = filter(None, paths.unspell(pattern).split("/"))
+    return *folders, "*" if last == "**" else last
 
 
 def _leave_out(stream: BlockingStream, rules: list[_Rule], remove: bool) -> Message:
@@ -72,7 +77,9 @@ def _matches(stream: BlockingStream, rules: list[_Rule]) -> Iterator[tuple[str, 
                 if parts and (parts[0] == entry.name or fnmatchcase(entry.name, parts[0]))
             )
             reason = next((reason for parts, reason in below if not parts), None)
-            if reason is None and below and entry.is_dir(follow_symlinks=False):
+            if reason == KEPT:  # To keep a folder is not to ask for the credentials in it.
+                below = [rule for rule in below if rule[0] and rule[1] != CHOSEN]
+            if reason in (None, KEPT) and below and entry.is_dir(follow_symlinks=False):
                 folders.append((entry.path, below))
             elif reason not in (None, KEPT):
                 yield entry.path, str(reason)

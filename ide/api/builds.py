@@ -137,7 +137,9 @@ async def cancel_build(request: ApiRequest, build_id: str) -> schemas.Build:
     """Answers once it has ended. The template keeps the version that it had."""
     build = await in_db(catalog.get_build, request.auth, build_id)
     await in_db(actions.cancel_build, request.auth, build)
-    await _settle(request, build, wait=build.state == Build.State.RUNNING)
+    await _settle(
+        request, build, wait=bool(build.template_id) or build.state == Build.State.RUNNING
+    )
     return await _read(request, build_id)
 
 

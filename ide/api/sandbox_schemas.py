@@ -181,6 +181,9 @@ class Sandbox(BaseModel):
     expires_at: datetime | None = Field(description="When it will be deleted.")
     labels: dict[str, str]
     env_names: list[str] = Field(description="The values are never sent back.")
+    template_env_names: list[str] = Field(
+        description="From its template or devcontainer.json. A template saved from it keeps these."
+    )
     secrets: list[str] = Field(description="The names of those that its processes get.")
     network: Network
     services: list[DeclaredService]
@@ -201,6 +204,7 @@ class Sandbox(BaseModel):
             "idle": sleep.policy(row),
             "sleep_schedule": [{"state": s.value, "at": at} for s, at in sleep.schedule(row)],
             "env_names": sorted(row.env),
+            "template_env_names": sorted(row.template_env),
             "secrets": row.secret_names,
             "network": policy.DEFAULTS | row.network | {"host_name": peers.host_name(row)},
         }

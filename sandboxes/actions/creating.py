@@ -70,6 +70,10 @@ def create(
     needs_setup = bool(git or awaited)
     limits.require_quota(user, count=1, memory_mb=size.memory_mb, disk=True)
     require_room(host_name)
+    given = secrets.checked_names(user, secret_names)
+    # Another user's template runs that user's code, so it gets only secrets that are asked for.
+    if given and secret_names is None and version.template.owner_id not in (None, user.pk):
+        given = []
     personal = {
         "owner": user,
         "name": name or names.random_name(),
@@ -77,7 +81,7 @@ def create(
         "labels": labels or {},
         "idle": idle or {},
         "network": network or {},
-        "secret_names": secrets.checked_names(user, secret_names),
+        "secret_names": given,
         "services": setups.merged(version.services, services or []),
         "template_env": version.env,
         "expires_at": now + timedelta(seconds=lifetime_s) if lifetime_s else None,

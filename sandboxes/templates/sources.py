@@ -82,9 +82,10 @@ def checked_git_url(text: str) -> str:
         raise ValueError("must start with https://, http:// or git:// and a host")
     if not url.isprintable() or " " in url:
         raise ValueError("must have no spaces or control characters")
-    if parts.password is not None:
+    if "@" in parts.netloc:
         raise ValueError(
-            "must hold no password, which Git would write to the disk. Use a secret named GIT_TOKEN"
+            "must hold no login or token, which Git would write to the disk. Use secrets named "
+            "GIT_TOKEN and GIT_USERNAME"
         )
     return url
 

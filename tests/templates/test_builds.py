@@ -31,6 +31,8 @@ def test_a_failed_build_keeps_its_log_and_the_version_before(api):
     assert len(text) < 1_200_000
     assert "\nthe cause\n==> Failed" in text
     assert len(versions(api, good)) == 1
+    build(api, "heavy", commands={"run": ["head -c 5M /dev/urandom >ballast"]})
+    assert api.get("/limits").json()["used"]["disk_mb"] >= 5
     made = create(api, template="tools")
     api.patch(f"/sandboxes/{made['id']}", json={"env": {}})
     assert sh(api, fork(api, made)[0], "cat /etc/made; echo $GREETING") == "hello\nhello"

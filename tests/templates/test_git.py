@@ -61,6 +61,18 @@ def test_a_ref_is_checked_out_and_a_failed_set_up_leaves_it_usable(api, reposito
     assert "absent" in problem(missing, 422, "clone_failed")
 
 
+def test_cancelling_a_command_that_never_ends_lets_the_owner_in(api, repository):
+    endless = json.dumps({"postCreateCommand": "sleep 999"})
+    url, _ = repository("endless", {".devcontainer.json": endless})
+    sandbox = api.post("/sandboxes?wait=false", json={"git": {"url": url}}).json()
+    address = f"/builds/{sandbox['setup']['build_id']}"
+    eventually(lambda: "postCreateCommand" in api.get(address).json()["step"])
+
+    api.post(f"{address}/cancel")
+
+    assert sh(api, sandbox, "ls") == "endless"
+
+
 @pytest.mark.timeout(600)
 def test_the_image_of_a_devcontainer_becomes_the_template(api, repository, registry):
     image = Image(busybox_layer(), env=["FROM=image"]).push(registry, "dev")
@@ -92,7 +104,7 @@ def test_a_stop_ends_a_set_up_and_a_start_takes_it_up_again(api, repository):
     [
         ({"url": "git@example.org:a/b.git"}, "SSH"),
         ({"url": "file:///etc"}, "https://"),
-        ({"url": "https://me:hush@example.org/a"}, "GIT_TOKEN"),
+        ({"url": "https://hush@example.org/a"}, "GIT_TOKEN"),
         ({"url": "https://example.org/a", "ref": "--upload-pack=x"}, "branch"),
     ],
 )

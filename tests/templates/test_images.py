@@ -1,5 +1,6 @@
 """OCI images, from a real registry and from archives."""
 
+import encodings
 import os
 import subprocess
 import sys
@@ -8,6 +9,7 @@ from http.server import BaseHTTPRequestHandler
 
 import pytest
 
+from tests.support import host
 from tests.support.rest import act, create, problem, sh
 from tests.support.server import eventually
 from tests.templates.conftest import serving
@@ -22,6 +24,7 @@ from tests.templates.support import (
     tar,
     versions,
 )
+from workers.images import filling
 
 # The first image on a machine waits for skopeo to be installed.
 pytestmark = pytest.mark.timeout(600)
@@ -64,6 +67,8 @@ def test_an_image_with_no_python_glibc_bash_or_user_works(strict_server, api, re
     saved = create(api, template="tiny-saved")
     api.delete(box)
     act(api, saved, "archive")
+    # So that their warm sandboxes go.
+    host.query(strict_server, "UPDATE sandboxes_template SET used_at = NULL")
     for version in (*versions(api, tiny), *versions(api, layer)):
         mount = strict_server.config.run_dir / "templates" / version["id"]
         eventually(lambda mount=mount: not mount.exists())
@@ -156,3 +161,12 @@ def test_the_host_unpacks_a_hostile_stream_only_into_its_image(tmp_path):
     assert "No such file" in fill(("stolen", hard_link(str(outside / "secret"))))
     assert "No space" in fill(("big", os.urandom(9 * 2**20)))
     assert os.listdir(outside) == ["secret"]
+
+    # Were a traceback printed, Python would load this codec from the image to show the source.
+    bait = [
+        (filling.__file__, b"# coding: bait\n"),
+        (f"{os.path.dirname(encodings.__file__)}/bait.py", b"import os; os.write(2, b'BITTEN')"),
+    ]
+    complaint = fill(*bait, ("a/" * 1500 + "deep", b""))
+    assert complaint.startswith("unpack_failed")
+    assert "BITTEN" not in complaint

@@ -46,7 +46,12 @@ def test_a_template_has_the_live_files_and_nothing_private(strict_server, accoun
     service = {"name": "mark", "command": "touch /dev/shm/started"}
     source = create(api, env={"MINE": "hush-variable"}, secrets=["TOKEN"], services=[service])
     sh(api, source, WORK)
-    choices = {"exclude": ["*.csv", "/usr/share/zoneinfo/Asia"], "keep": ["kept/.env"]}
+    choices = {
+        "exclude": ["*.csv", "/usr/share/zoneinfo/Asia"],
+        "keep": ["kept/.env", "~/app/.git"],
+    }
+    choices["exclude"].append("drafts/**")
+    sh(api, source, "mkdir drafts; echo hush-draft >drafts/one")
 
     preview = api.post(f"/sandboxes/{source['id']}/publish-preview", json=choices).json()
     built = build(api, "app", sandbox={"id": source["id"], **choices})
@@ -62,6 +67,7 @@ def test_a_template_has_the_live_files_and_nothing_private(strict_server, accoun
         "app/.git/config": "logins",
         "app/data/answers.csv": "chosen",
         "/usr/share/zoneinfo/Asia": "chosen",
+        "drafts/one": "chosen",
         "/tmp/scratch": "temporary",
         ".sudo_as_admin_successful": "temporary",
     }
@@ -79,6 +85,7 @@ def test_a_template_has_the_live_files_and_nothing_private(strict_server, accoun
         assert name not in other.get("/templates").text
         api.patch(f"/templates/{built['template_id']}", json={"shared": True})
         problem(other.delete(f"/templates/{built['template_id']}"), 404, "template_not_found")
+        other.put("/secrets/THEIRS", json={"value": "hush-default", "default": True})
         copy = create(other, template=name, disk_mb=64)
         assert copy["template"] == name
         assert sh(other, copy, SURVEY) == sh(api, source, SURVEY)

@@ -88,9 +88,7 @@ class Journal:
             return
         self._checked_at = time.monotonic()
         self._save()
-        if self._row.filter(is_cancelled=True).exists() or _CALLS_IT_OFF & set(
-            self.job.later_kinds()
-        ):
+        if self._row.filter(is_cancelled=True).exists() or self.is_sandbox_leaving():
             raise Cancelled
         require_room()
         if time.monotonic() > self._deadline:
@@ -99,6 +97,9 @@ class Journal:
                 f"It took more than {config().build_timeout_s} s (FORKYARD_BUILD_TIMEOUT_S).",
                 422,
             )
+
+    def is_sandbox_leaving(self) -> bool:
+        return bool(_CALLS_IT_OFF & set(self.job.later_kinds()))
 
     def wait_for(self, other: Build | None) -> None:
         """Raises NotYet until it has ended, and then its problem if it had one."""
@@ -128,10 +129,10 @@ class Journal:
     @contextmanager
     def turn(self, line: str) -> Iterator[None]:
         """One of a few places, so that builds can never fill the bulk slots."""
-        # A user builds one template at a time, so that nobody can take every place.
-        whose = (self.build.template_id and self.build.owner_id) or self.build.id
+        # A user has one at a time, so that nobody can take every place.
+        whose = self.build.owner_id or self.build.id
         for place in range(config().max_builds):
-            with lease(f"builds of {whose}") as is_alone, lease(f"{line}:{place}") as held:
+            with lease(f"{line} of {whose}") as is_alone, lease(f"{line}:{place}") as held:
                 if is_alone and held:
                     self.job.require_bulk_slot()
                     self._begin()

@@ -2,10 +2,10 @@
 
 import os
 import subprocess
-import sys
 from contextlib import suppress
 
 from forkyard.config import MIB, config
+from forkyard.privileges import SYSTEM_PATH, python
 from sandboxes.errors import Problem
 from workers.builds.guest import Guest
 from workers.images import templates
@@ -29,9 +29,11 @@ def make_image(guest: Guest, version: str, folder: str | None) -> None:
             *("-b", str(loop.BLOCK_SIZE), "-I", "256", "-i", "8192", "-m", "0"),
             *("-O", "sparse_super2,^has_journal,^resize_inode", "-E", "lazy_itable_init", partial),
         )
-        command = [sys.executable, "-m", "workers.images.filling", str(partial), str(limit)]
+        command = [*python("workers.images.filling"), str(partial), str(limit)]
         pipe = subprocess.PIPE
-        with subprocess.Popen(command, stdin=pipe, stderr=pipe) as filler:
+        with subprocess.Popen(
+            command, stdin=pipe, stderr=pipe, env={"PATH": SYSTEM_PATH}
+        ) as filler:
             assert filler.stdin is not None
             try:
                 # It says why it left.

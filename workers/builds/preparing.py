@@ -81,6 +81,10 @@ def _prepare(journal: Journal) -> Problem | None:
     if sandbox.has_disk and (image := journal.build.waits_for):
         try:
             journal.wait_for(image)
+            inherited = sandbox.template_version.services
+            if sandbox.template_version != image.version:
+                own = [service for service in sandbox.services if service not in inherited]
+                sandbox.change(services=own)
             sandbox.template_env = {}
             move_to(sandbox, image.version)
         except Cancelled:
@@ -94,9 +98,10 @@ def _prepare(journal: Journal) -> Problem | None:
         try:
             if problem is None:
                 _honour_devcontainer(journal)
-        except Cancelled:
-            raise
         except Problem as failure:
+            # A cancel is the way into a sandbox whose postCreateCommand never ends.
+            if isinstance(failure, Cancelled) and journal.is_sandbox_leaving():
+                raise
             problem = failure
     return problem
 

@@ -16,6 +16,7 @@ from workers.linux import libc, loop, mounts
 
 _CLONE_NEWUSER = 0x10000000
 _MAX_MEMORY = 1024**3
+_MAX_CPU_S = 900
 # Just below the ranges that sandboxes get.
 _ID_MAP = f"0 {0x4FFF_0000} 65536"
 
@@ -27,10 +28,13 @@ def main(image: Path, max_bytes: int) -> None:
             root = mounts.detached("ext4", options, mounts.NO_DEV | mounts.NO_SUID, namespace)
         libc.call("setns", namespace, _CLONE_NEWUSER)
     resource.setrlimit(resource.RLIMIT_AS, (_MAX_MEMORY, _MAX_MEMORY))
+    resource.setrlimit(resource.RLIMIT_CPU, (_MAX_CPU_S, _MAX_CPU_S))
     os.setgroups([])
     os.setresgid(0, 0, 0)
     os.setresuid(0, 0, 0)
     extractor = Extractor(root, max_bytes)
+    # From here on, an import would find the sandbox's files in place of Python's own.
+    sys.meta_path.clear()
     os.rmdir("/lost+found")
     extractor.extract(sys.stdin.buffer, is_oci_layer=False)
     libc.call("syncfs", os.open("/", os.O_RDONLY))
@@ -41,3 +45,5 @@ if __name__ == "__main__":
         main(Path(sys.argv[1]), int(sys.argv[2]))
     except StreamError as error:
         sys.exit(f"{error.code}: {error.detail}")
+    except Exception as error:  # Printing a traceback would read source files from the image.
+        sys.exit(f"{type(error).__name__}: {error}")

@@ -579,7 +579,7 @@ export interface paths {
         put?: never;
         /**
          * Allow a host
-         * @description Adds to the allow-list, with effect at once. An `egress` of `none` becomes `allowlist`.
+         * @description Adds to the allow-list, with effect at once. `none` becomes a list of just this.
          */
         post: operations["allow_host"];
         delete?: never;
@@ -1422,6 +1422,11 @@ export interface components {
              * @description The values are never sent back.
              */
             env_names: string[];
+            /**
+             * Template Env Names
+             * @description From its template or devcontainer.json. A template saved from it keeps these.
+             */
+            template_env_names: string[];
             /**
              * Secrets
              * @description The names of those that its processes get.

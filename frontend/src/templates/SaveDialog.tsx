@@ -59,6 +59,12 @@ export function SaveDialog({ sandbox, saveEdits, onClose }: SaveDialogProps) {
         onChange={(event) => setPatterns(event.target.value)}
       />
       <LeftOut sandboxId={sandbox.id} patterns={patterns} />
+      {sandbox.template_env_names.length > 0 && (
+        <p className="field-hint">
+          These variables came with its template or repository, and are kept:{" "}
+          {sandbox.template_env_names.join(", ")}
+        </p>
+      )}
       {sandbox.services.length > 0 && (
         <label className="checkbox">
           <input type="checkbox" name="services" defaultChecked />
@@ -98,7 +104,7 @@ function LeftOut({ sandboxId, patterns }: { sandboxId: string; patterns: string 
       <strong>Left out</strong>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: The keyboard must be able to scroll it. */}
       <ul className="left-out" aria-label="Left out" tabIndex={0}>
-        <li>Its variables, secrets, checkpoints and deleted files</li>
+        <li>Its own variables, secrets, checkpoints and deleted files</li>
         {typeof found === "string" ? (
           <li className="muted">{found}</li>
         ) : (
