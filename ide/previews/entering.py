@@ -4,12 +4,14 @@ The preview sends it to the app, which knows its session. The app sends it back 
 grant, which the preview swaps for a cookie. A last hop checks that the cookie was kept.
 """
 
+from typing import cast
 from urllib.parse import urlencode
 
 from django.contrib.auth.decorators import login_required
-from django.http import Http404, HttpResponse, HttpResponseRedirect
+from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import render
 from django.views.decorators.cache import never_cache
+from django.views.decorators.clickjacking import xframe_options_exempt
 from django.views.decorators.http import require_safe
 
 from forkyard.config import config
@@ -32,8 +34,22 @@ def door(visit: Visit) -> str:
 
 @require_safe
 @never_cache
+@xframe_options_exempt
+def open_preview(request: HttpRequest, sandbox_id: str, port: int) -> HttpResponse:
+    if request.user.is_authenticated or request.headers.get("Sec-Fetch-Dest") != "iframe":
+        return _grant(cast(SignedInRequest, request), sandbox_id, port)
+    # A frame that a preview sent here has no session cookie. It has one when this page sends it
+    # again, but only inside the app's own pages. The sign-in page cannot be framed.
+    context = {
+        "title": "This preview is private",
+        "problem": Problem("unauthenticated", "Open it in a tab of its own, and sign in.", 401),
+        "tries_again": "again" not in request.GET,
+    }
+    return render(request, "preview.html", context, status=401)
+
+
 @login_required
-def open_preview(request: SignedInRequest, sandbox_id: str, port: int) -> HttpResponse:
+def _grant(request: SignedInRequest, sandbox_id: str, port: int) -> HttpResponse:
     try:
         if port not in ALL_PORTS:
             raise Http404

@@ -99,7 +99,7 @@ async def _awake(visit: Visit, admission: Admission) -> Sandbox:
     try:
         return await asyncio.wait_for(waking, SHOW_WAKING_AFTER_S)
     except TimeoutError:
-        raise Unavailable("waking", "It was asleep. This page opens when it is ready.") from None
+        raise Unavailable("waking", "It was asleep, and is starting again.") from None
 
 
 def _require_running(sandbox: Sandbox) -> Sandbox:

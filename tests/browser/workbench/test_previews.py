@@ -117,6 +117,12 @@ def test_a_closed_port_opens_by_itself_and_the_frame_stays_in_its_place(ide):
     expect(frame(ide).get_by_text("Nothing is listening on port 3000")).to_be_visible()
     ide.run("python -m http.server 3000")
     expect(frame(ide).get_by_role("heading", name="Here")).to_be_visible()
+    # An app's own link to a private port that has not been opened yet.
+    elsewhere = "() => { location.href = location.href.replace('//3000-', '//4002-') }"
+    frame(ide).locator("body").evaluate(elsewhere)
+    expect(frame(ide).get_by_text("Nothing is listening on port 4002")).to_be_visible()
+    ide.page.reload()
+    expect(frame(ide).get_by_role("heading", name="Here")).to_be_visible()
     leave = "() => { try { top.location = '/' } catch (error) { return error.name } }"
     frame(ide).get_by_role("heading").click()
     assert frame(ide).locator("body").evaluate(leave) == "SecurityError"
