@@ -15,6 +15,8 @@ _TRUST = dict.fromkeys(
     ),
     AUTHORITIES,
 )
+# Debian's wget reads none of those variables, only a file of settings.
+WGET_SETTINGS = "/.forkyard/wgetrc"
 
 
 class User:
@@ -38,6 +40,7 @@ class User:
             "SHELL": self.shell,
             "PATH": f"{self.home}/.local/bin:{SYSTEM_PATH}",
             "LANG": "C.UTF-8",
+            "SYSTEM_WGETRC": WGET_SETTINGS,
             **_TRUST,
         }
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import guest
 from forkyard.config import config
 from guest.images import BENEATH
-from guest.users import AUTHORITIES
+from guest.users import AUTHORITIES, WGET_SETTINGS
 from workers.gateway import authority
 from workers.images import cache, debian
 from workers.images.debian import Report
@@ -66,6 +66,7 @@ def install(report: Report) -> None:
     for path, content in (
         (config().host_authorities, trusted),
         (bundle / Path(AUTHORITIES).name, trusted + b"\n" + authority.certificate()),
+        (bundle / Path(WGET_SETTINGS).name, f"ca_certificate = {AUTHORITIES}\n".encode()),
     ):
         path.write_bytes(content)
         path.chmod(0o644)
