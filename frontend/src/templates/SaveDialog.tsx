@@ -98,7 +98,7 @@ function LeftOut({ sandboxId, patterns }: { sandboxId: string; patterns: string 
       <strong>Left out</strong>
       {/* biome-ignore lint/a11y/noNoninteractiveTabindex: The keyboard must be able to scroll it. */}
       <ul className="left-out" aria-label="Left out" tabIndex={0}>
-        <li>Its variables, secrets, checkpoints and deleted files</li>
+        <li>Its secrets, checkpoints, deleted files and own variables</li>
         {typeof found === "string" ? (
           <li className="muted">{found}</li>
         ) : (
@@ -113,7 +113,10 @@ function LeftOut({ sandboxId, patterns }: { sandboxId: string; patterns: string 
           </>
         )}
       </ul>
-      <p className="field-hint">A password in any other file goes into the template.</p>
+      <p className="field-hint">
+        A password in any other file goes into the template. So do the variables from its own
+        template and its devcontainer.json.
+      </p>
     </div>
   );
 }
