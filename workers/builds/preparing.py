@@ -131,7 +131,9 @@ def _clone(journal: Journal, git: sources.Git) -> None:
             advice = journal.refusals()
             if re.search("could not read|Authentication failed", problem.detail):
                 advice = " If it is private, give the sandbox a secret named GIT_TOKEN."
-            raise Problem(problem.code, problem.detail + advice, 422) from None
+            # Git's last line seldom ends in a full stop.
+            detail = f"{problem.detail.rstrip('.')}.{advice}" if advice else problem.detail
+            raise Problem(problem.code, detail, 422) from None
         guest.call("quiesce")
     sandbox.change(has_disk=True)
 
