@@ -124,6 +124,7 @@ LOGGING = {
         "django": {"handlers": [], "level": _config.log_level},
         # A 4xx answer is the caller's news, not the operator's.
         "django.request": {"level": "ERROR"},
+        "django.security.DisallowedHost": {"level": "CRITICAL"},
     },
 }
 

@@ -70,3 +70,16 @@ def test_a_set_up_shows_its_log_and_then_what_it_ignored(page, api):
     expect(page.get_by_text('"features" is not supported, and was ignored.')).to_be_visible()
     page.get_by_role("button", name="Dismiss").click()
     expect(page.get_by_text("is not supported")).to_be_hidden()
+
+
+def test_a_templates_own_app_opens_by_itself_once(page, api):
+    service = {"name": "web", "command": "python -m http.server 3000", "port": 3000}
+    recipe = {"run": ["echo '<h1>Shipped</h1>' >index.html"], "services": [service]}
+    api.post("/builds", json={"template": "site", "commands": recipe})
+    page.goto(f"/s/{create(api, template='site')['id']}")
+
+    expect(page.frame_locator("iframe").get_by_role("heading", name="Shipped")).to_be_visible()
+    page.get_by_role("button", name="Close the preview").click()
+    page.reload()
+    expect(page.get_by_role("button", name="1 port")).to_be_visible()
+    expect(page.locator("iframe")).to_have_count(0)

@@ -1,6 +1,8 @@
 import { Plug } from "lucide-react";
 import type { Preview } from "../preview/preview";
 import { toast } from "../ui/toasts";
+import type { Session } from "../workbench/session";
+import type { SandboxStorage } from "../workbench/storage";
 import type { Ports } from "./ports";
 
 /** From here up the kernel hands ports out, to debuggers and the like, and rarely to a site. */
@@ -22,6 +24,24 @@ export function offerNewPorts(ports: Ports, preview: Preview): void {
         detail: program ?? undefined,
         action: { label: "Open preview", onClick: () => preview.open({ port, path: "/" }) },
       });
+    }
+  });
+}
+
+/** On the first visit, a template's or a repository's own app opens by itself once it listens. */
+export function showDeclaredApp(
+  { ports, preview }: { ports: Ports; preview: Preview },
+  session: Session,
+  storage: SandboxStorage,
+): void {
+  ports.subscribe(() => {
+    const { sandbox } = session.state;
+    if (!sandbox || storage.read("shownApp")) return;
+    const ofTemplate = sandbox.template === "base" ? [] : sandbox.services.map(({ port }) => port);
+    const declared = [...(sandbox.setup?.ports ?? []), ...ofTemplate];
+    const app = ports.state.listening?.find(({ port, url }) => url && declared.includes(port));
+    if (app && storage.write("shownApp", true) && !preview.state.address) {
+      preview.open({ port: app.port, path: "/" });
     }
   });
 }

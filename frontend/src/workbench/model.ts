@@ -5,7 +5,7 @@ import { FileApi } from "../files/api";
 import { Explorer } from "../files/explorer";
 import { FolderWatcher } from "../files/watcher";
 import { Contacts } from "../network/contacts";
-import { offerNewPorts } from "../ports/offers";
+import { offerNewPorts, showDeclaredApp } from "../ports/offers";
 import { Ports } from "../ports/ports";
 import { Preview } from "../preview/preview";
 import { Terminals } from "../terminal/terminals";
@@ -35,6 +35,7 @@ export function createModel(sandboxId: string) {
   const ports = new Ports(session);
   const contacts = new Contacts(session, side, storage);
 
+  showDeclaredApp({ ports, preview }, session, storage);
   offerNewPorts(ports, preview);
   ports.subscribe(() => session.live && terminals.followServices(ports.state.services));
   side.subscribe(() => side.state.view === "Timeline" && void timeline.reload());

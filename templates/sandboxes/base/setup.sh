@@ -6,7 +6,8 @@ useradd --create-home --uid 1000 --user-group --shell /bin/bash --groups sudo us
 cat >/etc/sudoers.d/user <<'END'
 user ALL=(ALL:ALL) NOPASSWD: ALL
 Defaults env_keep += "SSL_CERT_FILE CURL_CA_BUNDLE GIT_SSL_CAINFO REQUESTS_CA_BUNDLE PIP_CERT"
-Defaults env_keep += "NODE_EXTRA_CA_CERTS AWS_CA_BUNDLE CARGO_HTTP_CAINFO DENO_CERT DEBIAN_FRONTEND"
+Defaults env_keep += "NODE_EXTRA_CA_CERTS AWS_CA_BUNDLE CARGO_HTTP_CAINFO DENO_CERT SYSTEM_WGETRC"
+Defaults env_keep += "DEBIAN_FRONTEND"
 END
 chmod 440 /etc/sudoers.d/user
 
@@ -20,6 +21,9 @@ git config --system init.defaultBranch main
 printf '127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n' >/etc/hosts
 rm -f /etc/resolv.conf /etc/hostname
 echo 'nameserver 127.0.0.1' >/etc/resolv.conf
+
+# There is no dialog program for a package's questions, and often nobody to answer them.
+echo 'debconf debconf/frontend select Noninteractive' | debconf-set-selections
 
 # Package lists in a template would be stale within days, so an install fetches them as needed.
 cat >/usr/local/bin/apt <<'END'
