@@ -137,7 +137,8 @@ def _clone(journal: Journal, git: sources.Git) -> None:
             if re.search("could not read|Authentication failed", problem.detail):
                 advice = " If it is private, give the sandbox a secret named GIT_TOKEN."
             # Git's last line seldom ends in a full stop.
-            detail = f"{problem.detail.rstrip('.')}.{advice}" if advice else problem.detail
+            detail = f"{problem.detail.rstrip('.')}.{advice}"
+            detail += f" Start sandbox {sandbox.id} to try again, or delete it."
             raise Problem(problem.code, detail, 422) from None
         guest.call("quiesce")
     sandbox.change(has_disk=True)
