@@ -8,7 +8,7 @@ import pytest
 
 from guest.protocol import CHUNK, WINDOW, Link, StreamError, frames
 from guest.tasks import run_in_background
-from sandboxes import tickets
+from sandboxes import models, tickets
 from sandboxes.client import calls, commands, files
 from sandboxes.errors import Problem
 from workers.gateway.relay import Gateway
@@ -37,8 +37,8 @@ class Host:
 
         loop = asyncio.get_running_loop()
         self.servers.append(await loop.create_unix_server(protocol or link, self.socket_of(name)))
-        gateway = SimpleNamespace(gateway_url=f"unix://{self.socket_of('gateway')}")
-        return SimpleNamespace(id=name, env={}, secret_names=[], host=gateway)
+        gateway = models.Host(name="here", gateway_url=f"unix://{self.socket_of('gateway')}")
+        return models.Sandbox(id=name, host=gateway)
 
 
 def saying(*items):
