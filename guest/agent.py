@@ -47,7 +47,10 @@ OPERATIONS = {
     "service.list": ("services", "list_runs"),
     "service.log": ("services", "read_log"),
     "watch": ("files.watching", "watch"),
+    "relay": ("sidecars", "relay"),
 }
+# By the part of an operation's name before the dot, the package whose own process serves it.
+SIDECARS = {"notebook": "notebooks", "context": "notebooks", "kernel": "notebooks"}
 
 
 def run(listen_fd: int) -> None:
@@ -71,15 +74,17 @@ def _new_link() -> Link:
 
 
 def _accept(stream: Stream, request: Message) -> None:
-    run_in_background(_serve(stream, request))
+    if package := SIDECARS.get(str(request.get("op")).partition(".")[0]):
+        request = {"op": "relay", "package": package, "request": request}
+    run_in_background(serve(OPERATIONS, stream, request))
 
 
-async def _serve(stream: Stream, request: Message) -> None:
+async def serve(operations: dict[str, tuple[str, str]], stream: Stream, request: Message) -> None:
     try:
         name = request.pop("op", None)
-        if name not in OPERATIONS:
+        if name not in operations:
             raise StreamError("unsupported", f"The agent has no operation {name!r}.")
-        module, function = OPERATIONS[name]
+        module, function = operations[name]
         operation = getattr(importlib.import_module(f"guest.{module}"), function)
         if (reply := await operation(stream, **request)) is not None:
             await stream.send(reply)

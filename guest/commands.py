@@ -68,7 +68,7 @@ class _Output:
                 await self._stream.send(self._tag + kept)
 
 
-async def _whole_input(stream: Stream, size: int) -> bytes:
+async def whole_input(stream: Stream, size: int) -> bytes:
     """Taken before the command starts, which would mistake a lost link for the input's end."""
     stdin = bytearray()
     while len(stdin) < size:
@@ -93,7 +93,7 @@ async def run(
     timeout_s: float,
     max_output: int | None,
 ) -> Message:
-    stdin = await _whole_input(stream, stdin_size)
+    stdin = await whole_input(stream, stdin_size)
     account = users.look_up(user)
     oom_kills = cgroup.oom_kills()
     with ExitStack() as child_ends, ExitStack() as our_ends:

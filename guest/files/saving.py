@@ -129,6 +129,17 @@ class _Draft:
                 folder = os.path.dirname(folder)
 
 
+def save(
+    path: str, user: users.User, content: bytes, if_match: list[str] | None, must_be_new: bool
+) -> Message:
+    """For use inside `as_user`."""
+    draft = _Draft(path, user, if_match, must_be_new)
+    try:
+        return draft.commit(bytearray(content))
+    finally:
+        draft.close()
+
+
 async def write(
     stream: Stream, path: str, user: str, if_match: list[str] | None, must_be_new: bool
 ) -> Message | None:
