@@ -6,7 +6,7 @@ import socket
 import sys
 from contextlib import suppress
 
-from guest import network, pipes, processes
+from guest import network, notebooks, pipes, processes
 from guest.protocol import Message, Stream, StreamError, joining
 
 MAX_PORTS = 256
@@ -15,6 +15,7 @@ _CONNECT_TIMEOUT_S = 10
 _RETRY_PAUSE_S = 0.05
 _LOOPBACKS = ("127.0.0.1", "::1")
 _MAX_LAUNCH = 600
+_FIRST_DYNAMIC_PORT = 32_768
 _UNKNOWN: Message = {"program": None, "process": None}
 
 # By socket inode. Finding one means reading every process's descriptors.
@@ -40,7 +41,7 @@ def _listeners() -> list[_Listener]:
             # Listeners come first. Reading on would walk the host's whole table of connections.
             while (fields := next(rows, "").split()) and fields[3] == _LISTEN:
                 found.append(_Listener(fields))
-    return [listener for listener in found if listener.port != network.OUTBOUND_PORT]
+    return [listener for listener in found if listener.port not in network.OWN_PORTS]
 
 
 async def list_open(stream: Stream) -> Message:
@@ -54,8 +55,15 @@ async def list_open(stream: Stream) -> Message:
         "items": [
             {"port": each.port, "address": each.address, **_programs.get(each.inode, _UNKNOWN)}
             for each in listeners
+            if not _is_a_kernels_own(each)
         ]
     }
+
+
+def _is_a_kernels_own(listener: _Listener) -> bool:
+    """Jupyter's channels, as against a server that a cell has started."""
+    is_kernel = _programs.get(listener.inode, _UNKNOWN).get("is_kernel", False)
+    return listener.port >= _FIRST_DYNAMIC_PORT and bool(is_kernel)
 
 
 async def _find_programs(listeners: list[_Listener]) -> None:
@@ -94,6 +102,7 @@ def _describe(pid: int) -> Message:
     return {
         "program": line.strip()[:120].encode(errors="replace").decode(),
         "process": {"pid": pid, "command": command, "cwd": cwd} if is_usable else None,
+        "is_kernel": notebooks.CONNECTION_FILES in command,
     }
 
 
@@ -109,7 +118,7 @@ async def connect(stream: Stream, port: int, wait: bool) -> None:
 
 
 async def _dial(port: int) -> socket.socket | None:
-    if port == network.OUTBOUND_PORT:
+    if port in network.OWN_PORTS:
         return None
     for address in _LOOPBACKS:
         if connection := await _try(address, port):

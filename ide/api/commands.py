@@ -1,24 +1,20 @@
 """REST: running commands."""
 
-import json
-from collections.abc import AsyncIterator
 from typing import Annotated, Any
 
 from django.http import StreamingHttpResponse
 from ninja import Router
 from pydantic import Field
 
+from ide.api import streaming
 from ide.api.base import ApiRequest, Body, running_sandbox
 from ide.api.idempotency import idempotent
 from ide.api.sandbox_schemas import Env
 from sandboxes.client import commands
 from sandboxes.client.calls import DEFAULT_USER
-from sandboxes.client.commands import Command, CommandResult, CommandStart, Execution
-from sandboxes.errors import Problem
+from sandboxes.client.commands import Command, CommandResult
 
 router = Router(tags=["Commands"])
-
-NDJSON = "application/x-ndjson"
 
 USER_NAME: dict[str, Any] = {
     "min_length": 1,
@@ -65,14 +61,7 @@ async def run_command(request: ApiRequest, sandbox_id: str, body: NewCommand) ->
 @router.post(
     "/sandboxes/{sandbox_id}/exec/stream",
     summary="Run a command and stream its output",
-    openapi_extra={
-        "responses": {
-            200: {
-                "description": "One JSON event a line.",
-                "content": {NDJSON: {"schema": {"type": "string"}}},
-            }
-        }
-    },
+    openapi_extra=streaming.DOCUMENTATION,
 )
 async def stream_command(
     request: ApiRequest, sandbox_id: str, body: NewCommand
@@ -83,26 +72,5 @@ async def stream_command(
     Output has no limit, and the command waits for a slow reader. If you disconnect, it runs on.
     """
     sandbox = await running_sandbox(request, sandbox_id)
-    lines = _Lines(*await commands.start(sandbox, body.to_command()))
-    return StreamingHttpResponse(lines, content_type=NDJSON, headers={"X-Accel-Buffering": "no"})
-
-
-class _Lines:
-    """Not a plain generator, because Django calls `close` even if it never starts to read."""
-
-    def __init__(self, start: CommandStart, execution: Execution) -> None:
-        self._start = start
-        self._execution = execution
-
-    async def __aiter__(self) -> AsyncIterator[str]:
-        yield f"{self._start.model_dump_json()}\n"
-        try:
-            async for event in self._execution.events():
-                yield f"{event.model_dump_json()}\n"
-        except Problem as problem:
-            yield (
-                json.dumps({"type": "error", "code": problem.code, "detail": problem.detail}) + "\n"
-            )
-
-    def close(self) -> None:
-        self._execution.close()
+    start, execution = await commands.start(sandbox, body.to_command())
+    return streaming.event_lines(execution, start)

@@ -3,7 +3,10 @@ from typing import Any
 from channels.routing import URLRouter
 from django.urls import path, re_path
 
+from ide.sockets.desktop import DesktopConsumer
+from ide.sockets.devtools import DevToolsConsumer
 from ide.sockets.events import EventsConsumer
+from ide.sockets.notebook import NotebookConsumer
 from ide.sockets.terminal import TerminalConsumer
 from ide.sockets.watch import WatchConsumer
 
@@ -13,6 +16,9 @@ _re_path: Any = re_path
 
 websocket_urlpatterns = [
     _path("ws/events", EventsConsumer.as_asgi()),
+    _path("ws/sandboxes/<sandbox_id>/notebook", NotebookConsumer.as_asgi()),
+    _path("ws/sandboxes/<sandbox_id>/desktop", DesktopConsumer.as_asgi()),
+    _path("ws/sandboxes/<sandbox_id>/desktop/cdp", DevToolsConsumer.as_asgi()),
     _path("ws/sandboxes/<sandbox_id>/watch", WatchConsumer.as_asgi()),
     _path("ws/sandboxes/<sandbox_id>/terminals/<terminal_id>", TerminalConsumer.as_asgi()),
 ]

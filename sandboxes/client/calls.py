@@ -25,16 +25,19 @@ GATEWAY_PATIENCE_S = 30.0
 GATEWAY_RETRY_S = 5.0
 
 _STATUSES = {
+    400: "bad_message",
     403: "permission_denied not_permitted",
-    404: "file_not_found terminal_not_found",
+    404: "file_not_found terminal_not_found context_not_found window_not_found",
     409: "file_exists directory_not_empty file_busy file_changed too_many_terminals "
+    "context_exists context_busy too_many_contexts kernel_died "
+    "no_desktop no_browser desktop_taken_over window_unresponsive browser_closed "
     "too_many_processes cannot_start",
     412: "stale_file",
     413: "file_too_large too_large",
     422: "not_a_file is_a_directory not_a_directory invalid_path invalid_cwd unknown_user os_error "
-    "not_a_tar damaged_tar",
+    "broken_notebook kernel_not_found not_a_tar damaged_tar off_screen launch_failed",
     429: "too_many_streams",
-    502: "port_closed connection_reset",
+    502: "port_closed connection_reset desktop_failed page_failed",
     507: "disk_full",
 }
 _STATUS_OF = {code: status for status, codes in _STATUSES.items() for code in codes.split()}
@@ -106,7 +109,7 @@ class Call:
         except TimeoutError:
             raise _unresponsive(f"No answer came in {self.patience_s:g} s.") from None
         except StreamError as error:
-            raise _as_problem(error) from None
+            raise as_problem(error) from None
 
 
 async def open_call(
@@ -122,7 +125,7 @@ async def open_call(
     try:
         stream = link.open({"op": op, "ticket": ticket, **fields})
     except StreamError as error:
-        raise _as_problem(error) from None
+        raise as_problem(error) from None
     if patience_s is not None:
         activity.note_call(sandbox.id, lambda: not stream.closed)
     return Call(stream, patience_s)
@@ -144,7 +147,7 @@ def _unresponsive(detail: str) -> Problem:
     return Unavailable("sandbox_unresponsive", f"{detail} {advice}")
 
 
-def _as_problem(error: StreamError) -> Problem:
+def as_problem(error: StreamError) -> Problem:
     if status := _STATUS_OF.get(error.code):
         return Problem(error.code, error.detail, status)
     if error.code == "unresponsive":

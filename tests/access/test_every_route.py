@@ -60,6 +60,7 @@ RULES = {
     "PAGE /s/{sandbox_id}/preview/{port}": OWNER,
     "SOCKET /ws/events": Rule(Who.USER),
     "SOCKET /ws/sandboxes/{sandbox_id}/watch": OWNER,
+    "SOCKET /ws/sandboxes/{sandbox_id}/notebook": Rule(Who.OWNER, query="?path=empty.ipynb"),
     "SOCKET /ws/sandboxes/{sandbox_id}/terminals/{terminal_id}": Rule(
         Who.OWNER, query="?cols=80&rows=24"
     ),
@@ -98,6 +99,15 @@ RULES = {
     f"GET {BOX}/audit": OWNER,
     f"POST {BOX}/exec": Rule(Who.OWNER, {"command": "true"}),
     f"POST {BOX}/exec/stream": Rule(Who.OWNER, {"command": "true"}),
+    f"GET {BOX}/kernels": OWNER,
+    f"GET {BOX}/notebooks": OWNER,
+    f"GET {BOX}/code/contexts": OWNER,
+    f"POST {BOX}/code/contexts": Rule(Who.OWNER, {"name": "{name}"}),
+    f"POST {BOX}/code": Rule(Who.OWNER, {"code": "1", "context": "{name}"}),
+    f"POST {BOX}/code/stream": Rule(Who.OWNER, {"code": "1", "context": "{name}"}),
+    f"POST {BOX}/code/contexts/{{name}}/interrupt": OWNER,
+    f"POST {BOX}/code/contexts/{{name}}/restart": OWNER,
+    f"DELETE {BOX}/code/contexts/{{name}}": OWNER,
     f"GET {BOX}/files": FILE,
     f"GET {BOX}/files/stat": FILE,
     f"PUT {BOX}/files": FILE,
@@ -219,6 +229,7 @@ def callers(server, account):
 def test_every_rule_holds(server, api, callers):
     anonymous, owner, stranger, admin = callers
     sandbox = create(api)
+    api.put(f"/sandboxes/{sandbox['id']}/files", params={"path": "empty.ipynb"})
     terminal = api.post(f"/sandboxes/{sandbox['id']}/terminals", json={"cols": 80, "rows": 24})
     build = api.post("/builds", json={"template": "a", "sandbox": {"id": sandbox["id"]}}).json()
     with server.client(admin.account) as admin_api:
