@@ -46,6 +46,11 @@ OPERATIONS = {
     "service.stop": ("services", "stop"),
     "service.list": ("services", "list_runs"),
     "service.log": ("services", "read_log"),
+    "desktop.status": ("desktop.viewing", "status"),
+    "desktop.view": ("desktop.viewing", "view"),
+    "desktop.act": ("desktop.actions", "act"),
+    "desktop.browser": ("desktop.browser", "start"),
+    "desktop.devtools": ("desktop.browser", "relay"),
     "watch": ("files.watching", "watch"),
     "relay": ("sidecars", "relay"),
 }

@@ -22,6 +22,7 @@ RESCUE_PROCESSES = 12
 # Kept back from every session, for the agent's threads and the next session's first process.
 AGENT_PROCESSES = 6
 END_GRACE_S = 0.5
+X_SERVER = "/usr/bin/Xtigervnc"
 
 _OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
 _exits: dict[int, asyncio.Future[int]] = {}
@@ -105,7 +106,7 @@ async def spawn(
         directory = next(filter(os.path.isdir, (paths.HOME, user.home)), "/")
     else:
         directory = paths.resolve(cwd)
-    environment = user.environment() | env
+    environment = user.environment() | _display(env) | env
     max_processes = _process_allowance()
     # The pipe closes on exec. Before that, the child writes to it what went wrong.
     report, reporter = os.pipe()
@@ -125,6 +126,19 @@ async def spawn(
         return process
     finally:
         os.close(report)
+
+
+def _display(env: dict[str, str]) -> dict[str, str]:
+    """A sandbox with no desktop never loads its modules."""
+    if "DISPLAY" in env or not os.access(X_SERVER, os.X_OK):
+        return {}
+    if os.getpid() != 1:  # A sidecar, which passes on what the agent gave it.
+        from guest.desktop import VARIABLES
+
+        return VARIABLES if "DISPLAY" in os.environ else {}
+    from guest.desktop import session
+
+    return session.offer(env)
 
 
 def _process_allowance() -> int | None:

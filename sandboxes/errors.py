@@ -10,6 +10,8 @@ class Problem(Exception):
         super().__init__(detail)
         self.code = code
         self.detail = detail
+        self.extra: dict[str, int] = {}
+        """Further members of its problem document."""
         if status is not None:
             self.status = status
 

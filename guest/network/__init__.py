@@ -13,6 +13,9 @@ ADDRESS = "198.18.0.1"
 DNS_PORT = 53
 # Outside the range from which the kernel picks ports by itself.
 OUTBOUND_PORT = 61_999
+DEVTOOLS_PORT = 61_998
+# No preview or peer reaches these, and no list shows them.
+OWN_PORTS = (OUTBOUND_PORT, DEVTOOLS_PORT)
 # The most that an operator may allow, on top of the streams that the host opens.
 MAX_CONNECTIONS = 2048
 # Long enough for a gateway that died to be restarted.

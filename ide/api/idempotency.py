@@ -3,6 +3,7 @@
 import asyncio
 import base64
 import hashlib
+import re
 from collections.abc import Awaitable, Callable
 from datetime import timedelta
 from functools import wraps
@@ -31,8 +32,8 @@ MAX_KEPT_BYTES = 256 * 1024
 # A call renews its claim while it runs, so an older one belongs to a web process that died.
 RENEW_EVERY_S = 5
 ABANDONED_AFTER = timedelta(seconds=60)
-# These come after the sandboxes were made, so trying again would make more.
-_FINAL_FAILURES = (b'"host_error"', b'"still_working"')
+# These come after sandboxes were made or desktop actions done, so trying again would repeat them.
+_FINAL_FAILURE = re.compile(rb'"host_error"|"still_working"|"actions_done": [1-9]')
 
 _under_way: set[asyncio.Task[HttpResponse]] = set()
 
@@ -103,7 +104,7 @@ async def _answer(request: HttpRequest, run: Callable[[], Awaitable[HttpResponse
     while not (await asyncio.wait([running], timeout=RENEW_EVERY_S))[0]:
         await in_db(record.update, created_at=timezone.now())
     response = running.result()
-    if response.status_code < 300 or any(code in response.content for code in _FINAL_FAILURES):
+    if response.status_code < 300 or _FINAL_FAILURE.search(response.content):
         sealed = (
             cipher.encrypt(response.content) if len(response.content) <= MAX_KEPT_BYTES else b""
         )

@@ -32,7 +32,8 @@ def problem_response(problem: Problem) -> HttpResponse:
         detail=problem.detail,
         code=problem.code,
     )
-    response = JsonResponse(document.model_dump(), status=problem.status, content_type=CONTENT_TYPE)
+    members = document.model_dump() | problem.extra
+    response = JsonResponse(members, status=problem.status, content_type=CONTENT_TYPE)
     if problem.status == HTTPStatus.UNAUTHORIZED:
         response["WWW-Authenticate"] = "Bearer"
     return response

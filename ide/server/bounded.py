@@ -185,6 +185,8 @@ class WebSocket(WebSocketProtocol):
             super().onClose(wasClean, code, reason)
 
     def handle_reply(self, message: Event) -> None:
+        if limit := message.get("max_message"):
+            self.maxMessagePayloadSize = self.maxFramePayloadSize = limit
         if self.state in (self.STATE_CONNECTING, self.STATE_OPEN):
             super().handle_reply(message)
 

@@ -2,7 +2,7 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator, Coroutine
+from collections.abc import AsyncIterator
 from contextlib import asynccontextmanager, suppress
 from typing import Any, Literal, TypeVar
 
@@ -12,6 +12,7 @@ from django.contrib.auth.models import User
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from redis import RedisError
 
+from guest.tasks import race as race
 from ide.api.base import Body
 from ide.sockets.credentials import Credentials
 from sandboxes import events
@@ -49,24 +50,15 @@ def explain(error: ValidationError) -> Problem:
     return bad_message(f"{where[:80]}: {first['msg'][:200]}.")
 
 
-async def race(*coroutines: Coroutine[Any, Any, None]) -> None:
-    """Run until the first one ends, and end as it did."""
-    tasks = [asyncio.create_task(coroutine) for coroutine in coroutines]
-    try:
-        done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-    finally:
-        for task in tasks:
-            task.cancel()
-        await asyncio.gather(*tasks, return_exceptions=True)
-    next(task for task in tasks if task in done).result()
-
-
 class UserConsumer(AsyncConsumer):
     """Runs `serve` for as long as the caller's credential holds.
 
     Channels' own dispatch is not used. It makes a task and a trip to a database thread for
     each message, and handles one at a time, so a blocked paste would hold up a revocation.
     """
+
+    max_message: int | None = None
+    """In bytes, for a socket whose messages may be larger than the server's usual limit."""
 
     async def serve(self) -> None:
         """Talk to the client. Return to close normally, or raise a Problem."""
@@ -93,7 +85,7 @@ class UserConsumer(AsyncConsumer):
             user = await in_db(self._credentials.user)
             async with _subscription(user) as inbox:
                 await self._check_access()  # Again, now that no revocation can be missed.
-                await self._accept()
+                await self._accept(self.max_message)
                 await race(self._follow(inbox), self._recheck_on_a_timer(), self.serve())
             await send({"type": "websocket.close", "code": 1000})
         except _Disconnected:
@@ -104,30 +96,36 @@ class UserConsumer(AsyncConsumer):
     async def next_message(self, shape: TypeAdapter[T]) -> bytes | T:
         """The client's next binary frame, or its next text frame parsed. Pings are answered."""
         while True:
-            event = await self._receive()
-            if event["type"] == "websocket.disconnect":
-                raise _Disconnected
-            if isinstance(data := event.get("bytes"), bytes):
-                return data
+            if isinstance(frame := await self.next_frame(), bytes):
+                return frame
             try:
-                message = shape.validate_json(event["text"])
+                message = shape.validate_json(frame)
             except ValidationError as error:
                 raise explain(error) from None
             if not isinstance(message, Ping):
                 return message
             await self.send_json({"type": "pong"})
 
+    async def next_frame(self) -> bytes | str:
+        event = await self._receive()
+        if event["type"] == "websocket.disconnect":
+            raise _Disconnected
+        return data if isinstance(data := event.get("bytes"), bytes) else str(event["text"])
+
+    async def send_text(self, text: str) -> None:
+        await self._send({"type": "websocket.send", "text": text})
+
     async def send_bytes(self, data: bytes) -> None:
         await self._send({"type": "websocket.send", "bytes": data})
 
     async def send_json(self, message: BaseModel | dict[str, Any]) -> None:
         text = message.model_dump_json() if isinstance(message, BaseModel) else json.dumps(message)
-        await self._send({"type": "websocket.send", "text": text})
+        await self.send_text(text)
 
-    async def _accept(self) -> None:
+    async def _accept(self, max_message: int | None = None) -> None:
         if not self._accepted:
             self._accepted = True
-            await self._send({"type": "websocket.accept"})
+            await self._send({"type": "websocket.accept", "max_message": max_message})
 
     async def _close_with(self, problem: Problem) -> None:
         # Accepted even so, because a browser cannot read why a handshake failed.

@@ -30,10 +30,12 @@ _IN_HOMES: dict[Reason, str] = {
         .*_history .*-history .history .lesshst .viminfo .wget-hsts .ipython/*/history.sqlite
         .local/share/fish/fish_history .local/share/Trash .local/state/nvim .local/state/lesshst
         .claude/projects .claude/history.jsonl .codex/sessions .codex/history.jsonl
+        .cache/chromium .cache/sessions .cache/thumbnails .local/share/recently-used.xbel
         **/.git/logs **/.git/FETCH_HEAD
     """,
     "temporary": f"""
         .cache/pip .cache/uv .npm/_cacache .npm/_logs .sudo_as_admin_successful **/{DRAFT_PREFIX}*
+        .dbus
     """,
 }
 _ELSEWHERE: dict[Reason, str] = {

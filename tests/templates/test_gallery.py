@@ -19,7 +19,7 @@ def test_each_starter_runs_at_once(server):
         listed = {
             each["name"] for each in api.get("/templates").json()["items"] if not each["owner"]
         }
-        assert listed == {"base", *RUNS}
+        assert listed == {"base", "desktop", *RUNS}
         made = [api.post("/sandboxes?wait=false", json={"template": name}).json() for name in RUNS]
 
         for sandbox, (name, (command, expected)) in zip(made, RUNS.items(), strict=True):

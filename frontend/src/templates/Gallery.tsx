@@ -1,4 +1,4 @@
-import { Box, Braces, ChartScatter, Cpu, type LucideIcon, Package, Zap } from "lucide-react";
+import { Box, Braces, ChartScatter, Cpu, type LucideIcon, Monitor, Package, Zap } from "lucide-react";
 import type { Template } from "./api";
 import "./templates.css";
 
@@ -8,6 +8,7 @@ const ICONS: Record<string, LucideIcon> = {
   "data-science": ChartScatter,
   "node-vite": Zap,
   c: Cpu,
+  desktop: Monitor,
 };
 
 export function TemplateSummary({ template }: { template: Template }) {
