@@ -2,6 +2,7 @@ import { Archive, GitFork, Pause, Play, RotateCw, Square, Trash2 } from "lucide-
 import { useEffect, useState } from "react";
 import { api, body } from "../api/client";
 import { useSettingsItems } from "../dashboard/useSettingsItems";
+import { DesktopButton } from "../desktop/DesktopButton";
 import { Button } from "../ui/Button";
 import { Logo } from "../ui/Logo";
 import { MenuButton, type MenuItem } from "../ui/Menu";
@@ -50,6 +51,7 @@ export function Header() {
         </>
       )}
       <div className="workbench-header-actions">
+        <DesktopButton />
         <ForkButton disabled={!FORKABLE.includes(phase)} />
         {sandbox && <SandboxMenu sandbox={sandbox} disabled={!reachable} />}
         <ThemeToggle />

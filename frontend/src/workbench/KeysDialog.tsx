@@ -27,11 +27,22 @@ const SECTIONS: Record<string, Record<string, string>> = {
     "Select the next match": `${MODIFIER} D`,
     "Comment out": `${MODIFIER} /`,
   },
+  Notebook: {
+    "Run and go on": "Shift Enter",
+    "Edit the cell": "Enter",
+    "Leave the cell": "Esc",
+    "All of a notebook's keys": "H",
+  },
   Terminal: {
     Copy: `${CLIPBOARD} C`,
     Paste: `${CLIPBOARD} V`,
     "Open a link": `${MODIFIER} Click`,
     "Scroll back": "Shift PageUp",
+  },
+  Desktop: {
+    Copy: `${MODIFIER} C`,
+    Paste: `${MODIFIER} V`,
+    "Leave the screen": "F6",
   },
 };
 
@@ -50,7 +61,7 @@ export function KeysDialog({ onClose }: { onClose(): void }) {
   );
 }
 
-function KeyList({ shortcuts }: { shortcuts: Record<string, string> }) {
+export function KeyList({ shortcuts }: { shortcuts: Record<string, string> }) {
   return (
     <dl className="key-list">
       {Object.entries(shortcuts).map(([action, keys]) => (

@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { lazy, Suspense, useState } from "react";
 import { Group, type GroupProps, Panel, Separator } from "react-resizable-panels";
 import { EditorPanel } from "../editor/EditorPanel";
 import { PreviewPanel } from "../preview/PreviewPanel";
@@ -7,6 +7,8 @@ import { useModel } from "./model";
 import { SidePanel } from "./SidePanel";
 import { SideRail } from "./SideRail";
 import { useStore } from "./store";
+
+const DesktopPanel = lazy(() => import("../desktop/DesktopPanel"));
 
 /** The only place that knows where the panels are. */
 export function Layout() {
@@ -34,6 +36,7 @@ export function Layout() {
 
 function Work() {
   const { address } = useStore(useModel().preview);
+  const desktop = useStore(useModel().desktop);
   return (
     <Split id="beside" orientation="horizontal">
       <Panel id="code" minSize={160}>
@@ -52,6 +55,16 @@ function Work() {
           <Separator className="splitter" aria-label="Resize the preview" />
           <Panel id="preview" defaultSize="46%" minSize={220}>
             <PreviewPanel address={address} />
+          </Panel>
+        </>
+      )}
+      {desktop.open && (
+        <>
+          <Separator className="splitter" aria-label="Resize the desktop" />
+          <Panel id="desktop" defaultSize={address ? "40%" : "62%"} minSize={320}>
+            <Suspense>
+              <DesktopPanel />
+            </Suspense>
           </Panel>
         </>
       )}

@@ -1,4 +1,5 @@
 import { createContext, use } from "react";
+import { Desktop } from "../desktop/desktop";
 import { Documents } from "../editor/documents";
 import { Drafts } from "../editor/drafts";
 import { FileApi } from "../files/api";
@@ -34,6 +35,7 @@ export function createModel(sandboxId: string) {
   const side = new Side();
   const ports = new Ports(session);
   const contacts = new Contacts(session, side, storage);
+  const desktop = new Desktop(session, storage);
 
   showDeclaredApp({ ports, preview }, session, storage);
   offerNewPorts(ports, preview);
@@ -60,6 +62,7 @@ export function createModel(sandboxId: string) {
     ports,
     preview,
     contacts,
+    desktop,
   };
 }
 

@@ -1,0 +1,105 @@
+import type RFB from "@novnc/novnc";
+import { toast } from "../ui/toasts";
+import { handlePageKey, hasModifier, IS_MAC } from "../workbench/keys";
+import { Store } from "../workbench/store";
+
+const CONTROL = 0xffe3;
+/** What noVNC sends for the left and the right Command key. */
+const COMMAND = [0xffe9, 0xffeb];
+/** The X server ignores more. */
+const MOST_BYTES = 1_000_000;
+
+/** Joins the desktop's clipboard to the browser's, with no permission prompt. */
+export class Clipboard extends Store<{ text: string }> {
+  readonly #element: HTMLElement;
+  readonly #driven: () => RFB | null;
+  readonly #lifetime = new AbortController();
+  /** What the browser's clipboard was last known to hold. */
+  #local: string | null = null;
+  /** The paste key that waits for the browser's text. */
+  #waiting: KeyboardEvent | null = null;
+
+  /** `driven` gives the connection while the user may use it. */
+  constructor(element: HTMLElement, driven: () => RFB | null) {
+    super({ text: "" });
+    this.#element = element;
+    this.#driven = driven;
+    const options = { capture: true, signal: this.#lifetime.signal };
+    element.addEventListener("keydown", (event) => this.#onKey(event), options);
+    document.addEventListener("paste", (event) => this.#onPaste(event), options);
+  }
+
+  /** Puts text on the desktop's clipboard, and says whether it could. */
+  send(text: string): boolean {
+    if (new Blob([text]).size > MOST_BYTES) {
+      toast("That is too much to paste", { detail: "The desktop takes up to 1 MB.", error: true });
+      return false;
+    }
+    this.#driven()?.clipboardPasteFrom(text);
+    this.update({ text });
+    return true;
+  }
+
+  received(text: string): void {
+    this.update({ text });
+    // A program in the sandbox must not replace what the user copies elsewhere.
+    if (!this.#element.contains(document.activeElement)) return;
+    navigator.clipboard?.writeText(text).then(
+      () => {
+        this.#local = text;
+      },
+      () => {}, // The Clipboard dialog has it.
+    );
+  }
+
+  close(): void {
+    this.#lifetime.abort();
+  }
+
+  #onKey(event: KeyboardEvent): void {
+    const isChord = hasModifier(event) && !event.altKey;
+    if (event.key === "F6") {
+      event.stopPropagation();
+      handlePageKey(event, () => {});
+    } else if (isChord && event.code === "KeyV") {
+      // noVNC would cancel the key, and with it the paste event that holds the text.
+      event.stopPropagation();
+      this.#waiting = event;
+      setTimeout(() => this.#pressWaiting());
+    } else if (isChord && IS_MAC && /^Key[ACXZ]$/.test(event.code)) {
+      event.stopPropagation();
+      event.preventDefault();
+      this.#press(event);
+    }
+  }
+
+  #onPaste(event: ClipboardEvent): void {
+    if (!this.#waiting) return;
+    event.preventDefault();
+    event.stopPropagation();
+    const text = event.clipboardData?.getData("text/plain");
+    // If it has not changed, whatever was copied on the desktop since is newer.
+    if (text && text !== this.#local) {
+      if (this.send(text)) this.#local = text;
+      else this.#waiting = null;
+    }
+    this.#pressWaiting();
+  }
+
+  #pressWaiting(): void {
+    if (this.#waiting) this.#press(this.#waiting);
+    this.#waiting = null;
+  }
+
+  /** noVNC has already sent the modifiers. On a Mac, Command stands for Control. */
+  #press({ code, shiftKey }: KeyboardEvent): void {
+    const rfb = this.#driven();
+    const letter = shiftKey ? code.slice(3) : code.slice(3).toLowerCase();
+    if (IS_MAC) {
+      for (const keysym of COMMAND) rfb?.sendKey(keysym, null, false);
+      rfb?.sendKey(CONTROL, null, true);
+    }
+    rfb?.sendKey(letter.charCodeAt(0), code);
+    if (IS_MAC) rfb?.sendKey(CONTROL, null, false);
+  }
+}
