@@ -3,6 +3,7 @@
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import render
+from django.views.decorators.clickjacking import xframe_options_sameorigin
 from django.views.decorators.http import require_safe
 
 from ide.accounts.sessions import SignedInRequest
@@ -30,6 +31,18 @@ def workbench(request: SignedInRequest, sandbox_id: str) -> HttpResponse:
 @login_required
 def templates(request: SignedInRequest) -> HttpResponse:
     return render(request, "templates.html")
+
+
+@require_safe
+@xframe_options_sameorigin
+def notebook_frame(request: HttpRequest) -> HttpResponse:
+    """Runs whatever HTML the workbench posts to it, so it must never have the app's origin."""
+    response = render(request, "notebook_frame.html")
+    response["Content-Security-Policy"] = (
+        "sandbox allow-scripts allow-popups allow-popups-to-escape-sandbox allow-downloads; "
+        "frame-ancestors 'self'"
+    )
+    return response
 
 
 @require_safe

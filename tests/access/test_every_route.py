@@ -42,6 +42,7 @@ FILE = Rule(Who.OWNER, query="?path=.bashrc")
 # In the order that they are tried, so what destroys comes last.
 RULES = {
     "PAGE /healthz": Rule(Who.ANYONE),
+    "PAGE /notebook-frame": Rule(Who.ANYONE),
     "PAGE /login": Rule(Who.ANYONE),
     "PAGE /login/{token}": Rule(Who.ANYONE),
     "PAGE /logout": Rule(Who.ANYONE),

@@ -2,7 +2,8 @@ import { Check, CircleAlert, CircleDashed, LoaderCircle, type LucideIcon } from 
 import { useSession } from "../workbench/model";
 import { useStore } from "../workbench/store";
 import type { TextBuffer } from "./buffer";
-import { type FileDocument, type SaveStatus, saveStatus } from "./document";
+import { FileDocument, type SaveStatus } from "./document";
+import type { OpenDocument } from "./documents";
 
 const LABELS: Record<SaveStatus, [LucideIcon, string]> = {
   saved: [Check, "Saved"],
@@ -14,18 +15,23 @@ const LABELS: Record<SaveStatus, [LucideIcon, string]> = {
 };
 
 /** The status bar's items for the file on show. */
-export function DocumentStatus({ document }: { document: FileDocument }) {
+export function DocumentStatus({ document }: { document: OpenDocument }) {
   const { live } = useSession();
-  const state = useStore(document);
-  if (!state.buffer) return null;
-  const status = saveStatus(state);
+  useStore<object>(document);
+  const text = document instanceof FileDocument ? document.state : null;
+  if (text && !text.buffer) return null;
+  const { status } = document;
   const shown = status === "failed" && !live ? "unsaved" : status;
   const [Icon, label] = LABELS[shown];
   return (
     <>
-      <BufferStatus buffer={state.buffer} />
-      <span className="status-detail">{state.format.bom ? "UTF-8 with BOM" : "UTF-8"}</span>
-      <span className="status-detail">{state.format.lineEnd === "\n" ? "LF" : "CRLF"}</span>
+      {text?.buffer && (
+        <>
+          <BufferStatus buffer={text.buffer} />
+          <span className="status-detail">{text.format.bom ? "UTF-8 with BOM" : "UTF-8"}</span>
+          <span className="status-detail">{text.format.lineEnd === "\n" ? "LF" : "CRLF"}</span>
+        </>
+      )}
       <span className="save-status" data-status={shown}>
         <Icon size={13} aria-hidden />
         {label}

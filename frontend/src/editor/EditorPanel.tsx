@@ -1,4 +1,11 @@
-import { FileCode, FileDiff, FilePlus, TriangleAlert } from "lucide-react";
+import {
+  FileCode,
+  FileDiff,
+  FilePlus,
+  NotebookPen,
+  NotebookText,
+  TriangleAlert,
+} from "lucide-react";
 import { lazy, Suspense } from "react";
 import { iconFor } from "../files/icons";
 import { baseName, displayPath, HOME, parentOf } from "../files/paths";
@@ -9,11 +16,15 @@ import { Spinner } from "../ui/Spinner";
 import { focusArea, useArea } from "../workbench/focus";
 import { Mounted } from "../workbench/Mounted";
 import { useModel, useSession } from "../workbench/model";
+import { Notice } from "../workbench/Notice";
 import { useStore } from "../workbench/store";
 import { Tab, TabList } from "../workbench/Tabs";
-import { closeFile, openFile } from "./actions";
+import { closeFile, createNotebook, openFile, reopen } from "./actions";
 import { DocumentNotice } from "./DocumentNotice";
-import { type FileDocument, saveStatus } from "./document";
+import type { FileDocument } from "./document";
+import type { OpenDocument } from "./documents";
+import { NotebookTab } from "./NotebookTab";
+import { isNotebook, NotebookDocument } from "./notebookDocument";
 import { ObstacleView } from "./ObstacleView";
 import "./editor.css";
 
@@ -45,6 +56,8 @@ export function EditorPanel() {
         <Suspense>
           <DiffView key={`${diff.checkpoint.id}:${diff.path}`} {...diff} />
         </Suspense>
+      ) : active instanceof NotebookDocument ? (
+        <NotebookTab key={active.id} document={active} />
       ) : active ? (
         <DocumentView key={active.id} document={active} />
       ) : (
@@ -55,7 +68,7 @@ export function EditorPanel() {
 }
 
 interface FileTabProps {
-  document: FileDocument;
+  document: OpenDocument;
   active: boolean;
   /** The names of all open files. One that occurs twice is shown with its folder. */
   names: string[];
@@ -63,10 +76,10 @@ interface FileTabProps {
 
 function FileTab({ document, active, names }: FileTabProps) {
   const model = useModel();
-  const state = useStore(document);
+  const state = useStore<{ path: string }>(document);
   const name = baseName(state.path);
   const ambiguous = names.indexOf(name) !== names.lastIndexOf(name);
-  const status = saveStatus(state);
+  const { status } = document;
   return (
     <Tab
       icon={iconFor(name)}
@@ -100,6 +113,7 @@ function DiffTab({ diff }: { diff: DiffTarget }) {
 }
 
 function DocumentView({ document }: { document: FileDocument }) {
+  const model = useModel();
   const session = useSession();
   const live = session.live || session.state.waking !== null;
   const { path, buffer, obstacle, error } = useStore(document);
@@ -126,6 +140,13 @@ function DocumentView({ document }: { document: FileDocument }) {
       // The next thing the user does may be to run the file.
       onBlur={() => document.state.edited && void document.save()}
     >
+      {isNotebook(path) && (
+        <Notice icon={NotebookText} title="This is the text of a notebook">
+          <Button small onClick={() => reopen(model, document)}>
+            Open as a notebook
+          </Button>
+        </Notice>
+      )}
       {buffer && <DocumentNotice document={document} />}
       {content()}
     </div>
@@ -133,17 +154,23 @@ function DocumentView({ document }: { document: FileDocument }) {
 }
 
 function NoFile() {
-  const { explorer } = useModel();
+  const model = useModel();
+  const { explorer } = model;
   const { usable } = useSession();
   useArea("editor");
   const create = (
-    <Button
-      icon={FilePlus}
-      disabled={!usable}
-      onClick={() => explorer.setNaming({ action: "file", path: HOME })}
-    >
-      Create a file
-    </Button>
+    <>
+      <Button
+        icon={FilePlus}
+        disabled={!usable}
+        onClick={() => explorer.setNaming({ action: "file", path: HOME })}
+      >
+        Create a file
+      </Button>
+      <Button icon={NotebookPen} disabled={!usable} onClick={() => createNotebook(model, HOME)}>
+        Create a notebook
+      </Button>
+    </>
   );
   return (
     <EmptyState icon={FileCode} title="No file is open" actions={create}>

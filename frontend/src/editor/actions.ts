@@ -5,7 +5,10 @@ import { attempt, toast } from "../ui/toasts";
 import { currentArea, focusArea } from "../workbench/focus";
 import type { Model } from "../workbench/model";
 import type { FileDocument } from "./document";
+import type { OpenDocument } from "./documents";
 import { encode } from "./encoding";
+
+const EMPTY_NOTEBOOK = '{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}\n';
 
 /** Brings a file to the front of the editor, and leaves the keyboard where it is. */
 export function showFile({ session, documents, timeline }: Model, path: string): void {
@@ -19,17 +22,37 @@ export function openFile(model: Model, path: string): void {
   focusArea("editor");
 }
 
-/** Saves and closes. Asks first if there is text that could not be saved. */
-export async function closeFile({ documents }: Model, document: FileDocument): Promise<void> {
+/** Makes an empty notebook in `folder`, under the first name that is free, and opens it. */
+export async function createNotebook(model: Model, folder: string): Promise<void> {
+  await attempt("Could not create a notebook", async () => {
+    await model.session.use();
+    const path = await writeNew(model, join(folder, "Untitled"), ".ipynb", EMPTY_NOTEBOOK);
+    openFile(model, path);
+  });
+}
+
+/** Saves, and asks whether to go on if there is text that could not be saved. */
+async function mayClose(document: OpenDocument): Promise<boolean> {
+  if (document.status !== "saved") await document.save();
+  if (!document.unsaved) return true;
+  const title = `Close ${baseName(document.state.path)} without saving?`;
+  const body = "The text in this tab is not in its file, and will be lost.";
+  return confirm({ title, body, action: "Discard", danger: true });
+}
+
+export async function closeFile({ documents }: Model, document: OpenDocument): Promise<void> {
   const hadFocus = currentArea() === "editor";
-  if (document.unsaved) await document.save();
-  if (document.unsaved) {
-    const title = `Close ${baseName(document.state.path)} without saving?`;
-    const body = "The text in this tab is not in the sandbox, and will be lost.";
-    if (!(await confirm({ title, body, action: "Discard", danger: true }))) return;
-  }
+  if (document.unsaved && !(await mayClose(document))) return;
   documents.discard(document);
   if (hadFocus) focusArea("editor");
+}
+
+/** Switches a tab between a notebook and its text. */
+export async function reopen({ session, documents }: Model, document: OpenDocument): Promise<void> {
+  await session.use();
+  if (!(await mayClose(document))) return;
+  documents.reopen(document);
+  focusArea("editor");
 }
 
 /** Settles a conflict by saving the edits under a new name and showing the version on disk. */
@@ -37,7 +60,9 @@ export async function keepBoth(model: Model, document: FileDocument): Promise<vo
   const { path, buffer, format } = document.state;
   if (!buffer) return;
   await attempt("Could not save a copy", async () => {
-    const copy = await saveCopy(model, path, encode({ text: buffer.text, format }));
+    const [stem, extension] = splitExtension(baseName(path));
+    const content = encode({ text: buffer.text, format });
+    const copy = await writeNew(model, join(parentOf(path), `${stem}.mine`), extension, content);
     document.takeTheirs();
     toast(`Your version is now ${baseName(copy)}`, {
       action: { label: "Open", onClick: () => openFile(model, copy) },
@@ -45,13 +70,18 @@ export async function keepBoth(model: Model, document: FileDocument): Promise<vo
   });
 }
 
-async function saveCopy({ files }: Model, path: string, content: BodyInit): Promise<string> {
-  const [stem, extension] = splitExtension(baseName(path));
+/** Writes a new file, with a number after `stem` if that is needed, and returns its path. */
+async function writeNew(
+  { files }: Model,
+  stem: string,
+  extension: string,
+  content: BodyInit,
+): Promise<string> {
   for (let count = 1; ; count++) {
-    const copy = join(parentOf(path), `${stem}.mine${count > 1 ? count : ""}${extension}`);
+    const path = `${stem}${count > 1 ? count : ""}${extension}`;
     try {
-      await files.write(copy, content, "absent");
-      return copy;
+      await files.write(path, content, "absent");
+      return path;
     } catch (error) {
       if (!hasCode(error, "file_exists")) throw error;
     }

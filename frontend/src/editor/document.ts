@@ -40,7 +40,7 @@ export interface DocumentState {
 
 export type SaveStatus = "saved" | "unsaved" | "saving" | "failed" | "conflict" | "deleted";
 
-export function saveStatus(state: DocumentState): SaveStatus {
+function saveStatus(state: DocumentState): SaveStatus {
   if (state.conflict) return "conflict";
   if (state.deleted) return "deleted";
   if (!state.edited) return "saved";
@@ -92,9 +92,17 @@ export class FileDocument extends Store<DocumentState> {
     this.#unwatch = this.#watch();
   }
 
+  get status(): SaveStatus {
+    return saveStatus(this.state);
+  }
+
+  get edited(): boolean {
+    return this.state.edited;
+  }
+
   /** Whether closing this document would lose text. */
   get unsaved(): boolean {
-    return saveStatus(this.state) !== "saved";
+    return this.status !== "saved";
   }
 
   /** Takes in what changed on disk, then saves whatever edits may be saved. */

@@ -2,16 +2,21 @@ import { afterMove, isWithin } from "../files/paths";
 import type { SandboxStorage } from "../workbench/storage";
 import { Store } from "../workbench/store";
 import { successor } from "../workbench/successor";
-import { type DocumentServices, FileDocument, saveStatus } from "./document";
+import { type DocumentServices, FileDocument } from "./document";
+import { isNotebook, NotebookDocument } from "./notebookDocument";
+
+export type OpenDocument = FileDocument | NotebookDocument;
 
 interface DocumentsState {
-  open: FileDocument[];
-  active: FileDocument | null;
+  open: OpenDocument[];
+  active: OpenDocument | null;
 }
 
 interface StoredTabs {
   paths: string[];
   active?: string;
+  /** The notebooks that are open as text. */
+  asText?: string[];
 }
 
 /** The open files, in tab order. */
@@ -25,8 +30,10 @@ export class Documents extends Store<DocumentsState> {
     this.#services = services;
     this.#storage = storage;
     const tabs = storage.read<StoredTabs>("tabs");
-    const paths = new Set([...(tabs?.paths ?? []), ...services.drafts.paths()]);
-    const open = [...paths].map((path) => this.#create(path));
+    const { drafts } = services;
+    const asText = [...(tabs?.asText ?? []), ...drafts.paths()];
+    const paths = new Set([...(tabs?.paths ?? []), ...asText, ...drafts.notebookPaths()]);
+    const open = [...paths].map((path) => this.#create(path, asText.includes(path)));
     const active = open.find(({ state }) => state.path === tabs?.active) ?? open[0] ?? null;
     this.update({ open, active });
   }
@@ -47,7 +54,7 @@ export class Documents extends Store<DocumentsState> {
   }
 
   /** Closes a document, whether or not it is saved. */
-  discard(document: FileDocument): void {
+  discard(document: OpenDocument): void {
     const { open, active } = this.state;
     this.update({
       open: open.filter((other) => other !== document),
@@ -57,7 +64,19 @@ export class Documents extends Store<DocumentsState> {
     this.#remember();
   }
 
-  within(path: string): FileDocument[] {
+  /** Shows a tab's notebook as text, or its text as a notebook. What is not saved is lost. */
+  reopen(document: OpenDocument): void {
+    const { open, active } = this.state;
+    document.close();
+    const other = this.#create(document.state.path, document instanceof NotebookDocument);
+    this.update({
+      open: open.map((each) => (each === document ? other : each)),
+      active: active === document ? other : active,
+    });
+    this.#remember();
+  }
+
+  within(path: string): OpenDocument[] {
     return this.state.open.filter(({ state }) => isWithin(state.path, path));
   }
 
@@ -67,7 +86,7 @@ export class Documents extends Store<DocumentsState> {
 
   /** Like `saveAll`, but null when no save is due or under way. */
   pendingSaves(): Promise<void> | null {
-    const statuses = this.state.open.map(({ state }) => saveStatus(state));
+    const statuses = this.state.open.map(({ status }) => status);
     return statuses.includes("unsaved") || statuses.includes("saving") ? this.saveAll() : null;
   }
 
@@ -87,16 +106,31 @@ export class Documents extends Store<DocumentsState> {
       return this.#find(path) ? null : document.follow(moved, path);
     });
     await Promise.all([moved, ...followed]);
+    // A new extension can turn text into a notebook, or the reverse.
+    const renamed = isNotebook(source) === isNotebook(destination) ? null : this.#find(destination);
+    const fits = renamed instanceof NotebookDocument === isNotebook(destination);
+    if (renamed && !fits && !renamed.unsaved) this.reopen(renamed);
     this.update({ open: [...this.state.open] });
     this.#remember();
   }
 
-  #find(path: string): FileDocument | undefined {
+  #find(path: string): OpenDocument | undefined {
     return this.state.open.find(({ state }) => state.path === path);
   }
 
-  #create(path: string): FileDocument {
-    return new FileDocument(`file-${++this.#lastId}`, path, this.#services);
+  #create(path: string, asText = false): OpenDocument {
+    const id = `file-${++this.#lastId}`;
+    if (asText || !isNotebook(path)) return new FileDocument(id, path, this.#services);
+    const document = new NotebookDocument(id, path, this.#services);
+    // A notebook also follows a rename that was made in a terminal.
+    let known = path;
+    document.subscribe(() => {
+      if (document.state.path === known) return;
+      known = document.state.path;
+      this.update({ open: [...this.state.open] });
+      this.#remember();
+    });
+    return document;
   }
 
   #remember(): void {
@@ -104,6 +138,10 @@ export class Documents extends Store<DocumentsState> {
     const tabs: StoredTabs = {
       paths: open.map(({ state }) => state.path),
       active: active?.state.path,
+      asText: open
+        .filter((document) => document instanceof FileDocument)
+        .map(({ state }) => state.path)
+        .filter(isNotebook),
     };
     this.#storage.write("tabs", tabs);
   }

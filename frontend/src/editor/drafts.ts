@@ -3,6 +3,7 @@ import type { SandboxStorage } from "../workbench/storage";
 import type { TextFile, TextFormat } from "./encoding";
 
 const PREFIX = "draft:";
+const CELLS_PREFIX = "cell-drafts:";
 
 export interface Draft extends TextFile {
   /** Fingerprints of the versions that this text may replace without losing anything. */
@@ -27,8 +28,11 @@ export class Drafts {
   }
 
   paths(): string[] {
-    const keys = this.#storage.keys().filter((key) => key.startsWith(PREFIX));
-    return keys.map((key) => key.slice(PREFIX.length));
+    return this.#pathsUnder(PREFIX);
+  }
+
+  notebookPaths(): string[] {
+    return this.#pathsUnder(CELLS_PREFIX);
   }
 
   read(path: string): Draft | undefined {
@@ -46,5 +50,21 @@ export class Drafts {
 
   remove(path: string): void {
     this.#storage.remove(PREFIX + path);
+  }
+
+  readCells<Cell>(path: string): Cell[] {
+    return this.#storage.read<Cell[]>(CELLS_PREFIX + path) ?? [];
+  }
+
+  /** A notebook's draft is the cells that have unsent text. Returns false if there is no room. */
+  writeCells(path: string, cells: object[]): boolean {
+    if (cells.length > 0) return this.#storage.write(CELLS_PREFIX + path, cells);
+    this.#storage.remove(CELLS_PREFIX + path);
+    return true;
+  }
+
+  #pathsUnder(prefix: string): string[] {
+    const keys = this.#storage.keys().filter((key) => key.startsWith(prefix));
+    return keys.map((key) => key.slice(prefix.length));
   }
 }

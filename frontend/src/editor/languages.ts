@@ -15,6 +15,13 @@ export function languageFor(name: string, text: Text): LanguageDescription | nul
   return byName ?? (alias ? LanguageDescription.matchLanguageName(languages, alias) : null);
 }
 
+/** Finds a language by what a code fence or a kernel calls it. */
+export function languageNamed(name: string): LanguageDescription | null {
+  const bare = name.toLowerCase().replace(/^i?python\d?$/, "python");
+  const byName = LanguageDescription.matchLanguageName(languages, bare, false);
+  return byName ?? LanguageDescription.matchFilename(languages, `code.${bare}`);
+}
+
 /** One level of indentation: what the file already uses, or else what its kind usually does. */
 export function detectIndent(name: string, text: Text): string {
   if (NEEDS_TABS.test(name)) return "\t";

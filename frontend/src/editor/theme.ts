@@ -2,7 +2,7 @@ import { HighlightStyle, syntaxHighlighting } from "@codemirror/language";
 import { EditorView } from "@codemirror/view";
 import { tags } from "@lezer/highlight";
 
-const highlighting = HighlightStyle.define([
+export const highlighting = HighlightStyle.define([
   { tag: [tags.keyword, tags.modifier, tags.self], color: "var(--hue-purple)" },
   { tag: [tags.string, tags.regexp, tags.inserted, tags.monospace], color: "var(--success)" },
   { tag: [tags.number, tags.bool, tags.null, tags.atom, tags.escape], color: "var(--warning)" },

@@ -1,11 +1,13 @@
-import { ChevronsDownUp, FilePlus, FolderPlus } from "lucide-react";
+import { ChevronsDownUp, FilePlus, FolderPlus, NotebookPen } from "lucide-react";
+import { createNotebook } from "../editor/actions";
 import { IconButton } from "../ui/Button";
 import { useModel, useSession } from "../workbench/model";
 import { FileTree } from "./FileTree";
 import "./files.css";
 
 export function FilesPanel() {
-  const { explorer } = useModel();
+  const model = useModel();
+  const { explorer } = model;
   const { usable } = useSession();
   const create = (action: "file" | "folder") => () =>
     explorer.setNaming({ action, path: explorer.folderAt(explorer.state.selected) });
@@ -19,6 +21,13 @@ export function FilesPanel() {
           small
           disabled={!usable}
           onClick={create("file")}
+        />
+        <IconButton
+          icon={NotebookPen}
+          label="New notebook"
+          small
+          disabled={!usable}
+          onClick={() => createNotebook(model, explorer.folderAt(explorer.state.selected))}
         />
         <IconButton
           icon={FolderPlus}

@@ -1,4 +1,13 @@
-import { Download, FilePlus, FolderPlus, Pencil, SquareTerminal, Trash2 } from "lucide-react";
+import {
+  Download,
+  FilePlus,
+  FolderPlus,
+  NotebookPen,
+  Pencil,
+  SquareTerminal,
+  Trash2,
+} from "lucide-react";
+import { createNotebook } from "../editor/actions";
 import { openTerminal } from "../terminal/actions";
 import { confirm } from "../ui/confirm";
 import type { MenuItem } from "../ui/Menu";
@@ -60,6 +69,7 @@ export function menuItems(model: Model, path: string | null): MenuItem[] {
     explorer.setNaming({ action, path });
   const items: MenuItem[] = [
     { label: "New file", icon: FilePlus, onSelect: name("file", folder) },
+    { label: "New notebook", icon: NotebookPen, onSelect: () => createNotebook(model, folder) },
     { label: "New folder", icon: FolderPlus, onSelect: name("folder", folder) },
     {
       label: "Open in terminal",

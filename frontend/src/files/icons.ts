@@ -9,6 +9,7 @@ import {
   FileTerminal,
   FileText,
   type LucideIcon,
+  NotebookText,
 } from "lucide-react";
 
 const ICONS: [RegExp, LucideIcon][] = [
@@ -16,7 +17,8 @@ const ICONS: [RegExp, LucideIcon][] = [
     /\.(py|[cm]?[jt]sx?|[ch](pp)?|cc|go|rs|rb|java|kt|php|lua|sql|html|s?css|vue|svelte)$/i,
     FileCode,
   ],
-  [/\.(jsonl?|ipynb)$/i, FileBraces],
+  [/\.jsonl?$/i, FileBraces],
+  [/\.ipynb$/i, NotebookText],
   [/\.(md|txt|rst|log|pdf)$|^(readme|license)$/i, FileText],
   [/\.(sh|bashrc|bash_\w+|profile)$/i, FileTerminal],
   [/\.(toml|ya?ml|ini|cfg|conf|env|lock|git\w+)$|^(makefile|dockerfile)$/i, FileCog],

@@ -14,7 +14,7 @@ export async function takeCheckpoint(model: Model, name: string): Promise<boolea
     await saveEdits(model);
     return createCheckpoint(session.id, name || null);
   });
-  if (taken && documents.state.open.some(({ state }) => state.edited)) {
+  if (taken && documents.state.open.some(({ edited }) => edited)) {
     toast("The checkpoint lacks some edits", { detail: "They are not saved yet.", error: true });
   }
   await timeline.reload();
