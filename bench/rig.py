@@ -37,7 +37,8 @@ class Rig:
 
     def new_jupyter(self) -> AbstractContextManager[jupyter.Jupyter]:
         """A fresh server each time, so that one measure's buffers do not burden it in the next."""
-        parts = ", ".join(f"{name} {version(name)}" for name in ("jupyter_server", "terminado"))
+        names = ("jupyter_server", "terminado", "ipykernel")
+        parts = ", ".join(f"{name} {version(name)}" for name in names)
         self.versions["JupyterLab"] = f"{version('jupyterlab')} ({parts})"
         return jupyter.running(self.new_folder())
 

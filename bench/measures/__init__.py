@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bench.harness import Row
-from bench.measures import archive, commands, fork, memory, network, terminals
+from bench.measures import archive, commands, fork, memory, network, notebooks, terminals
 from bench.rig import Rig
 
 MEASURES: dict[str, Callable[[Rig], list[Row]]] = {
@@ -20,4 +20,6 @@ MEASURES: dict[str, Callable[[Rig], list[Row]]] = {
     "dedup": archive.dedup,
     "download": network.download,
     "preview": network.preview,
+    "cell": notebooks.warm_cell,
+    "first-cell": notebooks.first_cell,
 }

@@ -20,6 +20,7 @@ from bench import host
 from bench.harness import BenchError, expect
 from bench.systems.api import Api
 from bench.systems.base import Output
+from bench.systems.kernels import EMPTY_NOTEBOOK, NotebookKernel
 from bench.systems.terminal import COLUMNS, ROWS, SHELL, Terminal, WebSocket
 from forkyard.config import Config, config
 from forkyard.privileges import python
@@ -175,12 +176,22 @@ class Sandbox:
     def terminal(self) -> Iterator[Terminal]:
         body = {"cols": COLUMNS, "rows": ROWS, "command": f"exec {shlex.join(SHELL)}"}
         terminal_id = self._server.call("POST", f"{self._path}/terminals", body)["id"]
-        url = (
-            f"ws://127.0.0.1:{self._server.settings.port}/ws{self._path}/terminals/{terminal_id}"
-            f"?cols={COLUMNS}&rows={ROWS}"
-        )
-        with WebSocket.connect(url, self._server.api.authorization) as websocket:
+        with self._socket(f"/terminals/{terminal_id}?cols={COLUMNS}&rows={ROWS}") as websocket:
             yield _Terminal(websocket)
+
+    @contextmanager
+    def notebook(self) -> Iterator[NotebookKernel]:
+        self._server.api.call("PUT", f"{self._path}/files?path=bench.ipynb", EMPTY_NOTEBOOK)
+        with self._socket("/notebook?path=bench.ipynb") as websocket:
+            yield NotebookKernel(websocket)
+
+    def run_code(self, code: str) -> str:
+        (output,) = self._server.call("POST", f"{self._path}/code", {"code": code})["outputs"]
+        return str(output["data"]["text/plain"])
+
+    def _socket(self, route: str) -> AbstractContextManager[WebSocket]:
+        url = f"ws://127.0.0.1:{self._server.settings.port}/ws{self._path}{route}"
+        return WebSocket.connect(url, self._server.api.authorization)
 
 
 @dataclasses.dataclass(frozen=True)

@@ -3,6 +3,7 @@
 import json
 import os
 import secrets
+import sys
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -12,6 +13,7 @@ import httpx
 
 from bench import host
 from bench.harness import BenchError, expect
+from bench.systems.kernels import JupyterKernel
 from bench.systems.terminal import COLUMNS, ROWS, SHELL, Terminal, WebSocket
 from forkyard.privileges import python
 
@@ -33,8 +35,10 @@ def running(folder: Path) -> Iterator["Jupyter"]:
     }
     settings_path = folder / "settings.json"
     settings_path.write_text(json.dumps(settings))
+    # Its kernel is whichever `python` comes first.
+    path = f"{Path(sys.executable).parent}:{os.environ['PATH']}"
     # Its configuration, data and runtime folders all follow HOME.
-    env = {"HOME": str(folder), "PATH": os.environ["PATH"], "JUPYTER_TOKEN": token}
+    env = {"HOME": str(folder), "PATH": path, "JUPYTER_TOKEN": token}
     command = [*python("jupyterlab"), f"--config={settings_path}"]
     with (
         host.service(command, env, folder / "jupyterlab.log") as server,
@@ -71,6 +75,16 @@ class Jupyter:
         with WebSocket.connect(url, self.api.headers["Authorization"]) as websocket:
             websocket.send(json.dumps(["set_size", ROWS, COLUMNS]))
             yield _Terminal(websocket)
+
+    @contextmanager
+    def kernel(self) -> Iterator[JupyterKernel]:
+        response = self.api.post("/kernels")
+        expect("JupyterLab's answer to starting a kernel", response.status_code, 201)
+        path = f"/kernels/{response.json()['id']}"
+        url = f"ws://127.0.0.1:{self.api.base_url.port}/api{path}/channels?session_id=bench"
+        with WebSocket.connect(url, self.api.headers["Authorization"]) as websocket:
+            yield JupyterKernel(websocket)
+        self.api.delete(path)
 
 
 class _Terminal(Terminal):

@@ -56,6 +56,9 @@ class WebSocket:
             self._protocol.send_binary(message)
         self._flush()
 
+    def acknowledge_at_once(self) -> None:
+        self._connection.setsockopt(socket.IPPROTO_TCP, socket.TCP_QUICKACK, 1)
+
     def receive(self) -> str | bytes:
         parts: list[Frame] = []
         while not (parts and parts[-1].fin):

@@ -40,7 +40,7 @@ def parse(content: bytes) -> Parsed:
     document = _load(text)
     version = document.get("nbformat")
     if type(version) is not int:
-        raise broken("it has no `nbformat` version")
+        raise broken("it has no `nbformat` version that is a whole number")
     if version not in (2, 3, 4):
         raise broken(f"it is in format {version}, and only formats 2 to 4 can be read")
     if version < 4:
