@@ -27,6 +27,7 @@ OPERATIONS = {
     "terminal.close": ("terminals", "close"),
     "file.read": ("files.reading", "read"),
     "file.stat": ("files.reading", "describe"),
+    "file.locate": ("files.reading", "locate"),
     "file.write": ("files.saving", "write"),
     "file.move": ("files.tree", "move"),
     "file.delete": ("files.tree", "delete"),
@@ -89,6 +90,8 @@ async def serve(operations: dict[str, tuple[str, str]], stream: Stream, request:
         name = request.pop("op", None)
         if name not in operations:
             raise StreamError("unsupported", f"The agent has no operation {name!r}.")
+        if within := request.pop("within", None):
+            importlib.import_module("guest.confinement").enter(name, within)
         module, function = operations[name]
         operation = getattr(importlib.import_module(f"guest.{module}"), function)
         if (reply := await operation(stream, **request)) is not None:

@@ -6,6 +6,13 @@ therefore travels as the private-use character U+10FE00 + byte, which maps back 
 
 import os
 import re
+from contextvars import ContextVar
+from typing import TYPE_CHECKING
+
+if TYPE_CHECKING:
+    from guest.confinement import Confinement
+
+confinement: ContextVar["Confinement"] = ContextVar("confinement")
 
 HOME = "/home/user"
 NOT_ON_DISK = ("/proc", "/sys", "/dev", "/.forkyard")
@@ -17,7 +24,13 @@ _NEEDS_STAND_IN = re.compile("[\udc80-\udcff\U0010fe80-\U0010feff]")
 
 
 def resolve(path: str) -> str:
-    """The absolute path to give the kernel."""
+    """The absolute path to give the kernel. Raises if the request's viewer may not see it."""
+    if limit := confinement.get(None):
+        limit.require(absolute(path))
+    return absolute(path)
+
+
+def absolute(path: str) -> str:
     return os.path.join(HOME, unspell(path))
 
 

@@ -5,17 +5,41 @@ import re
 from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, QuerySet
 
-from sandboxes.errors import NotFound
-from sandboxes.models import Checkpoint, Operation, Sandbox
+from sandboxes.errors import NotFound, Problem
+from sandboxes.models import Checkpoint, Operation, Role, Sandbox, Share
 from sandboxes.prepared import Prepared
 
 _ID = re.compile(r"[a-z0-9]{12}")
 
+# All that each role lets its holder do. An editor could copy every file anyway.
+_INCLUDES = {
+    Role.OWNER: frozenset(Role),
+    Role.EDITOR: frozenset({Role.EDITOR, Role.VIEWER, Role.FORK}),
+    Role.VIEWER: frozenset({Role.VIEWER}),
+    Role.FORK: frozenset({Role.FORK}),
+}
+_REFUSALS = {
+    Role.OWNER: "Only the sandbox's owner can do this.",
+    Role.EDITOR: "Only the sandbox's editors can do this. Ask its owner to make you one.",
+    Role.VIEWER: "This sandbox is shared with you only so that you can fork your own copy.",
+    Role.FORK: "You may not fork this sandbox. Ask its owner to let you.",
+}
 
-def sandboxes_of(user: User) -> QuerySet[Sandbox]:
-    return Sandbox.objects.filter(owner=user, deleted_at=None).select_related(
+
+def _live() -> QuerySet[Sandbox]:
+    return Sandbox.objects.filter(deleted_at=None).select_related(
         "host", "template_version__template__owner"
     )
+
+
+def sandboxes_of(user: User) -> QuerySet[Sandbox]:
+    return _live().filter(owner=user)
+
+
+def shared_with(user: User) -> QuerySet[Sandbox]:
+    """Their `roles` are not filled in."""
+    shares = Share.objects.filter(user=user).values("sandbox")
+    return _live().filter(pk__in=shares, owner__is_active=True).select_related("owner")
 
 
 def for_use(sandboxes: QuerySet[Sandbox]) -> QuerySet[Sandbox]:
@@ -26,15 +50,39 @@ def for_use(sandboxes: QuerySet[Sandbox]) -> QuerySet[Sandbox]:
     return sandboxes.annotate(may_be_leaving=Exists(leaving))  # type: ignore[no-redef]
 
 
-_sandbox = Prepared(lambda owner, pk: for_use(sandboxes_of(User(pk=owner)).filter(pk=pk)), -1, "id")
+_own = Prepared(lambda owner, pk: for_use(sandboxes_of(User(pk=owner)).filter(pk=pk)), -1, "id")
+_shared = Prepared(lambda user, pk: for_use(shared_with(User(pk=user)).filter(pk=pk)), -1, "id")
+_shares = Prepared(lambda user, pk: Share.objects.filter(user=user, sandbox=pk), -1, "id")
 
 
-def get_sandbox(user: User, sandbox_id: str) -> Sandbox:
-    """Missing and forbidden look the same."""
+def roles_from(shares: list[Share]) -> frozenset[Role]:
+    return frozenset().union(*(_INCLUDES[Role(share.role)] for share in shares))
+
+
+def shared_roles(user_id: int, sandbox_id: str) -> frozenset[Role]:
+    return roles_from(_shares(user_id, sandbox_id))
+
+
+def find_sandbox(user: User, sandbox_id: str) -> Sandbox:
+    """With `roles` saying what the user may do. Missing and forbidden look the same."""
     if _ID.fullmatch(sandbox_id):
-        for sandbox in _sandbox(user.pk, sandbox_id):
+        for sandbox in _own(user.pk, sandbox_id):
             return sandbox
+        for sandbox in _shared(user.pk, sandbox_id):
+            sandbox.roles = shared_roles(user.pk, sandbox_id)
+            if sandbox.roles:
+                return sandbox
     raise no_such_sandbox()
+
+
+def get_sandbox(user: User, sandbox_id: str, role: Role = Role.OWNER) -> Sandbox:
+    return require(find_sandbox(user, sandbox_id), role)
+
+
+def require(sandbox: Sandbox, role: Role) -> Sandbox:
+    if role not in sandbox.roles:
+        raise Problem("role_required", _REFUSALS[role], 403)
+    return sandbox
 
 
 def no_such_sandbox() -> NotFound:

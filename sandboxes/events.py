@@ -11,9 +11,12 @@ from channels.layers import get_channel_layer
 from django.db import transaction
 from redis import RedisError
 
-from sandboxes.models import Sandbox
+from sandboxes.models import Sandbox, Share
+from sandboxes.prepared import Prepared
 
 logger = logging.getLogger(__name__)
+
+_shares = Prepared(lambda pk: Share.objects.filter(sandbox=pk), "id")
 
 
 def group_name(user_id: int) -> str:
@@ -32,7 +35,8 @@ def sandbox_changed(sandbox: Sandbox) -> None:
 
 def about(sandbox: Sandbox, event_type: str) -> None:
     if sandbox.owner_id is not None:
-        publish(sandbox.owner_id, {"type": event_type, "id": sandbox.id})
+        for user_id in {sandbox.owner_id, *(share.user_id for share in _shares(sandbox.id))}:
+            publish(user_id, {"type": event_type, "id": sandbox.id})
 
 
 def send(group: str, message: dict[str, Any]) -> None:

@@ -8,6 +8,7 @@ from django.db.models.functions import Now
 from django.utils import timezone
 
 from forkyard.config import config
+from guest.paths import HOME
 
 MAX_NAME_LENGTH = 80
 
@@ -147,6 +148,15 @@ class Activity(models.TextChoices):
     PREVIEW = "preview"
 
 
+class Role(models.TextChoices):
+    """Strongest first. `access` says what each includes."""
+
+    OWNER = "owner"
+    EDITOR = "editor"
+    VIEWER = "viewer"
+    FORK = "fork"
+
+
 class Sandbox(models.Model):
     id = models.CharField(primary_key=True, max_length=12, default=new_id)
     purpose = models.CharField(max_length=8, choices=Purpose, default=Purpose.USER)
@@ -155,6 +165,7 @@ class Sandbox(models.Model):
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     labels = models.JSONField(default=dict)
     env = models.JSONField(default=dict)
+    folder = models.TextField(blank=True, help_text="Of its project. See `project_folder`")
     secret_names = models.JSONField(default=list)
     network = models.JSONField(default=dict, help_text="Overrides of `network.policy.DEFAULTS`")
     services = models.JSONField(default=list, help_text="Each a name, command, cwd, user and port")
@@ -202,6 +213,8 @@ class Sandbox(models.Model):
 
     # Whether a pause, stop or archive is on its way. Only `access.for_use` finds out.
     may_be_leaving = True
+    # What the user who fetched it may do. Only `access.find_sandbox` narrows this.
+    roles = frozenset(Role)
 
     class Meta:
         indexes = [
@@ -215,6 +228,19 @@ class Sandbox(models.Model):
     @property
     def url(self) -> str:
         return f"{config().url}/s/{self.id}"
+
+    @property
+    def role(self) -> Role:
+        return next(role for role in Role if role in self.roles)
+
+    @property
+    def project_folder(self) -> str:
+        return self.folder or (self.setup and self.setup["folder"]) or HOME
+
+    @property
+    def copy_name(self) -> str:
+        """Of the unlisted template through which others fork it. No user can choose this name."""
+        return f"copy:{self.id}"
 
     @property
     def needs_setup(self) -> bool:
@@ -246,6 +272,30 @@ class Checkpoint(models.Model):
 
     def __str__(self) -> str:
         return self.id
+
+
+class ShareLink(models.Model):
+    id = models.CharField(primary_key=True, max_length=12, default=new_id)
+    sandbox = models.ForeignKey(Sandbox, models.CASCADE, related_name="share_links")
+    role = models.CharField(max_length=8, choices=Role)
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return self.id
+
+
+class Share(models.Model):
+    """One way in which a person has a role in somebody else's sandbox."""
+
+    id = models.CharField(primary_key=True, max_length=12, default=new_id)
+    sandbox = models.ForeignKey(Sandbox, models.CASCADE, related_name="shares")
+    user = models.ForeignKey(User, models.CASCADE, related_name="shares")
+    role = models.CharField(max_length=8, choices=Role)
+    link = models.ForeignKey(ShareLink, models.CASCADE, null=True, related_name="shares")
+    created_at = models.DateTimeField(auto_now_add=True)
+
+    def __str__(self) -> str:
+        return f"{self.role} of {self.sandbox_id}"
 
 
 class UsageSample(models.Model):

@@ -91,4 +91,4 @@ async def wake(user: User, sandbox: Sandbox, kind: Activity = Activity.API) -> S
         await finished([start])
     elif sandbox.state == State.RUNNING:
         return sandbox
-    return await in_db(get_sandbox, user, sandbox.id)
+    return await in_db(get_sandbox, user, sandbox.id, sandbox.role)

@@ -4,7 +4,7 @@ import heapq
 import os
 from contextlib import ExitStack, suppress
 
-from guest import libc, paths, users
+from guest import confinement, libc, paths, users
 from guest.files import entries
 from guest.files.identity import as_user
 from guest.protocol import WINDOW, Message, Stream, StreamError
@@ -88,16 +88,24 @@ async def describe(stream: Stream, path: str, user: str) -> Message:
     return await as_user(users.look_up(user), entries.described, paths.resolve(path))
 
 
+async def locate(stream: Stream, path: str) -> Message:
+    """Where a path leads, whether or not anything is there."""
+    return {"path": paths.spell(os.path.realpath(paths.resolve(path)))}  # noqa: ASYNC240
+
+
 async def list_directory(stream: Stream, path: str, user: str, after: str, limit: int) -> None:
     """Send entries in order of name, in batches. `next_after` is set if there is another page."""
-    items, next_after = await as_user(users.look_up(user), _page, paths.resolve(path), after, limit)
+    page = paths.resolve(path), after, limit, confinement.current()
+    items, next_after = await as_user(users.look_up(user), _page, *page)
     for start in range(0, len(items) or 1, ENTRIES_PER_MESSAGE):
         stop = start + ENTRIES_PER_MESSAGE
         batch = {"items": items[start:stop], "more_batches": stop < len(items)}
         await stream.send(batch | {"next_after": next_after})
 
 
-def _page(path: str, after: str, limit: int) -> tuple[list[Message], str | None]:
+def _page(
+    path: str, after: str, limit: int, within: confinement.Confinement
+) -> tuple[list[Message], str | None]:
     directory = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     try:
         with os.scandir(directory) as found:
@@ -106,7 +114,8 @@ def _page(path: str, after: str, limit: int) -> tuple[list[Message], str | None]
         items = []
         for _, name in names[:limit]:
             with suppress(FileNotFoundError):  # Deleted since it was listed.
-                items.append(entries.listed(name, directory))
+                if within.allows(f"{path}/{name}"):
+                    items.append(entries.listed(name, directory))
     finally:
         os.close(directory)
     return items, names[limit - 1][0] if len(names) > limit else None

@@ -5,7 +5,7 @@ import os
 import struct
 from contextlib import suppress
 
-from guest import libc, paths, users
+from guest import confinement, libc, paths, users
 from guest.errors import from_os_error
 from guest.files.entries import DRAFT_PREFIX
 from guest.files.identity import as_user
@@ -29,12 +29,15 @@ class _Watcher:
 
     def __init__(self, stream: Stream) -> None:
         self.stream = stream
+        self._within = confinement.current()
         self.folders: dict[str, int] = {}
         self._changed: dict[str, set[str] | None] = {}
         self._gone: set[str] = set()
         self._news = asyncio.Event()
 
     def note_change(self, path: str, name: str | None) -> None:
+        if name and not self._within.allows(os.path.join(paths.absolute(path), name)):
+            return
         names = self._changed.setdefault(path, set())
         if name is None or names is None or len(names) >= MAX_NAMES:
             self._changed[path] = None
@@ -145,7 +148,7 @@ class _Inotify:
 def _is_draft(folder: str, name: str, mask: int) -> bool:
     """A save in progress. The kernel reports a file that has no name yet as `#inode`."""
     if mask & (_MODIFY | _ATTRIB) and name.startswith("#") and name[1:].isdecimal():
-        return not os.path.lexists(os.path.join(paths.resolve(folder), name))
+        return not os.path.lexists(os.path.join(paths.absolute(folder), name))
     return name.startswith(DRAFT_PREFIX)
 
 

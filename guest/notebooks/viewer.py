@@ -6,6 +6,7 @@ from collections.abc import Coroutine
 from contextlib import suppress
 from typing import Any
 
+from guest import confinement
 from guest.notebooks import exact_json, requests
 from guest.notebooks.mirror import Mirror
 from guest.notebooks.notebook import Notebook, open_notebook
@@ -33,6 +34,7 @@ class _Viewer:
         with suppress(StreamError):
             while True:
                 self.stirred.clear()
+                confinement.current().require(self._notebook.file.path)  # It may have moved.
                 replies, self._replies = self._replies, []
                 if lines := b"".join(map(exact_json.line, [*mirror.news(), *replies])):
                     await self._stream.send_chunked(lines)
@@ -99,7 +101,8 @@ async def show(stream: Stream, path: str, env: dict[str, str]) -> None:
     viewer = _Viewer(stream, notebook)
     notebook.viewers.add(viewer.stirred)
     # Started now, it is ready by the time that the first cell is.
-    if notebook.kernel.state == "off" and len(notebook.viewers) == 1:
+    may_run = not confinement.current().folder
+    if may_run and notebook.kernel.state == "off" and len(notebook.viewers) == 1:
         notebook.kernel.start()
     notebook.tell_viewers()
     tasks = [asyncio.create_task(job) for job in (viewer.listen(), viewer.tell())]

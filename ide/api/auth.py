@@ -10,7 +10,7 @@ from ninja.security import HttpBearer
 from ninja.utils import check_csrf
 
 from ide.accounts.keys import user_for_key
-from sandboxes.access import get_sandbox
+from sandboxes.access import find_sandbox
 from sandboxes.db import in_db
 from sandboxes.errors import NotFound, Problem
 
@@ -43,7 +43,7 @@ def _by_key(request: HttpRequest, secret: str) -> User | None:
     if user and "sandbox_id" in arguments:
         vars(request).pop(FETCHED, None)
         with suppress(NotFound):
-            vars(request)[FETCHED] = get_sandbox(user, arguments["sandbox_id"])
+            vars(request)[FETCHED] = find_sandbox(user, arguments["sandbox_id"])
     return user
 
 

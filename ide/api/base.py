@@ -7,10 +7,10 @@ from django.http import HttpRequest
 from pydantic import BaseModel, ConfigDict, field_validator
 
 from ide.api.auth import FETCHED
-from sandboxes.access import get_sandbox
+from sandboxes import access
 from sandboxes.db import in_db
 from sandboxes.errors import Conflict
-from sandboxes.models import Sandbox, State
+from sandboxes.models import Role, Sandbox, State
 from sandboxes.waiting import wake
 
 
@@ -45,15 +45,18 @@ def _check_text(value: object) -> None:
             _check_text(item)
 
 
-async def visible_sandbox(request: ApiRequest, sandbox_id: str) -> Sandbox:
-    fetched: Sandbox | None = vars(request).pop(FETCHED, None)
-    if fetched and fetched.id == sandbox_id:
-        return fetched
-    return await in_db(get_sandbox, request.auth, sandbox_id)
+async def visible_sandbox(
+    request: ApiRequest, sandbox_id: str, role: Role | None = Role.OWNER
+) -> Sandbox:
+    """`role` is what the caller needs. With None, any will do."""
+    sandbox: Sandbox | None = vars(request).pop(FETCHED, None)
+    if not sandbox or sandbox.id != sandbox_id:
+        sandbox = await in_db(access.find_sandbox, request.auth, sandbox_id)
+    return access.require(sandbox, role) if role else sandbox
 
 
-async def running_sandbox(request: ApiRequest, sandbox_id: str) -> Sandbox:
-    sandbox = await visible_sandbox(request, sandbox_id)
+async def running_sandbox(request: ApiRequest, sandbox_id: str, role: Role = Role.OWNER) -> Sandbox:
+    sandbox = await visible_sandbox(request, sandbox_id, role)
     # A page hears of a stop only afterwards. Its calls already under way must not undo the stop.
     if request.headers.get("Forkyard-Wake") == "false":
         if sandbox.state != State.RUNNING or sandbox.may_be_leaving:

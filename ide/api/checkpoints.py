@@ -14,6 +14,7 @@ from ide.api.sandboxes import DONE_OR_ACCEPTED, Wait, settle
 from sandboxes import actions, models, waiting
 from sandboxes.access import checkpoints_of, get_checkpoint
 from sandboxes.db import in_db
+from sandboxes.models import Role
 
 router = Router(tags=["Checkpoints"])
 
@@ -56,7 +57,7 @@ async def create_checkpoint(
     request: ApiRequest, sandbox_id: str, body: NewCheckpoint = UNNAMED, wait: Wait = True
 ) -> Status[Checkpoint]:
     """Of the whole disk, at one instant. The sandbox stays as it is, awake or asleep."""
-    sandbox = await visible_sandbox(request, sandbox_id)
+    sandbox = await visible_sandbox(request, sandbox_id, Role.EDITOR)
     operation = await in_db(actions.checkpoint, request.auth, sandbox, body.name or "")
     assert operation.checkpoint is not None
     if not wait:
@@ -70,7 +71,7 @@ async def list_checkpoints(
     request: ApiRequest, sandbox_id: str, cursor: Cursor = None, limit: Limit = 100
 ) -> Page[Checkpoint]:
     """Newest first. This does not wake the sandbox."""
-    rows = checkpoints_of(await visible_sandbox(request, sandbox_id))
+    rows = checkpoints_of(await visible_sandbox(request, sandbox_id, Role.EDITOR))
     return await in_db(newest_first, rows, "created_at", cursor, limit, Checkpoint.of)
 
 

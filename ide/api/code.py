@@ -20,6 +20,7 @@ from sandboxes.client.code import (
     KernelSpec,
     NotebookKernel,
 )
+from sandboxes.models import Role
 
 router = Router(tags=["Code"])
 
@@ -72,7 +73,9 @@ async def run_code(request: ApiRequest, sandbox_id: str, body: NewCode) -> CodeR
 
     Code that raises is still a 200, with an output of the type `error`.
     """
-    return await code.run(await running_sandbox(request, sandbox_id), Code(**body.model_dump()))
+    return await code.run(
+        await running_sandbox(request, sandbox_id, Role.EDITOR), Code(**body.model_dump())
+    )
 
 
 @router.post(
@@ -87,14 +90,14 @@ async def stream_code(request: ApiRequest, sandbox_id: str, body: NewCode) -> St
     The last is `result`, which is as for `/code` less the outputs, or `error` (`code`, `detail`).
     If you disconnect, the code runs on until its timeout.
     """
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     return streaming.event_lines(await code.start(sandbox, Code(**body.model_dump())))
 
 
 @router.get("/sandboxes/{sandbox_id}/kernels", response=Page[KernelSpec], summary="List kernels")
 async def list_kernels(request: ApiRequest, sandbox_id: str) -> Page[KernelSpec]:
     """Every kernelspec that is installed in the sandbox."""
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     return Page(items=await code.list_kernels(sandbox), next_cursor=None)
 
 
@@ -104,13 +107,13 @@ async def list_kernels(request: ApiRequest, sandbox_id: str) -> Page[KernelSpec]
     summary="List the notebooks that have a kernel running",
 )
 async def list_notebooks(request: ApiRequest, sandbox_id: str) -> Page[NotebookKernel]:
-    live = await code.list_live(await running_sandbox(request, sandbox_id))
+    live = await code.list_live(await running_sandbox(request, sandbox_id, Role.EDITOR))
     return Page(items=live.notebooks, next_cursor=None)
 
 
 @router.get(CONTEXTS, response=Page[CodeContext], summary="List contexts")
 async def list_contexts(request: ApiRequest, sandbox_id: str) -> Page[CodeContext]:
-    live = await code.list_live(await running_sandbox(request, sandbox_id))
+    live = await code.list_live(await running_sandbox(request, sandbox_id, Role.EDITOR))
     return Page(items=live.contexts, next_cursor=None)
 
 
@@ -120,7 +123,7 @@ async def create_context(
     request: ApiRequest, sandbox_id: str, body: NewContext
 ) -> Status[CodeContext]:
     """Needed only to choose a folder or variables. Answers once the kernel is ready."""
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     made = await code.create_context(sandbox, body.name, body.kernel, body.cwd, body.env or {})
     return Status(201, made)
 
@@ -128,16 +131,22 @@ async def create_context(
 @router.post(CONTEXTS + "/{name}/interrupt", response=CodeContext, summary="Interrupt a context")
 async def interrupt_context(request: ApiRequest, sandbox_id: str, name: NameInPath) -> CodeContext:
     """Interrupts the code that is running, and keeps the state."""
-    return await code.control_context(await running_sandbox(request, sandbox_id), name, "interrupt")
+    return await code.control_context(
+        await running_sandbox(request, sandbox_id, Role.EDITOR), name, "interrupt"
+    )
 
 
 @router.post(CONTEXTS + "/{name}/restart", response=CodeContext, summary="Restart a context")
 async def restart_context(request: ApiRequest, sandbox_id: str, name: NameInPath) -> CodeContext:
     """Its variables are lost, and it gets the sandbox's present environment."""
-    return await code.control_context(await running_sandbox(request, sandbox_id), name, "restart")
+    return await code.control_context(
+        await running_sandbox(request, sandbox_id, Role.EDITOR), name, "restart"
+    )
 
 
 @router.delete(CONTEXTS + "/{name}", response={204: None}, summary="Delete a context")
 async def delete_context(request: ApiRequest, sandbox_id: str, name: NameInPath) -> Status[None]:
-    await code.control_context(await running_sandbox(request, sandbox_id), name, "delete")
+    await code.control_context(
+        await running_sandbox(request, sandbox_id, Role.EDITOR), name, "delete"
+    )
     return Status(204, None)

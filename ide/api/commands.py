@@ -13,6 +13,7 @@ from ide.api.sandbox_schemas import Env
 from sandboxes.client import commands
 from sandboxes.client.calls import DEFAULT_USER
 from sandboxes.client.commands import Command, CommandResult
+from sandboxes.models import Role
 
 router = Router(tags=["Commands"])
 
@@ -55,7 +56,9 @@ async def run_command(request: ApiRequest, sandbox_id: str, body: NewCommand) ->
 
     A command that fails is still a 200. Jobs put in the background with `&` keep running.
     """
-    return await commands.run(await running_sandbox(request, sandbox_id), body.to_command())
+    return await commands.run(
+        await running_sandbox(request, sandbox_id, Role.EDITOR), body.to_command()
+    )
 
 
 @router.post(
@@ -71,6 +74,6 @@ async def stream_command(
     The last is `exit` (`exit_code`, `timed_out`, `out_of_memory`) or `error` (`code`, `detail`).
     Output has no limit, and the command waits for a slow reader. If you disconnect, it runs on.
     """
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     start, execution = await commands.start(sandbox, body.to_command())
     return streaming.event_lines(execution, start)

@@ -17,6 +17,7 @@ from sandboxes.client import desktop
 from sandboxes.client.desktop import ActionFailed, DesktopStatus, DesktopWindow, Outcome
 from sandboxes.client.desktop_actions import Action, QueryAction, Region, ScreenshotAction
 from sandboxes.errors import Invalid, Problem
+from sandboxes.models import Role
 
 router = Router(tags=["Desktop"])
 
@@ -60,13 +61,13 @@ def _result(action: Action, outcome: Outcome, picture: bytes) -> ActionResult:
 
 
 async def _do(request: ApiRequest, sandbox_id: str, action: Action) -> tuple[Outcome, bytes]:
-    return (await desktop.act(await running_sandbox(request, sandbox_id), [action]))[0]
+    return (await desktop.act(await running_sandbox(request, sandbox_id, Role.EDITOR), [action]))[0]
 
 
 @router.get(DESKTOP, response=DesktopStatus, summary="Read the desktop's state")
 async def get_desktop(request: ApiRequest, sandbox_id: str) -> DesktopStatus:
     """This does not start the desktop. Every other call here does."""
-    return await desktop.status(await running_sandbox(request, sandbox_id))
+    return await desktop.status(await running_sandbox(request, sandbox_id, Role.VIEWER))
 
 
 @router.get(
@@ -101,7 +102,7 @@ async def do_actions(request: ApiRequest, sandbox_id: str, body: ActionBatch) ->
     The problem document of an action that fails has `failed_action`, counted from 0, and
     `actions_done`. While a person has taken over, input gets 409 `desktop_taken_over`.
     """
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     try:
         done = await desktop.act(sandbox, body.actions, body.wait_for_control_s)
     except ActionFailed as failure:
@@ -136,7 +137,7 @@ async def list_windows(request: ApiRequest, sandbox_id: str) -> Page[DesktopWind
 @router.post(f"{DESKTOP}/cdp", response={201: DevToolsAddress}, summary="Get a CDP address")
 async def create_cdp_address(request: ApiRequest, sandbox_id: str) -> Status[DevToolsAddress]:
     """Starts the desktop's Chromium. The address ends with the key or session that asked for it."""
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     await desktop.start_browser(sandbox)
     url, expires_at = devtools.address(request, sandbox.id)
     return Status(201, DevToolsAddress(url=url, expires_at=expires_at))

@@ -22,6 +22,7 @@ from sandboxes.client import files
 from sandboxes.client.calls import DEFAULT_USER
 from sandboxes.client.files import ByteRange, DirectoryEntry, Download, FileStatus
 from sandboxes.errors import Invalid, Problem
+from sandboxes.models import Role
 
 router = Router(tags=["Files"])
 
@@ -96,7 +97,7 @@ async def read_file(
 ) -> HttpResponseBase:
     """Streams a regular file of any size. Its `ETag` changes whenever the file does."""
     download = await files.read(
-        await running_sandbox(request, sandbox_id),
+        await running_sandbox(request, sandbox_id, Role.VIEWER),
         path,
         user=user,
         byte_range=_byte_range(request.headers.get("Range", "")),
@@ -173,7 +174,7 @@ async def write_file(
 
     The answer comes once the file is on disk. An upload that fails changes nothing.
     """
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     if (unless := _etags(request, "If-None-Match")) not in (None, ["*"]):
         raise Invalid("invalid_request", "On an upload, If-None-Match can only be `*`.")
     upload: AsyncIterator[bytes] = cast(ASGIRequest, request).scope["upload"]
@@ -208,7 +209,7 @@ async def delete_file(
     user: UserQuery = DEFAULT_USER,
 ) -> Status[None]:
     """A symbolic link is deleted itself, never what it leads to."""
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     await files.delete(sandbox, path, recursive=recursive, user=user)
     return Status(204, None)
 
@@ -218,14 +219,16 @@ async def stat_file(
     request: ApiRequest, sandbox_id: str, path: PathQuery, user: UserQuery = DEFAULT_USER
 ) -> FileStatus:
     """Works on anything, including folders, pipes and broken links."""
-    return await files.status(await running_sandbox(request, sandbox_id), path, user=user)
+    return await files.status(
+        await running_sandbox(request, sandbox_id, Role.VIEWER), path, user=user
+    )
 
 
 @router.post("/sandboxes/{sandbox_id}/files/move", response=FileStatus, summary="Move or rename")
 @idempotent
 async def move_file(request: ApiRequest, sandbox_id: str, body: Move) -> FileStatus:
     """`destination` is the new path, not a folder to move into. Missing folders are made."""
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     return await files.move(
         sandbox, body.source, body.destination, overwrite=body.overwrite, user=body.user
     )
@@ -241,7 +244,7 @@ async def list_directory(
     limit: Limit = 1000,
 ) -> Page[DirectoryEntry]:
     """In order of name, hidden files included."""
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.VIEWER)
     try:
         after = base64.b64decode(cursor or "", b"-_", validate=True).decode()
     except ValueError:
@@ -256,5 +259,5 @@ async def make_directory(
     request: ApiRequest, sandbox_id: str, body: NewDirectory
 ) -> Status[FileStatus]:
     """Missing parent folders are made too. If the path exists, the answer is 409."""
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     return Status(201, await files.make_directory(sandbox, body.path, user=body.user))

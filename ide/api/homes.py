@@ -15,6 +15,7 @@ from sandboxes.client import homes
 from sandboxes.client.calls import DEFAULT_USER
 from sandboxes.errors import Problem
 from sandboxes.homes import import_tar
+from sandboxes.models import Role
 
 router = Router(tags=["Files"])
 
@@ -38,7 +39,7 @@ async def export_home(
     request: ApiRequest, sandbox_id: str, gzip: Gzip = False, user: UserQuery = DEFAULT_USER
 ) -> StreamingHttpResponse:
     """Streams `/home/user` as a tar. If `user` may not read all of it, the answer is 403."""
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     export = await homes.pack(sandbox, gzip=gzip, user=user)
     response = StreamingHttpResponse(export, content_type=GZIP if gzip else TAR)
     stem = "".join(c if c.isalnum() else "-" for c in sandbox.name)
@@ -58,7 +59,7 @@ async def import_home(request: ApiRequest, sandbox_id: str) -> HomeImport:
 
     Files of the same name are replaced, and the rest stay. Nothing is written outside the home.
     """
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     upload = cast(ASGIRequest, request).scope["upload"]
     try:
         unpacked, checkpoint_id = await import_tar(request.auth, sandbox, upload)

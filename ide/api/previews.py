@@ -13,6 +13,7 @@ from ide.api.paging import Page
 from sandboxes import models, previews
 from sandboxes.client import ports
 from sandboxes.db import in_db
+from sandboxes.models import Role
 
 router = Router(tags=["Previews"])
 
@@ -56,7 +57,7 @@ class ListeningPort(ports.OpenPort):
 )
 async def list_ports(request: ApiRequest, sandbox_id: str) -> Page[ListeningPort]:
     """The TCP ports that its programs listen on, on one page."""
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     items = [
         ListeningPort(
             **dict(found),

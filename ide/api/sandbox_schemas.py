@@ -1,11 +1,13 @@
 """The bodies and answers of the sandbox routes."""
 
+import posixpath
 from datetime import datetime, timedelta
 from typing import Annotated, Any, Literal, Self
 
 from django.utils import timezone
 from pydantic import AfterValidator, BaseModel, Field, StringConstraints
 
+from guest.paths import HOME
 from ide.api.base import Body
 from ide.api.network_schemas import (
     DeclaredService,
@@ -15,6 +17,7 @@ from ide.api.network_schemas import (
     SecretNames,
 )
 from sandboxes import admission, models, sleep
+from sandboxes.models import Role
 from sandboxes.network import peers, policy
 from sandboxes.templates import setups, sources
 
@@ -34,6 +37,13 @@ def _usable_env(env: dict[str, str]) -> dict[str, str]:
     if sum(len(f"{k}={v}".encode(errors="replace")) for k, v in env.items()) > MAX_ENV_BYTES:
         raise ValueError(f"must hold at most {MAX_ENV_BYTES} bytes in all")
     return env
+
+
+def _project_folder(path: str) -> str:
+    folder = posixpath.normpath(posixpath.join(HOME, path))
+    if posixpath.commonpath([folder, HOME]) != HOME:
+        raise ValueError(f"must be {HOME} or a folder in it")
+    return folder
 
 
 Name = Annotated[
@@ -91,6 +101,9 @@ class NewSandbox(Body):
 
 class SandboxChanges(Body):
     name: Name | None = None
+    folder: Annotated[str, Field(max_length=4096), AfterValidator(_project_folder)] | None = Field(
+        None, description="The project's folder, which is all that viewers can read."
+    )
     labels: Labels | None = Field(None, description="Replaces all labels.")
     env: Env | None = Field(None, description="Replaces all variables, for new processes.")
     idle: IdleChanges | None = Field(None, description="Null goes back to the server's times.")
@@ -168,6 +181,10 @@ class Sandbox(BaseModel):
     parent_id: str | None = Field(description="The sandbox it was forked from, while that exists.")
     checkpoint_id: str | None = Field(description="The parent's checkpoint that it came from.")
     url: str = Field(description="Its workbench.")
+    folder: str = Field(description="The project's: its repository, or else the home.")
+    role: Literal["owner", "editor", "viewer", "fork"] = Field(description="Your strongest.")
+    can_fork: bool
+    owner: str | None = Field(description="A user's name, if it is not yours.")
     cpus: float
     memory_mb: int
     disk_mb: int
@@ -208,7 +225,19 @@ class Sandbox(BaseModel):
             "secrets": row.secret_names,
             "network": policy.DEFAULTS | row.network | {"host_name": peers.host_name(row)},
         }
-        return cls.model_validate(vars(row) | derived)
+        mine: dict[str, Any] = {
+            "folder": row.project_folder,
+            "role": row.role.value,
+            "can_fork": Role.FORK in row.roles,
+            "owner": None,
+        }
+        if row.role != Role.OWNER and row.owner:
+            mine |= {"owner": row.owner.username, "labels": {}, "setup": None}
+        if Role.EDITOR not in row.roles:
+            hidden = ("env_names", "template_env_names", "secrets", "services")
+            mine |= {field: [] for field in hidden}
+            mine["network"] = policy.DEFAULTS | {"host_name": ""}
+        return cls.model_validate(vars(row) | derived | mine)
 
 
 class AuditEntry(BaseModel):

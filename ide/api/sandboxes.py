@@ -1,7 +1,7 @@
 """REST: a sandbox's life."""
 
 from collections.abc import Callable
-from typing import Annotated
+from typing import Annotated, Any
 
 from django.contrib.auth.models import User
 from ninja import Query, Router, Status
@@ -10,9 +10,9 @@ from ide.api import sandbox_schemas as schemas
 from ide.api.base import ApiRequest, visible_sandbox
 from ide.api.idempotency import idempotent
 from ide.api.paging import Cursor, Limit, Page, newest_first
-from sandboxes import access, actions, limits, waiting
+from sandboxes import access, actions, copies, limits, waiting
 from sandboxes.db import in_db
-from sandboxes.models import AuditEntry, Operation, Sandbox
+from sandboxes.models import AuditEntry, Operation, Role, Sandbox
 from sandboxes.templates.sources import Git
 
 router = Router(tags=["Sandboxes"])
@@ -24,7 +24,7 @@ ONE_FORK = schemas.NewForks.model_validate({})
 
 
 async def _read(request: ApiRequest, sandbox_id: str) -> schemas.Sandbox:
-    return await in_db(lambda: schemas.Sandbox.of(access.get_sandbox(request.auth, sandbox_id)))
+    return await in_db(lambda: schemas.Sandbox.of(access.find_sandbox(request.auth, sandbox_id)))
 
 
 async def settle(
@@ -36,9 +36,13 @@ async def settle(
 
 
 async def _act(
-    request: ApiRequest, sandbox_id: str, action: Callable[[User, Sandbox], Operation], wait: bool
+    request: ApiRequest,
+    sandbox_id: str,
+    action: Callable[[User, Sandbox], Operation],
+    wait: bool,
+    role: Role = Role.OWNER,
 ) -> Status[schemas.Sandbox]:
-    sandbox = await visible_sandbox(request, sandbox_id)
+    sandbox = await visible_sandbox(request, sandbox_id, role)
     return await settle(request, sandbox_id, [await in_db(action, request.auth, sandbox)], wait)
 
 
@@ -124,20 +128,25 @@ async def fork_sandbox(
 ) -> Status[Page[schemas.Sandbox]]:
     """Each fork starts with a copy of the whole disk, taken at one instant, and no processes.
 
-    The source stays as it is, awake or asleep.
+    The source stays as it is, awake or asleep. Somebody else's sandbox is published first, which
+    leaves out its owner's keys and history, and takes some seconds even with `wait=false`.
     """
-    source = await visible_sandbox(request, sandbox_id)
-    starts = await in_db(
-        actions.fork,
-        request.auth,
-        source,
-        count=body.count,
-        name=body.name,
-        checkpoint_id=body.checkpoint,
-    )
+    source = await visible_sandbox(request, sandbox_id, Role.FORK)
+    if source.role == Role.OWNER:
+        options: dict[str, Any] = {
+            "count": body.count,
+            "name": body.name,
+            "checkpoint_id": body.checkpoint,
+        }
+        starts = await in_db(actions.fork, request.auth, source, **options)
+        ids = [start.sandbox_id for start in starts]
+    else:
+        if body.checkpoint is not None:
+            access.require(source, Role.OWNER)
+        ids, starts = await copies.fork(request.auth, source, body.count, body.name)
     if wait:
         await waiting.finished(starts)
-    rows = access.sandboxes_of(request.auth).filter(pk__in=[start.sandbox_id for start in starts])
+    rows = access.sandboxes_of(request.auth).filter(pk__in=ids)
     items = await in_db(lambda: [schemas.Sandbox.of(row) for row in rows.order_by("created_at")])
     return Status(201 if wait else 202, Page(items=items, next_cursor=None))
 
@@ -147,7 +156,7 @@ async def start_sandbox(
     request: ApiRequest, sandbox_id: str, wait: Wait = True
 ) -> Status[schemas.Sandbox]:
     """Wakes it from any depth of sleep, and counts as activity. Any use does the same."""
-    return await _act(request, sandbox_id, actions.start, wait)
+    return await _act(request, sandbox_id, actions.start, wait, Role.VIEWER)
 
 
 @router.post("/sandboxes/{sandbox_id}/pause", response=DONE_OR_ACCEPTED, summary="Pause a sandbox")
@@ -173,7 +182,7 @@ async def restart_sandbox(
     request: ApiRequest, sandbox_id: str, wait: Wait = True
 ) -> Status[schemas.Sandbox]:
     """Stops it, by force if it does not answer, and starts it on the same disk."""
-    return await _act(request, sandbox_id, actions.restart, wait)
+    return await _act(request, sandbox_id, actions.restart, wait, Role.EDITOR)
 
 
 @router.post(
@@ -195,6 +204,6 @@ async def list_audit_entries(
     request: ApiRequest, sandbox_id: str, cursor: Cursor = None, limit: Limit = 100
 ) -> Page[schemas.AuditEntry]:
     """One entry for each change, newest first."""
-    sandbox = await visible_sandbox(request, sandbox_id)
+    sandbox = await visible_sandbox(request, sandbox_id, Role.EDITOR)
     rows = AuditEntry.objects.filter(sandbox_id=sandbox.id)
     return await in_db(newest_first, rows, "at", cursor, limit, schemas.AuditEntry.of)

@@ -14,7 +14,7 @@ from sandboxes import actions, waiting
 from sandboxes.actions.services import get_service
 from sandboxes.client import services
 from sandboxes.db import in_db
-from sandboxes.models import AWAKE, Sandbox, State
+from sandboxes.models import AWAKE, Role, Sandbox, State
 
 router = Router(tags=["Services"])
 
@@ -53,7 +53,7 @@ async def _restart(sandbox: Sandbox, declared: Mapping[str, Any]) -> Service:
 @router.get(ALL, response=Page[Service], summary="List services")
 async def list_services(request: ApiRequest, sandbox_id: str) -> Page[Service]:
     """On one page. This does not wake the sandbox."""
-    sandbox = await visible_sandbox(request, sandbox_id)
+    sandbox = await visible_sandbox(request, sandbox_id, Role.EDITOR)
     can_ask = sandbox.services and sandbox.state == State.RUNNING
     runs = await services.runs(sandbox) if can_ask else None
     return Page(items=[Service.of(each, runs) for each in sandbox.services], next_cursor=None)
@@ -64,7 +64,7 @@ async def put_service(
     request: ApiRequest, sandbox_id: str, name: Name, body: ServiceOptions
 ) -> Service:
     """Starts it now, in place of any of that name, and again whenever the sandbox starts."""
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     declared = {"name": name, **body.model_dump()}
     await in_db(actions.declare_service, request.auth, sandbox, declared)
     return await _restart(sandbox, declared)
@@ -73,8 +73,8 @@ async def put_service(
 @router.post(ONE + "/restart", response=Service, summary="Restart a service")
 async def restart_service(request: ApiRequest, sandbox_id: str, name: Name) -> Service:
     """It gets the sandbox's present variables and secrets."""
-    declared = get_service(await visible_sandbox(request, sandbox_id), name)
-    return await _restart(await running_sandbox(request, sandbox_id), declared)
+    declared = get_service(await visible_sandbox(request, sandbox_id, Role.EDITOR), name)
+    return await _restart(await running_sandbox(request, sandbox_id, Role.EDITOR), declared)
 
 
 @router.get(
@@ -84,15 +84,15 @@ async def restart_service(request: ApiRequest, sandbox_id: str, name: Name) -> S
 )
 async def read_service_log(request: ApiRequest, sandbox_id: str, name: Name) -> HttpResponse:
     """At least the last 256 KiB of its latest run. It is kept in memory, until a stop."""
-    get_service(await visible_sandbox(request, sandbox_id), name)
-    log = await services.log(await running_sandbox(request, sandbox_id), name)
+    get_service(await visible_sandbox(request, sandbox_id, Role.EDITOR), name)
+    log = await services.log(await running_sandbox(request, sandbox_id, Role.EDITOR), name)
     return HttpResponse(log, content_type="text/plain; charset=utf-8")
 
 
 @router.delete(ONE, response={204: None}, summary="Remove a service")
 async def remove_service(request: ApiRequest, sandbox_id: str, name: Name) -> Status[None]:
     """Ends its processes."""
-    sandbox = await visible_sandbox(request, sandbox_id)
+    sandbox = await visible_sandbox(request, sandbox_id, Role.EDITOR)
     await in_db(actions.remove_service, request.auth, sandbox, name)
     if sandbox.state in AWAKE:
         await services.stop(await waiting.wake(request.auth, sandbox), name)

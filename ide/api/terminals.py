@@ -8,6 +8,7 @@ from ide.api.idempotency import idempotent
 from ide.api.paging import Page
 from sandboxes.client import terminals
 from sandboxes.client.terminals import Columns, Rows, Terminal
+from sandboxes.models import Role
 
 router = Router(tags=["Terminals"])
 
@@ -32,14 +33,14 @@ async def create_terminal(
 
     Attach at `/ws/sandboxes/{sandbox_id}/terminals/{id}`.
     """
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     return Status(201, await terminals.create(sandbox, **body.model_dump()))
 
 
 @router.get("/sandboxes/{sandbox_id}/terminals", response=Page[Terminal], summary="List terminals")
 async def list_terminals(request: ApiRequest, sandbox_id: str) -> Page[Terminal]:
     """Those whose program is still running, oldest first, on one page."""
-    sandbox = await running_sandbox(request, sandbox_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.VIEWER)
     return Page(items=await terminals.list_live(sandbox), next_cursor=None)
 
 
@@ -50,5 +51,5 @@ async def list_terminals(request: ApiRequest, sandbox_id: str) -> Page[Terminal]
 )
 async def close_terminal(request: ApiRequest, sandbox_id: str, terminal_id: str) -> Status[None]:
     """Ends every process in it, background jobs included."""
-    await terminals.close(await running_sandbox(request, sandbox_id), terminal_id)
+    await terminals.close(await running_sandbox(request, sandbox_id, Role.EDITOR), terminal_id)
     return Status(204, None)

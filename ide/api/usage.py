@@ -12,6 +12,7 @@ from ide.api.paging import Cursor, Limit, Page, newest_first
 from ide.api.sandbox_schemas import Idle
 from sandboxes import limits, models, sleep
 from sandboxes.db import in_db
+from sandboxes.models import Role
 
 router = Router(tags=["Usage"])
 
@@ -48,7 +49,7 @@ async def list_usage(
 
     This neither wakes the sandbox nor keeps it awake.
     """
-    sandbox = await visible_sandbox(request, sandbox_id)
+    sandbox = await visible_sandbox(request, sandbox_id, Role.VIEWER)
     rows = models.UsageSample.objects.filter(sandbox=sandbox)
     return await in_db(newest_first, rows, "at", cursor, limit, UsageSample.of)
 

@@ -1,4 +1,4 @@
-"""Who may use a preview: anybody if it is public, else its token's holders and its owner."""
+"""Who may use a preview: anybody if it is public, else its token's holders and the editors."""
 
 import hmac
 import json
@@ -16,9 +16,9 @@ from ide.accounts.keys import user_for_key
 from ide.accounts.sessions import user_for_session
 from ide.previews.visit import Visit
 from sandboxes import previews, sealing
-from sandboxes.access import for_use
+from sandboxes.access import for_use, shared_roles
 from sandboxes.errors import Problem
-from sandboxes.models import Preview, Sandbox
+from sandboxes.models import Preview, Role, Sandbox
 from sandboxes.prepared import Prepared
 
 TOKEN_HEADER = "forkyard-preview-token"
@@ -76,9 +76,10 @@ def admit(visit: Visit) -> Admission:
 
     cookie = visit.cookies.get(COOKIE, "") if _may_use_cookie(visit) else ""
     pass_ = open_pass("cookie", visit, cookie)
-    has_session = "session" in pass_ and _user_id_of(pass_["session"]) == sandbox.owner_id
+    has_session = "session" in pass_ and _edits(_user_id_of(pass_["session"]), sandbox)
     by_cookie = has_session or holds(pass_.get("token", ""))
-    has_key = (key := api_key(visit.header("authorization"))) and user_for_key(key) == sandbox.owner
+    holder = user_for_key(key) if (key := api_key(visit.header("authorization"))) else None
+    has_key = holder is not None and _edits(holder.pk, sandbox)
     has_token = holds(visit.header(TOKEN_HEADER) or visit.parameter(TOKEN_PARAMETER))
     if not (is_public or by_cookie or has_key or has_token):
         raise NotAdmitted
@@ -86,6 +87,13 @@ def admit(visit: Visit) -> Admission:
     return Admission(
         sandbox, sandbox.owner, is_public, keeps_host, is_owner, has_token and not by_cookie
     )
+
+
+def _edits(user_id: int | None, sandbox: Sandbox) -> bool:
+    """Not a viewer, who could run things through the app behind the port."""
+    if user_id is None:
+        return False
+    return user_id == sandbox.owner_id or Role.EDITOR in shared_roles(user_id, sandbox.id)
 
 
 def api_key(authorization: str) -> str | None:

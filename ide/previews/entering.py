@@ -22,6 +22,7 @@ from ide.server.bodies import Send
 from sandboxes import previews
 from sandboxes.access import get_sandbox
 from sandboxes.errors import NotFound, Problem
+from sandboxes.models import Role
 from sandboxes.network.rules import ALL_PORTS
 
 ENTER, ENTERED = f"{OWN_PATH}enter", f"{OWN_PATH}entered"
@@ -53,11 +54,12 @@ def _grant(request: SignedInRequest, sandbox_id: str, port: int) -> HttpResponse
     try:
         if port not in ALL_PORTS:
             raise Http404
-        origin = previews.origin(get_sandbox(request.user, sandbox_id).id, port)
+        origin = previews.origin(get_sandbox(request.user, sandbox_id, Role.EDITOR).id, port)
     except NotFound:
         raise Http404 from None
     except Problem as problem:
-        context = {"title": "Previews are not set up", "problem": problem}
+        title = "This preview is private" if problem.status == 403 else "Previews are not set up"
+        context = {"title": title, "problem": problem}
         return render(request, "preview.html", context, status=problem.status)
     proof = {"session": request.session.session_key or ""}
     grant = access.seal_pass("grant", sandbox_id, port, proof)

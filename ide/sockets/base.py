@@ -19,7 +19,7 @@ from sandboxes import events
 from sandboxes.access import get_sandbox
 from sandboxes.db import in_db
 from sandboxes.errors import Conflict, Problem, Unavailable
-from sandboxes.models import Sandbox, State
+from sandboxes.models import Role, Sandbox, State
 
 T = TypeVar("T")
 Inbox = asyncio.Queue[dict[str, Any]]
@@ -28,7 +28,7 @@ Inbox = asyncio.Queue[dict[str, Any]]
 RECHECK_S = 30
 FAREWELL_S = 5
 
-CLOSE_CODES = {400: 4400, 401: 4401, 404: 4404, 409: 4409}
+CLOSE_CODES = {400: 4400, 401: 4401, 403: 4403, 404: 4404, 409: 4409}
 LINK_LOST = 4503
 
 
@@ -155,10 +155,22 @@ class UserConsumer(AsyncConsumer):
 class SandboxConsumer(UserConsumer):
     """A socket into one running sandbox. It never wakes the sandbox."""
 
+    role = Role.OWNER
+    """What a caller needs. A socket that lets viewers in must look at `can_edit`."""
     sandbox: Sandbox
+    user: User
+    _reach: str | None = None
+
+    @property
+    def can_edit(self) -> bool:
+        return Role.EDITOR in self.sandbox.roles
 
     def authorize(self, user: User) -> None:
-        self.sandbox = get_sandbox(user, self.route_argument("sandbox_id"))
+        sandbox = get_sandbox(user, self.route_argument("sandbox_id"), self.role)
+        reach = "all" if Role.EDITOR in sandbox.roles else sandbox.project_folder
+        if self._reach not in (None, reach):
+            raise Unavailable("access_changed", "What you may do here has changed. Connect again.")
+        self.sandbox, self.user, self._reach = sandbox, user, reach
         if self.sandbox.state != State.RUNNING:
             raise Conflict("sandbox_not_running", f"The sandbox is {self.sandbox.state}. Start it.")
 

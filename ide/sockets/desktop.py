@@ -16,6 +16,7 @@ from sandboxes.client import desktop
 from sandboxes.client.calls import Call
 from sandboxes.client.desktop_actions import Side
 from sandboxes.errors import Problem
+from sandboxes.models import Role
 
 
 class Options(BaseModel):
@@ -41,6 +42,8 @@ _MESSAGE: TypeAdapter[Turn | Resize | Ping] = TypeAdapter(
 
 
 class DesktopConsumer(SandboxConsumer):
+    role = Role.VIEWER
+
     def is_view_only(self) -> bool:
         try:
             query = parse_qsl(self.scope["query_string"].decode("latin1"), keep_blank_values=True)
@@ -49,7 +52,7 @@ class DesktopConsumer(SandboxConsumer):
             raise explain(error) from None
 
     async def serve(self) -> None:
-        self._view_only = self.is_view_only()
+        self._view_only = self.is_view_only() or not self.can_edit
         self._filter = rfb.Filter(view_only=self._view_only)
         self._sending = asyncio.Lock()
         with await desktop.view(self.sandbox) as call:

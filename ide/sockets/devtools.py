@@ -19,6 +19,7 @@ from ide.sockets.base import SandboxConsumer, bad_message, race
 from sandboxes import activity, sealing
 from sandboxes.client import desktop
 from sandboxes.errors import Problem
+from sandboxes.models import Role
 
 TOKEN_LIFETIME_S = 3600
 # A client that has gone quiet for this long no longer keeps the sandbox awake.
@@ -46,6 +47,7 @@ def address(request: HttpRequest, sandbox_id: str) -> tuple[str, datetime]:
 
 
 class DevToolsConsumer(SandboxConsumer):
+    role = Role.EDITOR
     max_message = MAX_DEVTOOLS_MESSAGE
 
     async def __call__(self, scope: Any, receive: Any, send: Any) -> None:

@@ -8,9 +8,11 @@ from pydantic import TypeAdapter
 
 from ide.sockets.base import Ping, SandboxConsumer, bad_message, race
 from sandboxes import activity
+from sandboxes.access import require
 from sandboxes.client import notebooks
 from sandboxes.client.calls import Call
 from sandboxes.errors import Problem
+from sandboxes.models import Role
 
 _PING = TypeAdapter(Ping)
 
@@ -18,6 +20,7 @@ _PING = TypeAdapter(Ping)
 class NotebookConsumer(SandboxConsumer):
     """Relays bytes unread, so that an output of any size costs this process no memory."""
 
+    role = Role.VIEWER
     _call: Call | None = None
 
     async def serve(self) -> None:
@@ -48,6 +51,7 @@ class NotebookConsumer(SandboxConsumer):
 
     async def _listen(self, call: Call) -> None:
         while isinstance(data := await self.next_message(_PING), bytes):
+            require(self.sandbox, Role.EDITOR)
             activity.note_typing(self.sandbox.id)
             with suppress(Problem):
                 await call.send(data)

@@ -14,6 +14,7 @@ from sandboxes import activity
 from sandboxes.client import terminals
 from sandboxes.client.terminals import Columns, Position, Rows, TerminalExit, Viewer
 from sandboxes.errors import Problem
+from sandboxes.models import Role
 
 INPUT_WINDOW = 128 * 1024
 INPUT_ACK_BATCH = 16 * 1024
@@ -45,6 +46,8 @@ _MESSAGE: TypeAdapter[Ack | Resize | Ping] = TypeAdapter(
 class TerminalConsumer(SandboxConsumer):
     """Input waits in a queue of its own, so that acks get past a paste that is stuck."""
 
+    role = Role.VIEWER
+
     async def serve(self) -> None:
         try:
             query = parse_qsl(self.scope["query_string"].decode())
@@ -52,6 +55,7 @@ class TerminalConsumer(SandboxConsumer):
         except ValidationError as error:
             raise explain(error) from None
         size = (options.cols, options.rows) if options.cols and options.rows else None
+        size = size if self.can_edit else None
         self._id = self.route_argument("terminal_id")
         self._input = bytearray()
         self._input_waiting = asyncio.Event()
@@ -71,6 +75,9 @@ class TerminalConsumer(SandboxConsumer):
     async def _listen(self, viewer: Viewer) -> None:
         while True:
             match await self.next_message(_MESSAGE):
+                # Not an error: a terminal answers some queries by itself.
+                case bytes() | Resize() if not self.can_edit:
+                    pass
                 case bytes(keys):
                     await self._queue_input(keys)
                 case Ack(bytes=size):

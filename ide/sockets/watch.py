@@ -8,6 +8,7 @@ from pydantic import Field, TypeAdapter
 from ide.api.base import Body
 from ide.sockets.base import Ping, SandboxConsumer, bad_message, race
 from sandboxes.client.watches import Watcher, open_watcher
+from sandboxes.models import Role
 
 
 class WatchRequest(Body):
@@ -21,6 +22,8 @@ _MESSAGE: TypeAdapter[WatchRequest | Ping] = TypeAdapter(
 
 
 class WatchConsumer(SandboxConsumer):
+    role = Role.VIEWER
+
     async def serve(self) -> None:
         with closing(await open_watcher(self.sandbox)) as watcher:
             await race(self._relay_notices(watcher), self._relay_requests(watcher))

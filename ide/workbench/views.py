@@ -2,13 +2,15 @@
 
 from django.contrib.auth.decorators import login_required
 from django.http import Http404, HttpRequest, HttpResponse
-from django.shortcuts import render
+from django.shortcuts import redirect, render
 from django.views.decorators.clickjacking import xframe_options_sameorigin
-from django.views.decorators.http import require_safe
+from django.views.decorators.http import require_http_methods, require_safe
 
 from ide.accounts.sessions import SignedInRequest
-from sandboxes.access import get_sandbox
-from sandboxes.errors import NotFound
+from sandboxes.access import find_sandbox
+from sandboxes.actions import sharing
+from sandboxes.errors import NotFound, Problem
+from sandboxes.models import Role
 
 
 @require_safe
@@ -21,10 +23,27 @@ def dashboard(request: SignedInRequest) -> HttpResponse:
 @login_required
 def workbench(request: SignedInRequest, sandbox_id: str) -> HttpResponse:
     try:
-        sandbox = get_sandbox(request.user, sandbox_id)
+        sandbox = find_sandbox(request.user, sandbox_id)
     except NotFound:
         raise Http404 from None
     return render(request, "workbench.html", {"sandbox": sandbox})
+
+
+@require_http_methods(["GET", "HEAD", "POST"])
+@login_required
+def share_link(request: SignedInRequest, token: str) -> HttpResponse:
+    """Joining takes a click, or any site could learn who its visitors are."""
+    try:
+        link = sharing.find_link(token)
+        is_new = link.sandbox.owner != request.user and not link.shares.filter(user=request.user)
+        if request.method != "POST" and is_new:
+            return render(request, "share_link.html", {"link": link})
+        sandbox = sharing.use_link(request.user, token)
+    except Problem as problem:
+        return render(request, "share_link.html", {"problem": problem}, status=problem.status)
+    # The page makes the copy, because it can show progress.
+    forks = link.role == Role.FORK and request.method == "POST"
+    return redirect(f"/s/{sandbox.id}{'#fork' * forks}")
 
 
 @require_safe

@@ -6,7 +6,7 @@ from django.utils import timezone
 
 from sandboxes import activity, audit, events, limits, operations
 from sandboxes.access import checkpoints_of, get_checkpoint
-from sandboxes.actions.checks import locked, require_disk, require_room
+from sandboxes.actions.checks import locked, payer, require_disk, require_room
 from sandboxes.actions.lifecycle import start, stop
 from sandboxes.errors import Conflict
 from sandboxes.models import AWAKE, Activity, Checkpoint, Operation, Sandbox
@@ -24,7 +24,7 @@ def checkpoint(
     require_disk(sandbox)
     require_room(sandbox.host_id)
     if user:
-        limits.require_quota(user, disk=True)
+        limits.require_quota(payer(user, sandbox), disk=True)
         activity.touch([sandbox.id], Activity.API)
     kind = Checkpoint.Kind.BEFORE_RESTORE if for_undo else Checkpoint.Kind.AUTOMATIC
     if user and not for_undo:

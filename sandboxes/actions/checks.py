@@ -11,10 +11,15 @@ from sandboxes.prepared import Prepared
 _host = Prepared(lambda name: Host.objects.filter(name=name), "host")
 
 
+def payer(user: User, sandbox: Sandbox) -> User:
+    """Whoever uses a sandbox, it counts against its owner's quotas."""
+    return User(pk=sandbox.owner_id or user.pk)
+
+
 def locked(user: User | None, sandbox: Sandbox) -> Sandbox:
     """The sandbox as it is now, and stays until the transaction ends."""
     if user:
-        limits.lock_user(user)
+        limits.lock_user(payer(user, sandbox))
     for fresh in Sandbox.objects.select_for_update().filter(pk=sandbox.pk, deleted_at=None):
         return fresh
     raise no_such_sandbox()

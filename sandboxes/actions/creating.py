@@ -133,21 +133,17 @@ def fork(
     require_disk(source)
     require_room(source.host_id)
     activity.touch([source.id], Activity.API)
-    if name and count == 1:
-        fork_names = [name]
-    else:
-        taken = set(sandboxes_of(user).values_list("name", flat=True))
-        fork_names = names.numbered(name or f"{source.name}-fork", count, taken)
 
     places = admission.places_for_newcomers(source.host_id)
     copy = operations.submit(source, Kind.FORK, user, checkpoint=checkpoint)
     starts = []
-    for number, fork_name in enumerate(fork_names):
+    for number, fork_name in enumerate(fork_names(user, source, name, count)):
         child = _new_fork(
             source,
             checkpoint,
             owner=user,
             name=fork_name,
+            folder=source.project_folder,
             queued_at=None if number < places else timezone.now(),
             **{field: getattr(source, field) for field in _KEPT_BY_OWN_FORKS},
         )
@@ -155,6 +151,13 @@ def fork(
         starts.append(operations.submit(child, Kind.START, user, after=copy))
     audit.record("sandbox.forked", actor=user, sandbox=source, forks=[s.sandbox_id for s in starts])
     return starts
+
+
+def fork_names(user: User, source: Sandbox, name: str | None, count: int) -> list[str]:
+    if name and count == 1:
+        return [name]
+    taken = set(sandboxes_of(user).values_list("name", flat=True))
+    return names.numbered(name or f"{source.name}-fork", count, taken)
 
 
 @transaction.atomic

@@ -8,7 +8,8 @@ from django.utils import timezone
 
 from sandboxes import activity, admission, audit, events, limits, operations, secrets
 from sandboxes.access import for_use
-from sandboxes.actions.checks import locked, require_disk, require_room
+from sandboxes.actions.checks import locked, payer, require_disk, require_room
+from sandboxes.actions.templates import withdraw_copy
 from sandboxes.errors import Conflict
 from sandboxes.models import AWAKE, Activity, Operation, Sandbox, State
 from sandboxes.states import transition
@@ -40,7 +41,7 @@ def update(user: User, sandbox: Sandbox, **fields: Any) -> None:
 def use(user: User, sandbox: Sandbox, kind: Activity = Activity.API) -> Operation | None:
     """Note a use. Returns a start to wait for, unless it is running and will stay so."""
     # The write comes first and takes the row's lock, so the sweep cannot slip a pause in between.
-    limits.lock_user(user)
+    limits.lock_user(payer(user, sandbox))
     activity.touch([sandbox.id], kind)
     running = for_use(Sandbox.objects.filter(pk=sandbox.id, state=State.RUNNING))
     if any(not fresh.may_be_leaving for fresh in running):
@@ -62,7 +63,7 @@ def start(user: User, sandbox: Sandbox, kind: Activity = Activity.API) -> Operat
     if sandbox.state != State.RUNNING:
         require_room(sandbox.host_id)
     if sandbox.state not in AWAKE:
-        limits.require_quota(user, memory_mb=sandbox.memory_mb)
+        limits.require_quota(payer(user, sandbox), memory_mb=sandbox.memory_mb)
         transition(sandbox, State.STARTING, actor=user)
     return operations.submit(sandbox, Kind.START, user)
 
@@ -97,6 +98,7 @@ def delete(user: User | None, sandbox: Sandbox) -> Operation:
     sandbox.change(deleted_at=timezone.now())
     audit.record("sandbox.deleted", actor=user, sandbox=sandbox, name=sandbox.name)
     events.about(sandbox, "sandbox.deleted")
+    withdraw_copy(sandbox)
     return _submit_past_the_line(sandbox, Kind.DELETE, user)
 
 

@@ -121,10 +121,21 @@ def update_template(actor: User, template: Template, **fields: Any) -> None:
 @transaction.atomic
 def delete_template(user: User, template: Template) -> None:
     """Its sandboxes keep their versions, which go when the last of them does."""
+    _withdraw(template)
+    audit.record("template.deleted", actor=user, name=template.name)
+
+
+def withdraw_copy(sandbox: Sandbox) -> None:
+    """Of what was published for others to fork. Call this in a transaction."""
+    published = Template.objects.filter(name=sandbox.copy_name, deleted_at=None)
+    for template in published.filter(owner=sandbox.owner_id) if sandbox.owner_id else ():
+        _withdraw(template)
+
+
+def _withdraw(template: Template) -> None:
     Template.objects.filter(pk=template.pk).update(deleted_at=timezone.now(), current=None)
     builds.unfinished().filter(template=template).update(is_cancelled=True)
     versions.retire(template.versions.all())
-    audit.record("template.deleted", actor=user, name=template.name)
 
 
 @transaction.atomic

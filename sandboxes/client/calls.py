@@ -13,7 +13,7 @@ from guest.protocol.dialer import Dialer
 from guest.protocol.link import TRUNK_BACKLOG, TRUNK_STREAMS
 from sandboxes import activity, tickets
 from sandboxes.errors import Problem, Unavailable
-from sandboxes.models import Sandbox
+from sandboxes.models import Role, Sandbox
 
 T = TypeVar("T")
 
@@ -122,6 +122,9 @@ async def open_call(
             "gateway_unreachable", "The gateway of the sandbox's host is down. Try again shortly."
         ) from None
     ticket = tickets.issue(config().secret_key, sandbox.id)
+    # Whatever a route forgets to check, the agent then refuses.
+    if Role.EDITOR not in sandbox.roles:
+        fields["within"] = {"folder": sandbox.project_folder}
     try:
         stream = link.open({"op": op, "ticket": ticket, **fields})
     except StreamError as error:

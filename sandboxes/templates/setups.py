@@ -40,7 +40,10 @@ def repository_name(url: str) -> str:
 
 def template_name(sandbox: Sandbox) -> str:
     starter = sandbox.setup and sandbox.setup["starter"]
-    return starter or catalog.reference(sandbox.template_version.template, sandbox.owner_id)
+    version = sandbox.template_version
+    if not version.template.is_listed and version.parent:  # A copy of somebody else's sandbox.
+        version = version.parent
+    return starter or catalog.reference(version.template, sandbox.owner_id)
 
 
 def merged(*lists: list[Service]) -> list[Service]:

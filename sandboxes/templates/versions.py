@@ -19,7 +19,7 @@ def add(template: Template, version_id: str, **fields: Any) -> TemplateVersion:
     template.current = version
     template.last_number = max(template.last_number, version.number)
     template.save(update_fields=["current", "last_number"])
-    kept = config().max_template_versions if template.owner_id else 1
+    kept = config().max_template_versions if template.owner_id and template.is_listed else 1
     older = template.versions.filter(retired_at=None).exclude(pk=version_id).order_by("-number")
     retire(template.versions.filter(pk__in=[each.pk for each in older[kept - 1 :]]))
     return version
