@@ -14,6 +14,8 @@ from urllib.parse import urlsplit
 from sandboxes.network import rules
 
 DEFAULT_PORT = 8000
+# From the HTTP port to the SSH port: 8000 gives 22222. It is far from any other server's own.
+SSH_PORT_OFFSET = 14_222
 RUN_ROOT = Path("/run/forkyard")
 PACKAGE_DIR = Path(__file__).resolve().parent
 # A wheel carries the folder inside this package; a checkout has it at the top.
@@ -36,6 +38,10 @@ class Config:
     bind: str
     port: int
     public_url: str | None
+    ssh_enabled: bool
+    ssh_bind: str
+    own_ssh_port: int | None
+    ssh_address: tuple[str, int] | None
     database_url: str | None
     external_redis_url: str | None
     service_user: str
@@ -73,6 +79,10 @@ class Config:
     @property
     def url(self) -> str:
         return self.public_url or f"http://localhost:{self.port}"
+
+    @property
+    def ssh_port(self) -> int:
+        return self.own_ssh_port or 1024 + (self.port + SSH_PORT_OFFSET - 1024) % (65_536 - 1024)
 
     @cached_property
     def preview_domain(self) -> str | None:
@@ -132,6 +142,10 @@ class Config:
         return self.sockets_dir / "gateway.sock"
 
     @property
+    def documents_socket(self) -> Path:
+        return self.sockets_dir / "documents.sock"
+
+    @property
     def redis_socket(self) -> Path:
         return self.sockets_dir / "redis.sock"
 
@@ -169,6 +183,10 @@ def config() -> Config:
         bind=_text("BIND") or "127.0.0.1",
         port=_number("PORT", most=65535) or _last_port(data_dir),
         public_url=_origin("URL"),
+        ssh_enabled=_choice("SSH", "on", "off") == "on",
+        ssh_bind=_text("SSH_BIND") or _text("BIND") or "127.0.0.1",
+        own_ssh_port=_number("SSH_PORT", least=1024, most=65535),
+        ssh_address=_host_and_port("SSH_ADDRESS"),
         database_url=_url("DATABASE_URL", "postgres", "postgresql"),
         external_redis_url=_url("REDIS_URL", "redis", "rediss", "unix"),
         service_user=_text("USER") or "forkyard",
@@ -259,6 +277,17 @@ def _origin(name: str) -> str | None:
             f"https://forkyard.example.org, not {text!r}."
         )
     return f"{parts.scheme}://{parts.netloc.lower()}"
+
+
+def _host_and_port(name: str) -> tuple[str, int] | None:
+    if (text := _text(name)) is None:
+        return None
+    found = re.fullmatch(r"(?:([\w.-]+)|\[([0-9a-f:.]+)\]):([0-9]{1,5})", text.lower(), re.ASCII)
+    if not found or not 0 < int(found[3]) < 65_536:
+        raise SetupError(
+            f"FORKYARD_{name} must be a host and a port, such as ssh.example.org:22, not {text!r}."
+        )
+    return found[1] or found[2], int(found[3])
 
 
 def _domain(name: str) -> str | None:

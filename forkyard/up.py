@@ -91,7 +91,10 @@ def _run(undo: ExitStack) -> None:
     supervisor.start("web", _unprivileged(python("ide.server")))
     supervisor.start("worker", _as_root([*python("workers"), "interactive"]))
     supervisor.start("gateway", _unprivileged(python("workers.gateway")))
+    supervisor.start("documents", _unprivileged(python("workers.documents")))
     supervisor.start("monitor", [*python("workers"), "monitor"])
+    if config().ssh_enabled:
+        supervisor.start("ssh", _unprivileged(python("ide.ssh")))
     _wait_until_ready(supervisor)
     _announce(first_admin_link())
     # Nobody waits for these, so they start last.

@@ -2,9 +2,10 @@
 
 import asyncio
 import json
-from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager, suppress
+from collections.abc import AsyncIterator, Iterator
+from contextlib import asynccontextmanager, contextmanager, suppress
 from typing import Any, Literal, TypeVar
+from urllib.parse import parse_qsl
 
 from channels.consumer import AsyncConsumer
 from channels.layers import get_channel_layer
@@ -16,7 +17,7 @@ from guest.tasks import race as race
 from ide.api.base import Body
 from ide.sockets.credentials import Credentials
 from sandboxes import events
-from sandboxes.access import get_sandbox
+from sandboxes.access import get_sandbox, require
 from sandboxes.db import in_db
 from sandboxes.errors import Conflict, Problem, Unavailable
 from sandboxes.models import Role, Sandbox, State
@@ -48,6 +49,17 @@ def explain(error: ValidationError) -> Problem:
     first = error.errors(include_input=False)[0]
     where = ".".join(map(str, first["loc"])) or "The message"
     return bad_message(f"{where[:80]}: {first['msg'][:200]}.")
+
+
+@contextmanager
+def final_if_refused() -> Iterator[None]:
+    """For a file that cannot be opened. 4503 would invite a client to try again and again."""
+    try:
+        yield
+    except Problem as problem:
+        if problem.status in (403, 413, 422):
+            problem.status = 400
+        raise
 
 
 class UserConsumer(AsyncConsumer):
@@ -83,7 +95,7 @@ class UserConsumer(AsyncConsumer):
             return
         try:
             user = await in_db(self._credentials.user)
-            async with _subscription(user) as inbox:
+            async with subscription(user) as inbox:
                 await self._check_access()  # Again, now that no revocation can be missed.
                 await self._accept(self.max_message)
                 await race(self._follow(inbox), self._recheck_on_a_timer(), self.serve())
@@ -177,13 +189,22 @@ class SandboxConsumer(UserConsumer):
     def affects_access(self, event: dict[str, Any]) -> bool:
         return super().affects_access(event) or event.get("id") == self.sandbox.id
 
+    def require_editor(self) -> None:
+        require(self.sandbox, Role.EDITOR)
+
+    def path_argument(self) -> str:
+        path = dict(parse_qsl(self.scope["query_string"].decode("latin1"))).get("path", "")
+        if not 0 < len(path) <= 4096 or "\0" in path:
+            raise bad_message("The query needs the file's `path`.")
+        return path
+
     def route_argument(self, name: str) -> str:
         scope: Any = self.scope
         return str(scope["url_route"]["kwargs"][name])
 
 
 @asynccontextmanager
-async def _subscription(user: User) -> AsyncIterator[Inbox]:
+async def subscription(user: User) -> AsyncIterator[Inbox]:
     layer = get_channel_layer()
     assert layer is not None
     group = events.group_name(user.pk)

@@ -5,6 +5,7 @@ from django.urls import path, re_path
 
 from ide.sockets.desktop import DesktopConsumer
 from ide.sockets.devtools import DevToolsConsumer
+from ide.sockets.document import DocumentConsumer
 from ide.sockets.events import EventsConsumer
 from ide.sockets.notebook import NotebookConsumer
 from ide.sockets.terminal import TerminalConsumer
@@ -16,6 +17,7 @@ _re_path: Any = re_path
 
 websocket_urlpatterns = [
     _path("ws/events", EventsConsumer.as_asgi()),
+    _path("ws/sandboxes/<sandbox_id>/document", DocumentConsumer.as_asgi()),
     _path("ws/sandboxes/<sandbox_id>/notebook", NotebookConsumer.as_asgi()),
     _path("ws/sandboxes/<sandbox_id>/desktop", DesktopConsumer.as_asgi()),
     _path("ws/sandboxes/<sandbox_id>/desktop/cdp", DevToolsConsumer.as_asgi()),

@@ -31,13 +31,17 @@ _STATUSES = {
     409: "file_exists directory_not_empty file_busy file_changed too_many_terminals "
     "context_exists context_busy too_many_contexts kernel_died "
     "no_desktop no_browser desktop_taken_over window_unresponsive browser_closed "
+    "cannot_trash job_killed "
     "too_many_processes cannot_start",
     412: "stale_file",
     413: "file_too_large too_large",
     422: "not_a_file is_a_directory not_a_directory invalid_path invalid_cwd unknown_user os_error "
+    "binary_file too_many_documents "
+    "invalid_pattern "
     "broken_notebook kernel_not_found not_a_tar damaged_tar off_screen launch_failed",
     429: "too_many_streams",
     502: "port_closed connection_reset desktop_failed page_failed",
+    503: "document_ended",
     507: "disk_full",
 }
 _STATUS_OF = {code: status for status, codes in _STATUSES.items() for code in codes.split()}

@@ -15,7 +15,15 @@ from ide.api.root import api as rest_api
 from ide.sockets.routing import websocket_urlpatterns
 from tests.support.rest import create, read
 
-Who = Enum("Who", "ANYONE USER OWNER ADMIN")
+Who = Enum("Who", "ANYONE USER OWNER ADMIN EDITOR VIEWER FORKER MEMBER")
+# The roles in somebody else's sandbox that each rule lets in, weakest first.
+ROLES = {
+    Who.OWNER: [],
+    Who.EDITOR: ["editor"],
+    Who.VIEWER: ["viewer", "editor"],
+    Who.FORKER: ["fork", "editor"],
+    Who.MEMBER: ["fork", "viewer", "editor"],
+}
 
 
 @dataclass
@@ -37,7 +45,9 @@ BOX = "/api/v1/sandboxes/{sandbox_id}"
 TEMPLATE = "/api/v1/templates/{template_id}"
 EMPTY_TAR = bytes(1024)
 OWNER = Rule(Who.OWNER)
-FILE = Rule(Who.OWNER, query="?path=.bashrc")
+EDITOR, VIEWER, MEMBER = Rule(Who.EDITOR), Rule(Who.VIEWER), Rule(Who.MEMBER)
+FILE = Rule(Who.EDITOR, query="?path=.bashrc")
+VIEWED_FILE = Rule(Who.VIEWER, query="?path=empty.ipynb")
 
 # In the order that they are tried, so what destroys comes last.
 RULES = {
@@ -54,16 +64,18 @@ RULES = {
     "PAGE /": Rule(Who.USER),
     "PAGE /password": Rule(Who.USER),
     "PAGE /templates": Rule(Who.USER),
+    "PAGE /share/{token}": Rule(Who.USER),
     "PAGE /keys": Rule(Who.USER),
     "PAGE /secrets": Rule(Who.USER),
     "PAGE /people": Rule(Who.ADMIN),
-    "PAGE /s/{sandbox_id}": OWNER,
-    "PAGE /s/{sandbox_id}/preview/{port}": OWNER,
+    "PAGE /s/{sandbox_id}": MEMBER,
+    "PAGE /s/{sandbox_id}/preview/{port}": EDITOR,
     "SOCKET /ws/events": Rule(Who.USER),
-    "SOCKET /ws/sandboxes/{sandbox_id}/watch": OWNER,
-    "SOCKET /ws/sandboxes/{sandbox_id}/notebook": Rule(Who.OWNER, query="?path=empty.ipynb"),
+    "SOCKET /ws/sandboxes/{sandbox_id}/document": VIEWED_FILE,
+    "SOCKET /ws/sandboxes/{sandbox_id}/watch": VIEWER,
+    "SOCKET /ws/sandboxes/{sandbox_id}/notebook": Rule(Who.VIEWER, query="?path=empty.ipynb"),
     "SOCKET /ws/sandboxes/{sandbox_id}/terminals/{terminal_id}": Rule(
-        Who.OWNER, query="?cols=80&rows=24"
+        Who.VIEWER, query="?cols=80&rows=24"
     ),
     "GET /api/v1/me": Rule(Who.USER),
     "GET /api/v1/limits": Rule(Who.USER),
@@ -95,61 +107,69 @@ RULES = {
     "DELETE /api/v1/invitations/{invitation_id}": Rule(Who.ADMIN),
     "GET /api/v1/sandboxes": Rule(Who.USER),
     "POST /api/v1/sandboxes": Rule(Who.USER),
-    f"GET {BOX}": OWNER,
+    f"GET {BOX}": MEMBER,
     f"PATCH {BOX}": Rule(Who.OWNER, {"name": "renamed"}),
-    f"GET {BOX}/audit": OWNER,
-    f"POST {BOX}/exec": Rule(Who.OWNER, {"command": "true"}),
-    f"POST {BOX}/exec/stream": Rule(Who.OWNER, {"command": "true"}),
-    f"GET {BOX}/kernels": OWNER,
-    f"GET {BOX}/notebooks": OWNER,
-    f"GET {BOX}/code/contexts": OWNER,
-    f"POST {BOX}/code/contexts": Rule(Who.OWNER, {"name": "{name}"}),
-    f"POST {BOX}/code": Rule(Who.OWNER, {"code": "1", "context": "{name}"}),
-    f"POST {BOX}/code/stream": Rule(Who.OWNER, {"code": "1", "context": "{name}"}),
-    f"POST {BOX}/code/contexts/{{name}}/interrupt": OWNER,
-    f"POST {BOX}/code/contexts/{{name}}/restart": OWNER,
-    f"DELETE {BOX}/code/contexts/{{name}}": OWNER,
-    f"GET {BOX}/files": FILE,
-    f"GET {BOX}/files/stat": FILE,
+    f"GET {BOX}/audit": EDITOR,
+    f"POST {BOX}/exec": Rule(Who.EDITOR, {"command": "true"}),
+    f"POST {BOX}/exec/stream": Rule(Who.EDITOR, {"command": "true"}),
+    f"GET {BOX}/kernels": EDITOR,
+    f"GET {BOX}/notebooks": EDITOR,
+    f"GET {BOX}/code/contexts": EDITOR,
+    f"POST {BOX}/code/contexts": Rule(Who.EDITOR, {"name": "{name}"}),
+    f"POST {BOX}/code": Rule(Who.EDITOR, {"code": "1", "context": "{name}"}),
+    f"POST {BOX}/code/stream": Rule(Who.EDITOR, {"code": "1", "context": "{name}"}),
+    f"POST {BOX}/code/contexts/{{name}}/interrupt": EDITOR,
+    f"POST {BOX}/code/contexts/{{name}}/restart": EDITOR,
+    f"DELETE {BOX}/code/contexts/{{name}}": EDITOR,
+    f"GET {BOX}/files": VIEWED_FILE,
+    f"GET {BOX}/files/stat": VIEWED_FILE,
     f"PUT {BOX}/files": FILE,
     f"DELETE {BOX}/files": FILE,
-    f"POST {BOX}/files/move": Rule(Who.OWNER, {"source": ".profile", "destination": "moved"}),
-    f"GET {BOX}/dir": OWNER,
-    f"POST {BOX}/dir": Rule(Who.OWNER, {"path": "folder"}),
-    f"GET {BOX}/terminals": OWNER,
-    f"POST {BOX}/terminals": Rule(Who.OWNER, {"cols": 80, "rows": 24}),
-    f"DELETE {BOX}/terminals/{{terminal_id}}": OWNER,
+    f"POST {BOX}/files/move": Rule(Who.EDITOR, {"source": ".profile", "destination": "moved"}),
+    f"GET {BOX}/dir": VIEWER,
+    f"POST {BOX}/dir": Rule(Who.EDITOR, {"path": "folder"}),
+    f"GET {BOX}/terminals": VIEWER,
+    f"POST {BOX}/terminals": Rule(Who.EDITOR, {"cols": 80, "rows": 24}),
+    f"DELETE {BOX}/terminals/{{terminal_id}}": EDITOR,
     f"GET {BOX}/network/contacts": OWNER,
     f"DELETE {BOX}/network/contacts": OWNER,
     f"POST {BOX}/network/allow": Rule(Who.OWNER, {"rule": "example.org"}),
     f"GET {BOX}/network/peers": OWNER,
-    f"GET {BOX}/ports": OWNER,
+    f"GET {BOX}/ports": EDITOR,
     f"POST {BOX}/previews": Rule(Who.OWNER, {"port": 8000}),
     f"GET {BOX}/previews": OWNER,
     f"DELETE {BOX}/previews/{{port}}": OWNER,
-    f"PUT {BOX}/services/{{name}}": Rule(Who.OWNER, {"command": "true"}),
-    f"GET {BOX}/services": OWNER,
-    f"POST {BOX}/services/{{name}}/restart": OWNER,
-    f"GET {BOX}/services/{{name}}/log": OWNER,
-    f"DELETE {BOX}/services/{{name}}": OWNER,
+    f"PUT {BOX}/services/{{name}}": Rule(Who.EDITOR, {"command": "true"}),
+    f"GET {BOX}/services": EDITOR,
+    f"POST {BOX}/services/{{name}}/restart": EDITOR,
+    f"GET {BOX}/services/{{name}}/log": EDITOR,
+    f"DELETE {BOX}/services/{{name}}": EDITOR,
     f"POST {BOX}/publish-preview": OWNER,
-    f"GET {BOX}/usage": OWNER,
-    f"POST {BOX}/checkpoints": OWNER,
-    f"GET {BOX}/checkpoints": OWNER,
+    "GET /api/v1/shared": Rule(Who.USER),
+    "POST /api/v1/shared": Rule(Who.USER, {"token": "{token}"}),
+    f"GET {BOX}/shares": OWNER,
+    f"PUT {BOX}/shares/{{username}}": Rule(Who.OWNER, {"role": "viewer"}),
+    f"DELETE {BOX}/shares/{{username}}": OWNER,
+    f"GET {BOX}/share-links": OWNER,
+    f"POST {BOX}/share-links": Rule(Who.OWNER, {"role": "viewer"}),
+    f"DELETE {BOX}/share-links/{{link_id}}": OWNER,
+    f"GET {BOX}/usage": VIEWER,
+    f"POST {BOX}/checkpoints": EDITOR,
+    f"GET {BOX}/checkpoints": EDITOR,
     f"PATCH {BOX}/checkpoints/{{checkpoint_id}}": Rule(Who.OWNER, {"name": "renamed"}),
     f"GET {BOX}/changes": Rule(Who.OWNER, query="?since={checkpoint_id}"),
     f"GET {BOX}/diff": Rule(Who.OWNER, query="?since={checkpoint_id}&path=.npmrc"),
     f"POST {BOX}/files/restore": Rule(
         Who.OWNER, {"checkpoint": "{checkpoint_id}", "path": ".npmrc"}
     ),
-    f"GET {BOX}/home": OWNER,
-    f"PUT {BOX}/home": Rule(Who.OWNER, content=EMPTY_TAR),
+    f"GET {BOX}/home": EDITOR,
+    f"PUT {BOX}/home": Rule(Who.EDITOR, content=EMPTY_TAR),
     f"POST {BOX}/restore": Rule(Who.OWNER, {"checkpoint": "{checkpoint_id}"}),
     f"DELETE {BOX}/checkpoints/{{checkpoint_id}}": OWNER,
-    f"POST {BOX}/fork": OWNER,
+    f"POST {BOX}/fork": Rule(Who.FORKER),
     f"POST {BOX}/pause": OWNER,
-    f"POST {BOX}/start": OWNER,
-    f"POST {BOX}/restart": OWNER,
+    f"POST {BOX}/start": VIEWER,
+    f"POST {BOX}/restart": EDITOR,
     f"POST {BOX}/stop": OWNER,
     f"POST {BOX}/archive": OWNER,
     f"DELETE {BOX}": OWNER,
@@ -220,6 +240,7 @@ class Caller:
 @pytest.fixture
 def callers(server, account):
     accounts = [None, account, server.new_user(), server.new_user(admin=True)]
+    accounts += [server.new_user() for _ in ROLES[Who.MEMBER]]
     with ExitStack() as clients:
         made = [Caller(server, each) for each in accounts]
         for caller in made:
@@ -228,8 +249,12 @@ def callers(server, account):
 
 
 def test_every_rule_holds(server, api, callers):
-    anonymous, owner, stranger, admin = callers
+    anonymous, owner, stranger, admin, *guests = callers
     sandbox = create(api)
+    members = dict(zip(ROLES[Who.MEMBER], guests, strict=True))
+    for role, member in members.items():
+        api.put(f"/sandboxes/{sandbox['id']}/shares/{member.account.name}", json={"role": role})
+    link = api.post(f"/sandboxes/{sandbox['id']}/share-links", json={"role": "fork"}).json()
     api.put(f"/sandboxes/{sandbox['id']}/files", params={"path": "empty.ipynb"})
     terminal = api.post(f"/sandboxes/{sandbox['id']}/terminals", json={"cols": 80, "rows": 24})
     build = api.post("/builds", json={"template": "a", "sandbox": {"id": sandbox["id"]}}).json()
@@ -240,8 +265,9 @@ def test_every_rule_holds(server, api, callers):
             "terminal_id": terminal.json()["id"],
             "key_id": api.post("/keys", json={"name": "spare"}).json()["id"],
             "invitation_id": admin_api.post("/invitations").json()["id"],
-            "username": stranger.account.name,
-            "token": "0" * 40,
+            "username": server.new_user().name,
+            "token": link["url"].rpartition("/")[2],
+            "link_id": link["id"],
             "name": "web",
             "port": "8000",
             "template_id": build["template_id"],
@@ -260,7 +286,7 @@ def test_every_rule_holds(server, api, callers):
             continue
         assert anonymous.status(kind, path, rule) == 401, route
 
-        if rule.who == Who.OWNER:
+        if rule.who in ROLES:
             # An admin manages people, and has no way into their sandboxes.
             for other in (stranger, admin):
                 assert other.status(kind, path, rule) == 404, route
@@ -268,11 +294,14 @@ def test_every_rule_holds(server, api, callers):
                 forbidden = stranger.send(kind, path, rule, stranger.key)
                 missing = stranger.send(kind, template.format(**made_up), rule, stranger.key)
                 assert forbidden.text == missing.text, route
+            for role in members.keys() - ROLES[rule.who] if "{sandbox_id}" in template else ():
+                assert members[role].status(kind, path, rule) == 403, (route, role)
         elif rule.who == Who.ADMIN:
             assert owner.status(kind, path, rule) == 403, route
 
         # Another site can make a browser send its cookie, but nothing more.
         allowed = admin if rule.who == Who.ADMIN else owner
+        allowed = members[roles[0]] if (roles := ROLES.get(rule.who)) else allowed
         if kind == "SOCKET":
             assert allowed.socket(path + rule.query, allowed.cookie, "http://other.test") == 403
         elif kind not in ("PAGE", "GET"):

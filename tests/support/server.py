@@ -8,6 +8,7 @@ import socket
 import subprocess
 import sys
 import time
+from contextlib import contextmanager
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -90,6 +91,28 @@ class Server:
             self._commands = None
         self.process.send_signal(stop_signal)
         return self.process.wait(120)
+
+    @contextmanager
+    def second_web_process(self):
+        """On another port, with the same database, Redis and gateway."""
+        other = Server(self.data_dir)
+        env = self.env | {"FORKYARD_PORT": str(other.port)}
+        env.pop("DJANGO_SETTINGS_MODULE", None)
+        command = [
+            sys.executable,
+            "-B",
+            "-m",
+            "forkyard.confine",
+            sys.executable,
+            "-m",
+            "ide.server",
+        ]
+        with subprocess.Popen(command, env=env) as process:
+            try:
+                eventually(other.is_healthy)
+                yield other
+            finally:
+                process.terminate()
 
     def log(self):
         return self.log_path.read_text()

@@ -19,7 +19,12 @@ async def serve() -> None:
     for number in (signal.SIGINT, signal.SIGTERM):
         asyncio.get_running_loop().add_signal_handler(number, stop.set)
     egress = Egress()
-    gateway = Gateway(config().secret_key, config().guest_socket, outbound=egress.accept)
+    gateway = Gateway(
+        config().secret_key,
+        config().guest_socket,
+        outbound=egress.accept,
+        documents_socket=config().documents_socket,
+    )
     server = await gateway.listen(config().gateway_socket)
     gc.freeze()  # Full collections would otherwise walk all of Django, and stall every terminal.
     rounds = [egress.review_forever(), gateway.stay_linked(config().guests_dir)]

@@ -19,6 +19,8 @@ GUEST_PATIENCE_S = 15.0
 LOOK_FOR_GUESTS_EVERY_S = 0.2
 # A guest that was dropped is not dialled again for this long, unless somebody calls it.
 SHUNNED_S = 3
+# Long enough for the supervisor to bring that process back.
+DOCUMENTS_RETRY_S = 5
 
 
 class Gateway:
@@ -28,8 +30,12 @@ class Gateway:
         guest_socket: Callable[[str], Path],
         patience_s: float = GUEST_PATIENCE_S,
         outbound: Callable[[str, Stream, Message], None] | None = None,
+        documents_socket: Path | None = None,
     ) -> None:
         self._outbound = outbound
+        self._documents = documents_socket and Dialer(
+            str(documents_socket), _new_documents_link, DOCUMENTS_RETRY_S
+        )
         self._secret_key = secret_key
         self._guest_socket = guest_socket
         self._patience_s = patience_s
@@ -68,6 +74,10 @@ class Gateway:
         except tickets.InvalidTicket as error:
             logger.warning("Refused a stream: %s", error)
             stream.close(StreamError("invalid_ticket", str(error)))
+            return
+        if request.get("op") == "document.open" and self._documents:
+            request["sandbox_id"] = sandbox_id
+            run_in_background(_splice_to_documents(self._documents, stream, request))
             return
         dialer = self._dialer(sandbox_id)
         if link := dialer.live_link:
@@ -120,3 +130,19 @@ def _splice(stream: Stream, link: Link, request: Message) -> None:
         stream.splice(link.open(request))
     except StreamError as error:
         stream.close(error)
+
+
+def _new_documents_link() -> Link:
+    return Link(
+        dialer=True,
+        peer="the documents process",
+        max_streams=TRUNK_STREAMS,
+        max_backlog=TRUNK_BACKLOG,
+    )
+
+
+async def _splice_to_documents(documents: Dialer, stream: Stream, request: Message) -> None:
+    try:
+        _splice(stream, await documents.link(), request)
+    except OSError:
+        stream.close(StreamError("document_ended", "The host's documents process is down."))
