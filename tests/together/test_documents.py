@@ -79,15 +79,14 @@ def test_editors_and_a_shell_change_one_file_at_once(box, guest_of):
             if chance.random() < 0.2:
                 editor.ask("save")
         if number % 10 == 0:
-            # An append reads nothing, so it can go between any two saves.
             ann.ask("save")
             bob.ask("save")
-            unsent = ann.change("ann:", "")
+            unsent = ann.change("shell:", "!")
             box.sh(f"echo line {number} >> all.txt")
             ann.send(unsent)
 
     typed = "".join(f" {number}" for number in reversed(range(30)))
-    expected = f"é ann:{typed}\n😀 bob:{typed}\nshell:\nline 0\nline 10\nline 20\n"
+    expected = f"é ann:{typed}\n😀 bob:{typed}\nshell:!!!\nline 0\nline 10\nline 20\n"
     for editor in (ann, bob):
         editor.until(lambda editor=editor: editor.text == expected)
     assert bob.saved().decode() == expected
