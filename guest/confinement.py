@@ -13,6 +13,7 @@ from guest.protocol import Message, StreamError
 # Those that change nothing, and that obey this module wherever they take a path.
 OPERATIONS = {
     *("file.read", "file.stat", "file.locate", "dir.list", "watch", "notebook.open"),
+    *("project.glob", "project.names", "project.search", "project.zip"),
     *("terminal.list", "terminal.attach", "desktop.view", "desktop.status"),
 }
 _HIDDEN = re.compile(

@@ -32,7 +32,7 @@ def make_parents(path: str) -> None:
 
 async def move(stream: Stream, path: str, destination: str, overwrite: bool, user: str) -> Message:
     account = users.look_up(user)
-    source, target = _named(path), _named(destination)
+    source, target = named(path), named(destination)
     await as_user(account, os.lstat, source)
     try:
         return await as_user(account, _move, source, target, overwrite)
@@ -41,10 +41,14 @@ async def move(stream: Stream, path: str, destination: str, overwrite: bool, use
         raise from_os_error(error, blamed) from None
 
 
-def _move(source: str, target: str, overwrite: bool) -> Message:
+def leads_into(source: str, target: str) -> bool:
     parent = os.path.dirname(target)
     inside = f"{os.path.realpath(parent)}/".startswith(f"{os.path.realpath(source)}/")
-    if inside and not os.path.islink(source):
+    return inside and not os.path.islink(source)
+
+
+def _move(source: str, target: str, overwrite: bool) -> Message:
+    if leads_into(source, target):
         raise StreamError("invalid_path", "A folder cannot be moved into itself.")
     make_parents(target)
     (os.rename if overwrite else libc.rename_unless_taken)(source, target)
@@ -52,11 +56,11 @@ def _move(source: str, target: str, overwrite: bool) -> Message:
 
 
 async def delete(stream: Stream, path: str, recursive: bool, user: str) -> Message:
-    await as_user(users.look_up(user), _delete, _named(path), recursive)
+    await as_user(users.look_up(user), remove, named(path), recursive)
     return {}
 
 
-def _delete(path: str, recursive: bool) -> None:
+def remove(path: str, recursive: bool) -> None:
     if not stat.S_ISDIR(os.lstat(path).st_mode):
         os.unlink(path)
     elif recursive:
@@ -67,7 +71,7 @@ def _delete(path: str, recursive: bool) -> None:
         os.rmdir(path)
 
 
-def _named(path: str) -> str:
+def named(path: str) -> str:
     """The path of the entry itself: with a trailing slash, a link would mean its target."""
     resolved = paths.resolve(path).rstrip("/")
     if os.path.basename(resolved) in ("", ".", ".."):

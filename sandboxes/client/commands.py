@@ -16,7 +16,7 @@ DEFAULT_TIMEOUT_S = 300.0
 MAX_COLLECTED_BYTES = 4 * 1024 * 1024
 
 Channel = Literal["stdout", "stderr"]
-_CHANNELS: dict[bytes, Channel] = {b"\x01": "stdout", b"\x02": "stderr"}
+CHANNELS: dict[bytes, Channel] = {b"\x01": "stdout", b"\x02": "stderr"}
 _Decoder = codecs.getincrementaldecoder("utf-8")
 
 
@@ -70,24 +70,33 @@ class Execution:
     def __init__(self, call: Call, max_output: int | None) -> None:
         self._call = call
         self._max_output = max_output
+        self._sizes = dict.fromkeys(CHANNELS.values(), 0)
+
+    async def chunks(self) -> AsyncIterator[tuple[Channel, bytes] | CommandExit]:
+        """Output as it was written, and then the exit."""
+        while isinstance(item := await self._call.receive(_EXIT), bytes):
+            if not (channel := CHANNELS.get(item[:1])) or len(item) == 1:
+                raise bad_reply("output had the wrong form")
+            self._sizes[channel] += len(item) - 1
+            if self._max_output and self._sizes[channel] > self._max_output:
+                raise bad_reply("there was more output than was asked for")
+            yield channel, item[1:]
+        yield item
 
     async def events(self) -> AsyncIterator[CommandOutput | CommandExit]:
         """Output as text, with no character split between events, and then the exit."""
-        decoders = {channel: _Decoder("replace") for channel in _CHANNELS.values()}
-        sizes = dict.fromkeys(decoders, 0)
-        while isinstance(item := await self._call.receive(_EXIT), bytes):
-            if not (channel := _CHANNELS.get(item[:1])) or len(item) == 1:
-                raise bad_reply("output had the wrong form")
-            sizes[channel] += len(item) - 1
-            if self._max_output and sizes[channel] > self._max_output:
-                raise bad_reply("there was more output than was asked for")
-            if text := decoders[channel].decode(item[1:]):
-                yield CommandOutput(type=channel, data=text)
-        for channel, decoder in decoders.items():
-            # Half a character is the command's own fault, unless the limit cut it.
-            if sizes[channel] != self._max_output and (text := decoder.decode(b"", final=True)):
-                yield CommandOutput(type=channel, data=text)
-        yield item
+        decoders = {channel: _Decoder("replace") for channel in CHANNELS.values()}
+        async for item in self.chunks():
+            if isinstance(item, tuple):
+                if text := decoders[item[0]].decode(item[1]):
+                    yield CommandOutput(type=item[0], data=text)
+                continue
+            for channel, decoder in decoders.items():
+                # Half a character is the command's own fault, unless the limit cut it.
+                is_whole = self._sizes[channel] != self._max_output
+                if is_whole and (text := decoder.decode(b"", final=True)):
+                    yield CommandOutput(type=channel, data=text)
+            yield item
 
     def close(self) -> None:
         self._call.stream.close()
@@ -119,7 +128,7 @@ async def start(
 
 async def run(sandbox: Sandbox, command: Command) -> CommandResult:
     """Wait for the command, keeping the first MAX_COLLECTED_BYTES of each kind of output."""
-    output = {channel: bytearray() for channel in _CHANNELS.values()}
+    output = {channel: bytearray() for channel in CHANNELS.values()}
     _, execution = await start(sandbox, command, MAX_COLLECTED_BYTES)
     with closing(execution):
         async for event in execution.events():

@@ -157,6 +157,12 @@ async def move(
     return await ask(sandbox, "file.move", _STATUS, path=path, user=user, **fields)
 
 
+async def copy(
+    sandbox: Sandbox, path: str, destination: str, *, user: str = DEFAULT_USER
+) -> FileStatus:
+    return await ask(sandbox, "file.copy", _STATUS, path=path, destination=destination, user=user)
+
+
 async def delete(
     sandbox: Sandbox, path: str, *, recursive: bool = False, user: str = DEFAULT_USER
 ) -> None:

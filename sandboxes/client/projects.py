@@ -132,7 +132,7 @@ async def search(
 ) -> SearchResult:
     """`pattern` is `query`, `regex`, `case`, `word` and `replacement`. `scope` is as for `glob`."""
     files: list[FileMatches] = []
-    fields = {"path": path, "pattern": pattern, "limit": limit, "timeout_s": timeout_s}
+    fields: Message = {"path": path, "pattern": pattern, "limit": limit, "timeout_s": timeout_s}
     with await open_call(sandbox, "project.search", user=user, **fields, **scope) as call:
         while isinstance(item := await call.reply(_MATCHES), FileMatches):
             if (limit := limit - max(len(item.matches), 1)) < 0:

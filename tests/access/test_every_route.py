@@ -13,7 +13,8 @@ from websockets.sync.client import connect
 
 from ide.api.root import api as rest_api
 from ide.sockets.routing import websocket_urlpatterns
-from tests.support.rest import create, read
+from tests.ssh.support import new_public_key
+from tests.support.rest import create, read, sh
 
 Who = Enum("Who", "ANYONE USER OWNER ADMIN EDITOR VIEWER FORKER MEMBER")
 # The roles in somebody else's sandbox that each rule lets in, weakest first.
@@ -48,6 +49,26 @@ OWNER = Rule(Who.OWNER)
 EDITOR, VIEWER, MEMBER = Rule(Who.EDITOR), Rule(Who.VIEWER), Rule(Who.MEMBER)
 FILE = Rule(Who.EDITOR, query="?path=.bashrc")
 VIEWED_FILE = Rule(Who.VIEWER, query="?path=empty.ipynb")
+# Two repositories in the middle of a merge, of which the first is what git.invalid stands for.
+REPOSITORIES = """
+git config --global user.name T; git config --global user.email t@example.org
+git config --global url./home/user/merging.insteadOf https://git.invalid/app
+git init merging; cd merging; touch a; git add a; git commit -m base; git switch -c other
+echo 1 >a; git commit -am 1; git switch main; echo 2 >a; git commit -am 2; git merge other
+touch new; cp -r . ../aborted
+"""
+GIT_CALLS = {
+    **{route: {} for route in ("fetch", "pull", "push", "stage", "unstage")},
+    "commit": {"amend": True},
+    "branches": {"name": "topic"},
+    "switch": {"branch": "main"},
+    "merge": {"branch": "topic"},
+    "remotes": {"name": "second", "url": "https://git.invalid/app"},
+    "discard": {"repo": "merging", "paths": ["new"]},
+    "resolve": {"repo": "merging", "path": "a", "side": "theirs"},
+    "continue": {"repo": "merging"},
+    "abort": {"repo": "aborted"},
+}
 
 # In the order that they are tried, so what destroys comes last.
 RULES = {
@@ -96,6 +117,10 @@ RULES = {
     "GET /api/v1/keys": Rule(Who.USER),
     "POST /api/v1/keys": Rule(Who.USER, {"name": "another"}),
     "DELETE /api/v1/keys/{key_id}": OWNER,
+    "GET /api/v1/ssh": Rule(Who.USER),
+    "GET /api/v1/ssh-keys": Rule(Who.USER),
+    "POST /api/v1/ssh-keys": Rule(Who.USER, {"public_key": "{public_key}"}),
+    "DELETE /api/v1/ssh-keys/{ssh_key_id}": OWNER,
     "GET /api/v1/secrets": Rule(Who.USER),
     "PUT /api/v1/secrets/{name}": Rule(Who.USER, {"value": "x"}),
     "DELETE /api/v1/secrets/{name}": OWNER,
@@ -128,6 +153,27 @@ RULES = {
     f"POST {BOX}/files/move": Rule(Who.EDITOR, {"source": ".profile", "destination": "moved"}),
     f"GET {BOX}/dir": VIEWER,
     f"POST {BOX}/dir": Rule(Who.EDITOR, {"path": "folder"}),
+    f"GET {BOX}/dir/names": VIEWER,
+    f"GET {BOX}/glob": VIEWER,
+    f"GET {BOX}/files/zip": VIEWER,
+    f"POST {BOX}/search": Rule(Who.VIEWER, {"query": "a"}),
+    f"POST {BOX}/replace": Rule(Who.EDITOR, {"query": "a", "replacement": "b", "files": []}),
+    f"POST {BOX}/files/copy": Rule(Who.EDITOR, {"source": "moved", "destination": "copy"}),
+    f"POST {BOX}/trash": Rule(Who.EDITOR, {"path": "copy"}),
+    f"GET {BOX}/trash": EDITOR,
+    f"POST {BOX}/trash/restore": Rule(Who.EDITOR, {"id": "{trash_id}"}),
+    f"DELETE {BOX}/trash": EDITOR,
+    f"GET {BOX}/git/repositories": EDITOR,
+    f"POST {BOX}/git/init": Rule(Who.EDITOR, {"path": "started"}),
+    f"POST {BOX}/git/clone": Rule(Who.EDITOR, {"url": "https://git.invalid/app"}),
+    **{
+        f"GET {BOX}/git/{route}": Rule(Who.EDITOR, query="?repo=app&path=a")
+        for route in ("status", "diff", "file", "log", "log/files", "branches")
+    },
+    **{
+        f"POST {BOX}/git/{route}": Rule(Who.EDITOR, {"repo": "app"} | fields)
+        for route, fields in GIT_CALLS.items()
+    },
     f"GET {BOX}/terminals": VIEWER,
     f"POST {BOX}/terminals": Rule(Who.EDITOR, {"cols": 80, "rows": 24}),
     f"DELETE {BOX}/terminals/{{terminal_id}}": EDITOR,
@@ -256,6 +302,8 @@ def test_every_rule_holds(server, api, callers):
         api.put(f"/sandboxes/{sandbox['id']}/shares/{member.account.name}", json={"role": role})
     link = api.post(f"/sandboxes/{sandbox['id']}/share-links", json={"role": "fork"}).json()
     api.put(f"/sandboxes/{sandbox['id']}/files", params={"path": "empty.ipynb"})
+    sh(api, sandbox, REPOSITORIES)
+    trashed = api.post(f"/sandboxes/{sandbox['id']}/trash", json={"path": "aborted/new"}).json()
     terminal = api.post(f"/sandboxes/{sandbox['id']}/terminals", json={"cols": 80, "rows": 24})
     build = api.post("/builds", json={"template": "a", "sandbox": {"id": sandbox["id"]}}).json()
     with server.client(admin.account) as admin_api:
@@ -264,10 +312,13 @@ def test_every_rule_holds(server, api, callers):
             "checkpoint_id": api.post(f"/sandboxes/{sandbox['id']}/checkpoints").json()["id"],
             "terminal_id": terminal.json()["id"],
             "key_id": api.post("/keys", json={"name": "spare"}).json()["id"],
+            "public_key": new_public_key(),
+            "ssh_key_id": api.post("/ssh-keys", json={"public_key": new_public_key()}).json()["id"],
             "invitation_id": admin_api.post("/invitations").json()["id"],
             "username": server.new_user().name,
             "token": link["url"].rpartition("/")[2],
             "link_id": link["id"],
+            "trash_id": trashed["id"],
             "name": "web",
             "port": "8000",
             "template_id": build["template_id"],

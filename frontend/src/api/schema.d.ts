@@ -69,7 +69,8 @@ export interface paths {
          * Fork a sandbox
          * @description Each fork starts with a copy of the whole disk, taken at one instant, and no processes.
          *
-         *     The source stays as it is, awake or asleep.
+         *     The source stays as it is, awake or asleep. Somebody else's sandbox is published first, which
+         *     leaves out its owner's keys and history, and takes some seconds even with `wait=false`.
          */
         post: operations["fork_sandbox"];
         delete?: never;
@@ -243,6 +244,167 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sandboxes/{sandbox_id}/code": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Run code
+         * @description Variables last between calls, until the sandbox stops. Calls to one context take turns.
+         *
+         *     Code that raises is still a 200, with an output of the type `error`.
+         */
+        post: operations["run_code"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/code/stream": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Run code and stream its outputs
+         * @description Each line has a `type`: `output` or `update_display` (`output`, `display_id`), or
+         *     `clear_output` (`wait`).
+         *
+         *     The last is `result`, which is as for `/code` less the outputs, or `error` (`code`, `detail`).
+         *     If you disconnect, the code runs on until its timeout.
+         */
+        post: operations["stream_code"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/kernels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List kernels
+         * @description Every kernelspec that is installed in the sandbox.
+         */
+        get: operations["list_kernels"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/notebooks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the notebooks that have a kernel running */
+        get: operations["list_notebooks"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/code/contexts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List contexts */
+        get: operations["list_contexts"];
+        put?: never;
+        /**
+         * Create a context
+         * @description Needed only to choose a folder or variables. Answers once the kernel is ready.
+         */
+        post: operations["create_context"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/code/contexts/{name}/interrupt": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Interrupt a context
+         * @description Interrupts the code that is running, and keeps the state.
+         */
+        post: operations["interrupt_context"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/code/contexts/{name}/restart": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Restart a context
+         * @description Its variables are lost, and it gets the sandbox's present environment.
+         */
+        post: operations["restart_context"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/code/contexts/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete a context */
+        delete: operations["delete_context"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sandboxes/{sandbox_id}/files": {
         parameters: {
             query?: never;
@@ -337,6 +499,173 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sandboxes/{sandbox_id}/glob": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Find files by name
+         * @description The files under a folder, at any depth, less those that .gitignore leaves out.
+         */
+        get: operations["glob_files"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/dir/names": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List a folder's names
+         * @description In one answer and in no order. For a large folder it is far quicker than `/dir`.
+         */
+        get: operations["list_names"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/search": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Search the text of files
+         * @description Changes nothing. Binary files, links and what .gitignore leaves out are passed over.
+         */
+        post: operations["search_files"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/replace": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Replace what a search found
+         * @description Each file is saved whole or skipped. It keeps its line ends, BOM, encoding and mode.
+         */
+        post: operations["replace_in_files"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/files/copy": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Copy a file or folder
+         * @description `destination` is the new path, and must be free. The copy appears whole or not at all.
+         */
+        post: operations["copy_file"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/files/zip": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download a folder as a zip
+         * @description Streams what is in the folder, links as links. If not all can be read, the answer is 403.
+         */
+        get: operations["download_zip"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/trash": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the trash
+         * @description The newest 200 items.
+         */
+        get: operations["list_trash"];
+        put?: never;
+        /**
+         * Move a file or folder to the trash
+         * @description It is kept for a week, or less if the trash passes a tenth of the disk.
+         *
+         *     On a full disk the trash is emptied. If it stays full, the answer is 409 `cannot_trash`.
+         */
+        post: operations["move_to_trash"];
+        /** Empty the trash */
+        delete: operations["empty_trash"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/trash/restore": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Restore from the trash
+         * @description If something else has taken its path, the answer is 409 and it stays in the trash.
+         */
+        post: operations["restore_from_trash"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sandboxes/{sandbox_id}/home": {
         parameters: {
             query?: never;
@@ -357,6 +686,429 @@ export interface paths {
          */
         put: operations["import_home"];
         post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/repositories": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Find repositories
+         * @description The home, and folders up to four deep in it, less hidden ones and `node_modules`.
+         */
+        get: operations["list_repositories"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/init": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start a repository
+         * @description In the home itself, hidden files and folders at the top are excluded, as they hold logins.
+         */
+        post: operations["git_init"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/clone": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Clone a repository
+         * @description A login comes from the sandbox's secrets, as it does to fetch, pull and push.
+         */
+        post: operations["git_clone"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/status": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Show the branch and what has changed */
+        get: operations["git_status"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Show changes as a patch
+         * @description As `git diff` does, so untracked files are not in it.
+         */
+        get: operations["git_diff"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/file": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download a version of a file
+         * @description With no revision, the staged version. It may have 8 MiB.
+         */
+        get: operations["git_file"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/log": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List commits
+         * @description Newest first.
+         */
+        get: operations["git_log"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/log/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List a commit's files
+         * @description The first 5,000 that differ from its first parent.
+         */
+        get: operations["git_committed_files"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/stage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Stage changes
+         * @description This also marks a conflict as resolved.
+         */
+        post: operations["git_stage"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/unstage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Unstage changes */
+        post: operations["git_unstage"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/discard": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Discard unstaged changes
+         * @description Each file goes back to its staged version, and an untracked one is deleted. For good.
+         */
+        post: operations["git_discard"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/commit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Commit
+         * @description Hooks run. If Git has no identity set, the caller's name and address are used.
+         */
+        post: operations["git_commit"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/branches": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List branches
+         * @description Local ones and then the remotes', each with the most recent first.
+         */
+        get: operations["git_branches"];
+        put?: never;
+        /** Make a branch and switch to it */
+        post: operations["git_create_branch"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/switch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Switch branch
+         * @description A remote's branch, such as `origin/topic`, gets a local one that tracks it.
+         */
+        post: operations["git_switch"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/merge": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Merge a branch into this one
+         * @description After 409 `merge_conflict` the merge is under way, and the status lists the files.
+         */
+        post: operations["git_merge"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/resolve": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Resolve a conflict with one side
+         * @description Takes that side's whole file, or deletes it if that side has none, and stages it.
+         */
+        post: operations["git_resolve"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/continue": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Continue a merge or rebase */
+        post: operations["git_continue"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/abort": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Abort a merge or rebase */
+        post: operations["git_abort"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/remotes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Add a remote */
+        post: operations["git_add_remote"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/fetch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Fetch */
+        post: operations["git_fetch"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/pull": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Pull
+         * @description From the upstream. It merges, unless Git's settings say to rebase.
+         */
+        post: operations["git_pull"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/git/push": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Push
+         * @description To the branch of the same name, which becomes the upstream. Never by force.
+         */
+        post: operations["git_push"];
         delete?: never;
         options?: never;
         head?: never;
@@ -404,6 +1156,143 @@ export interface paths {
          * @description Ends every process in it, background jobs included.
          */
         delete: operations["close_terminal"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read the desktop's state
+         * @description This does not start the desktop. Every other call here does.
+         */
+        get: operations["get_desktop"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop/screenshot": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Take a screenshot
+         * @description Of the whole screen, or of the region `x`, `y`, `width`, `height`, without the pointer.
+         */
+        get: operations["take_screenshot"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop/actions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Do several actions
+         * @description In order, until one fails. Forms, keys and coordinates are all checked before any is done.
+         *
+         *     The problem document of an action that fails has `failed_action`, counted from 0, and
+         *     `actions_done`. While a person has taken over, input gets 409 `desktop_taken_over`.
+         */
+        post: operations["do_actions"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop/action": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Do one action */
+        post: operations["do_action"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop/cursor": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the pointer's position */
+        get: operations["get_cursor"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop/windows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List windows
+         * @description From the top of the stack down, on one page.
+         */
+        get: operations["list_windows"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop/cdp": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Get a CDP address
+         * @description Starts the desktop's Chromium. The address ends with the key or session that asked for it.
+         */
+        post: operations["create_cdp_address"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -800,6 +1689,112 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/shared": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List what is shared with you
+         * @description Newest first.
+         */
+        get: operations["list_shared"];
+        put?: never;
+        /**
+         * Use a share link
+         * @description You keep its role until the owner removes you or revokes the link.
+         */
+        post: operations["use_share_link"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/shares": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List who has access
+         * @description Newest first. Someone who used several links is listed for each.
+         */
+        get: operations["list_shares"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/shares/{username}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Share with a person
+         * @description Replaces any role that they had. An editor has a shell, and so the sandbox's secrets.
+         */
+        put: operations["share_sandbox"];
+        post?: never;
+        /**
+         * Remove a person
+         * @description Closes their open connections. Give your own name to leave somebody else's sandbox.
+         */
+        delete: operations["unshare_sandbox"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/share-links": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List share links */
+        get: operations["list_share_links"];
+        put?: never;
+        /** Make a share link */
+        post: operations["create_share_link"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/share-links/{link_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Revoke a share link
+         * @description Removes everyone who came in by it, and closes their connections. Their forks stay theirs.
+         */
+        delete: operations["revoke_share_link"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/templates": {
         parameters: {
             query?: never;
@@ -1145,6 +2140,70 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/ssh": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Find the SSH endpoint
+         * @description Connect with `ssh -p PORT SANDBOX@HOST`, where `SANDBOX` is an id or a name.
+         */
+        get: operations["get_ssh_endpoint"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/ssh-keys": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List your SSH keys
+         * @description Newest first.
+         */
+        get: operations["list_ssh_keys"];
+        put?: never;
+        /**
+         * Add an SSH key
+         * @description It opens every sandbox that you own or may edit.
+         */
+        post: operations["add_ssh_key"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/ssh-keys/{ssh_key_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Delete an SSH key
+         * @description The connections that were opened with it close.
+         */
+        delete: operations["delete_ssh_key"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/me": {
         parameters: {
             query?: never;
@@ -1381,6 +2440,24 @@ export interface components {
              * @description Its workbench.
              */
             url: string;
+            /**
+             * Folder
+             * @description The project's: its repository, or else the home.
+             */
+            folder: string;
+            /**
+             * Role
+             * @description Your strongest.
+             * @enum {string}
+             */
+            role: "owner" | "editor" | "viewer" | "fork";
+            /** Can Fork */
+            can_fork: boolean;
+            /**
+             * Owner
+             * @description A user's name, if it is not yours.
+             */
+            owner: string | null;
             /** Cpus */
             cpus: number;
             /** Memory Mb */
@@ -1647,6 +2724,11 @@ export interface components {
             /** Name */
             name?: string | null;
             /**
+             * Folder
+             * @description The project's folder, which is all that viewers can read.
+             */
+            folder?: string | null;
+            /**
              * Labels
              * @description Replaces all labels.
              */
@@ -1789,6 +2871,223 @@ export interface components {
              */
             timeout_s?: number;
         };
+        /** CodeResult */
+        CodeResult: {
+            /**
+             * Status
+             * @description `died`: the kernel and its state are gone, and the last output says why. `running`: the code ignored the interrupts that followed its timeout.
+             * @enum {string}
+             */
+            status: "ok" | "error" | "died" | "running";
+            /**
+             * Context
+             * @description Null for a notebook's kernel.
+             */
+            context: string | null;
+            /** Execution Count */
+            execution_count: number | null;
+            /** Timed Out */
+            timed_out: boolean;
+            /**
+             * Truncated
+             * @description Output past the limit was left out.
+             */
+            truncated: boolean;
+            /**
+             * Outputs
+             * @description As in nbformat 4.
+             */
+            outputs: (components["schemas"]["StreamOutput"] | components["schemas"]["DisplayOutput"] | components["schemas"]["ResultOutput"] | components["schemas"]["ErrorOutput"])[];
+        };
+        /** DisplayOutput */
+        DisplayOutput: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            output_type: "display_data";
+            /**
+             * Data
+             * @description By MIME type. Images other than SVG are base64.
+             */
+            data: {
+                [key: string]: unknown;
+            };
+            /** Metadata */
+            metadata: {
+                [key: string]: unknown;
+            };
+        };
+        /** ErrorOutput */
+        ErrorOutput: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            output_type: "error";
+            /** Ename */
+            ename: string;
+            /** Evalue */
+            evalue: string;
+            /**
+             * Traceback
+             * @description With ANSI colours.
+             */
+            traceback: string[];
+        };
+        /** ResultOutput */
+        ResultOutput: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            output_type: "execute_result";
+            /** Data */
+            data: {
+                [key: string]: unknown;
+            };
+            /** Metadata */
+            metadata: {
+                [key: string]: unknown;
+            };
+            /** Execution Count */
+            execution_count: number | null;
+        };
+        /** StreamOutput */
+        StreamOutput: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            output_type: "stream";
+            /**
+             * Name
+             * @enum {string}
+             */
+            name: "stdout" | "stderr";
+            /** Text */
+            text: string;
+        };
+        /** NewCode */
+        NewCode: {
+            /**
+             * Code
+             * @example 6 * 7
+             */
+            code: string;
+            /**
+             * Context
+             * @description Made at its first use. The default is named after the kernel.
+             */
+            context?: string | null;
+            /**
+             * Kernel
+             * @description Of a new context. The default is Python.
+             */
+            kernel?: string | null;
+            /**
+             * Notebook
+             * @description Use this notebook's kernel in place of a context. Its file is not changed.
+             */
+            notebook?: string | null;
+            /**
+             * Timeout S
+             * @description Then the code is interrupted, and the state kept. Waiting in line counts.
+             * @default 300
+             */
+            timeout_s?: number;
+        };
+        /** KernelSpec */
+        KernelSpec: {
+            /** Name */
+            name: string;
+            /** Display Name */
+            display_name: string;
+            /** Language */
+            language: string;
+        };
+        /** Page[KernelSpec] */
+        Page_KernelSpec_: {
+            /** Items */
+            items: components["schemas"]["KernelSpec"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** NotebookKernel */
+        NotebookKernel: {
+            /** Path */
+            path: string;
+            /** Kernel */
+            kernel: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "off" | "starting" | "idle" | "busy" | "dead";
+        };
+        /** Page[NotebookKernel] */
+        Page_NotebookKernel_: {
+            /** Items */
+            items: components["schemas"]["NotebookKernel"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** CodeContext */
+        CodeContext: {
+            /** Name */
+            name: string;
+            /** Kernel */
+            kernel: string;
+            /** Language */
+            language: string;
+            /** Cwd */
+            cwd: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "off" | "starting" | "idle" | "busy" | "dead";
+            /**
+             * Problem
+             * @description Why it is dead. The next run starts it afresh.
+             */
+            problem: string | null;
+        };
+        /** Page[CodeContext] */
+        Page_CodeContext_: {
+            /** Items */
+            items: components["schemas"]["CodeContext"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** NewContext */
+        NewContext: {
+            /** Name */
+            name: string;
+            /** Kernel */
+            kernel?: string | null;
+            /**
+             * Cwd
+             * @description The default is `/home/user`.
+             */
+            cwd?: string | null;
+            /**
+             * Env
+             * @description Added to the sandbox's own variables.
+             */
+            env?: {
+                [key: string]: string;
+            } | null;
+        };
         /** FileStatus */
         FileStatus: {
             /** Name */
@@ -1911,6 +3210,323 @@ export interface components {
              */
             user?: string;
         };
+        /** Paths */
+        Paths: {
+            /**
+             * Folder
+             * @description Absolute. The items are relative to it.
+             */
+            folder: string;
+            /** Items */
+            items: string[];
+            /**
+             * Truncated
+             * @description There were more than the limit, or ten seconds passed.
+             */
+            truncated: boolean;
+        };
+        /** Names */
+        Names: {
+            /** Folders */
+            folders: string[];
+            /**
+             * Files
+             * @description All that is not a folder.
+             */
+            files: string[];
+            /**
+             * Links
+             * @description Those of both lists that are symbolic links.
+             */
+            links: string[];
+            /**
+             * Truncated
+             * @description The folder has more than 200,000 entries.
+             */
+            truncated: boolean;
+        };
+        /** FileMatches */
+        FileMatches: {
+            /**
+             * Path
+             * @description Absolute.
+             */
+            path: string;
+            /** Etag */
+            etag: string;
+            /** Matches */
+            matches: components["schemas"]["Match"][];
+        };
+        /** Match */
+        Match: {
+            /**
+             * Line
+             * @description From 1.
+             */
+            line: number;
+            /**
+             * Column
+             * @description From 1, in UTF-16 code units, as editors count.
+             */
+            column: number;
+            /**
+             * Length
+             * @description In the same units. A line end counts as one.
+             */
+            length: number;
+            /**
+             * Before
+             * @description The end of what precedes it on its line.
+             */
+            before: string;
+            /**
+             * Text
+             * @description Its first 200 characters.
+             */
+            text: string;
+            /** After */
+            after: string;
+            /**
+             * Replacement
+             * @description What it would become, if that was asked.
+             */
+            replacement: string | null;
+        };
+        /** SearchResult */
+        SearchResult: {
+            /**
+             * Cut
+             * @description Why there may be more matches.
+             */
+            cut: ("limit" | "timeout") | null;
+            /**
+             * Too Large
+             * @description How many files were passed over for being above 8 MiB.
+             */
+            too_large: number;
+            /** Items */
+            items: components["schemas"]["FileMatches"][];
+        };
+        /** Search */
+        Search: {
+            /**
+             * Query
+             * @example TODO
+             */
+            query: string;
+            /**
+             * Regex
+             * @description `query` is a regular expression, in Python's syntax.
+             * @default false
+             */
+            regex?: boolean;
+            /**
+             * Case
+             * @description Tell capitals from small letters.
+             * @default false
+             */
+            case?: boolean;
+            /**
+             * Word
+             * @description Match only whole words.
+             * @default false
+             */
+            word?: boolean;
+            /**
+             * Replacement
+             * @description Only for a preview.
+             */
+            replacement?: string | null;
+            /**
+             * Path
+             * @description A folder. The default is `/home/user`, or for a viewer the shared folder.
+             */
+            path?: string | null;
+            /**
+             * Include
+             * @description Globs, such as `*.py`, `src/**\/*.{ts,tsx}` or `docs`.
+             * @default []
+             */
+            include?: string[];
+            /**
+             * Exclude
+             * @description Globs, such as `*.py`, `src/**\/*.{ts,tsx}` or `docs`.
+             * @default []
+             */
+            exclude?: string[];
+            /**
+             * Ignored
+             * @description Also take what .gitignore leaves out.
+             * @default false
+             */
+            ignored?: boolean;
+            /**
+             * Limit
+             * @description The most matches.
+             * @default 1000
+             */
+            limit?: number;
+            /**
+             * Timeout S
+             * @description Then it answers with what it has.
+             * @default 10
+             */
+            timeout_s?: number;
+            /**
+             * User
+             * @description An account in the sandbox, such as `root`.
+             * @default user
+             */
+            user?: string;
+        };
+        /** Replaced */
+        Replaced: {
+            /** Path */
+            path: string;
+            /**
+             * Replaced
+             * @description How many matches.
+             */
+            replaced: number;
+            /**
+             * Etag
+             * @description The file's present one. Null if it was skipped.
+             */
+            etag: string | null;
+            skipped: components["schemas"]["SkipReason"] | null;
+        };
+        /** Replacements */
+        Replacements: {
+            /** Items */
+            items: components["schemas"]["Replaced"][];
+        };
+        /** SkipReason */
+        SkipReason: {
+            /**
+             * Code
+             * @example stale_file
+             */
+            code: string;
+            /** Detail */
+            detail: string;
+        };
+        /** FileToChange */
+        FileToChange: {
+            /**
+             * Path
+             * @description Absolute, or relative to `/home/user`.
+             */
+            path: string;
+            /**
+             * Etag
+             * @description From the search. If it is stale, it is skipped.
+             */
+            etag: string;
+            /**
+             * Matches
+             * @description Which, from 0. The default is all.
+             */
+            matches?: number[] | null;
+        };
+        /** Replace */
+        Replace: {
+            /**
+             * Query
+             * @example TODO
+             */
+            query: string;
+            /**
+             * Regex
+             * @description `query` is a regular expression, in Python's syntax.
+             * @default false
+             */
+            regex?: boolean;
+            /**
+             * Case
+             * @description Tell capitals from small letters.
+             * @default false
+             */
+            case?: boolean;
+            /**
+             * Word
+             * @description Match only whole words.
+             * @default false
+             */
+            word?: boolean;
+            /**
+             * Replacement
+             * @description With `regex`, `$1`, `${name}`, `$&`, `$$`, `\n`, `\t` and `\\` are special.
+             */
+            replacement: string;
+            /** Files */
+            files: components["schemas"]["FileToChange"][];
+            /**
+             * User
+             * @description An account in the sandbox, such as `root`.
+             * @default user
+             */
+            user?: string;
+        };
+        /** Copy */
+        Copy: {
+            /**
+             * Source
+             * @description Absolute, or relative to `/home/user`.
+             * @example notes.txt
+             */
+            source: string;
+            /**
+             * Destination
+             * @description Absolute, or relative to `/home/user`.
+             * @example notes copy.txt
+             */
+            destination: string;
+            /**
+             * User
+             * @description An account in the sandbox, such as `root`.
+             * @default user
+             */
+            user?: string;
+        };
+        /** Trashed */
+        Trashed: {
+            /** Id */
+            id: string;
+            /**
+             * Path
+             * @description Where it was, and where restoring puts it.
+             */
+            path: string;
+            /**
+             * Deleted At
+             * Format: date-time
+             */
+            deleted_at: string;
+        };
+        /** ToTrash */
+        ToTrash: {
+            /**
+             * Path
+             * @description Absolute, or relative to `/home/user`.
+             * @example notes.txt
+             */
+            path: string;
+        };
+        /** Page[Trashed] */
+        Page_Trashed_: {
+            /** Items */
+            items: components["schemas"]["Trashed"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** FromTrash */
+        FromTrash: {
+            /** Id */
+            id: string;
+        };
         /** HomeImport */
         HomeImport: {
             /**
@@ -1945,6 +3561,336 @@ export interface components {
             path: string;
             /** Reason */
             reason: string;
+        };
+        /** Page[str] */
+        Page_str_: {
+            /** Items */
+            items: string[];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** GitFile */
+        GitFile: {
+            /**
+             * Path
+             * @description From the repository's top. A repository inside ends in `/`.
+             */
+            path: string;
+            /**
+             * Old Path
+             * @description What it was renamed or copied from.
+             */
+            old_path: string | null;
+            /** Staged */
+            staged: ("added" | "modified" | "deleted" | "renamed" | "copied" | "untracked") | null;
+            /** Unstaged */
+            unstaged: ("added" | "modified" | "deleted" | "renamed" | "copied" | "untracked") | null;
+            /** Conflict */
+            conflict: ("both_modified" | "both_added" | "both_deleted" | "added_by_us" | "added_by_them" | "deleted_by_us" | "deleted_by_them") | null;
+        };
+        /** GitStatus */
+        GitStatus: {
+            /**
+             * Repo
+             * @description The repository's top folder.
+             */
+            repo: string;
+            /** Git Dir */
+            git_dir: string;
+            /**
+             * Branch
+             * @description Null if HEAD is detached.
+             */
+            branch: string | null;
+            /**
+             * Head
+             * @description Null before the first commit.
+             */
+            head: string | null;
+            /**
+             * Upstream
+             * @description Null if there is none, or it has been deleted.
+             */
+            upstream: string | null;
+            /** Ahead */
+            ahead: number;
+            /** Behind */
+            behind: number;
+            /** Remotes */
+            remotes: string[];
+            /**
+             * Operation
+             * @description What has been begun and not finished.
+             */
+            operation: ("merge" | "rebase" | "cherry-pick" | "revert") | null;
+            /**
+             * Message
+             * @description The commit message that Git has prepared for it.
+             */
+            message: string;
+            /** Files */
+            files: components["schemas"]["GitFile"][];
+            /**
+             * Truncated
+             * @description More than 5,000 files have changed.
+             */
+            truncated: boolean;
+        };
+        /** NewRepository */
+        NewRepository: {
+            /**
+             * Path
+             * @description The folder is made if need be.
+             * @default .
+             */
+            path?: string;
+        };
+        /** NewClone */
+        NewClone: {
+            /**
+             * Url
+             * @example https://github.com/pallets/click.git
+             */
+            url: string;
+            /**
+             * Path
+             * @description The default is the repository's name.
+             */
+            path?: string | null;
+            /**
+             * Branch
+             * @description Or a tag.
+             */
+            branch?: string | null;
+        };
+        /** GitPatch */
+        GitPatch: {
+            /** Patch */
+            patch: string;
+            /**
+             * Truncated
+             * @description It was cut at 8 MiB.
+             */
+            truncated: boolean;
+        };
+        /** GitCommit */
+        GitCommit: {
+            /** Id */
+            id: string;
+            /** Parents */
+            parents: string[];
+            /** Author */
+            author: string;
+            /** Email */
+            email: string;
+            /**
+             * Authored At
+             * Format: date-time
+             */
+            authored_at: string;
+            /** Message */
+            message: string;
+        };
+        /** Page[GitCommit] */
+        Page_GitCommit_: {
+            /** Items */
+            items: components["schemas"]["GitCommit"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** CommittedFile */
+        CommittedFile: {
+            /** Path */
+            path: string;
+            /** Old Path */
+            old_path: string | null;
+            /**
+             * Change
+             * @enum {string}
+             */
+            change: "added" | "modified" | "deleted" | "renamed" | "copied" | "untracked";
+        };
+        /** Page[CommittedFile] */
+        Page_CommittedFile_: {
+            /** Items */
+            items: components["schemas"]["CommittedFile"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** SomeFiles */
+        SomeFiles: {
+            /**
+             * Repo
+             * @description The repository's folder, or any folder in it.
+             * @default .
+             */
+            repo?: string;
+            /**
+             * Paths
+             * @description The default is all.
+             */
+            paths?: string[] | null;
+        };
+        /** ChosenFiles */
+        ChosenFiles: {
+            /**
+             * Repo
+             * @description The repository's folder, or any folder in it.
+             * @default .
+             */
+            repo?: string;
+            /** Paths */
+            paths: string[];
+        };
+        /** NewCommit */
+        NewCommit: {
+            /**
+             * Repo
+             * @description The repository's folder, or any folder in it.
+             * @default .
+             */
+            repo?: string;
+            /**
+             * Message
+             * @description May be left out to amend, or to finish a merge.
+             */
+            message?: string | null;
+            /**
+             * Amend
+             * @description Replace the last commit.
+             * @default false
+             */
+            amend?: boolean;
+            /**
+             * All
+             * @description Stage every change first, new files included.
+             * @default false
+             */
+            all?: boolean;
+        };
+        /** GitBranch */
+        GitBranch: {
+            /**
+             * Name
+             * @example main
+             * @example origin/main
+             */
+            name: string;
+            /** Head */
+            head: string;
+            /** Is Current */
+            is_current: boolean;
+            /** Is Remote */
+            is_remote: boolean;
+            /** Upstream */
+            upstream: string | null;
+        };
+        /** Page[GitBranch] */
+        Page_GitBranch_: {
+            /** Items */
+            items: components["schemas"]["GitBranch"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** NewBranch */
+        NewBranch: {
+            /**
+             * Repo
+             * @description The repository's folder, or any folder in it.
+             * @default .
+             */
+            repo?: string;
+            /** Name */
+            name: string;
+            /**
+             * Start
+             * @description The default is `HEAD`.
+             */
+            start?: string | null;
+        };
+        /** ChosenBranch */
+        ChosenBranch: {
+            /**
+             * Repo
+             * @description The repository's folder, or any folder in it.
+             * @default .
+             */
+            repo?: string;
+            /**
+             * Branch
+             * @example main
+             */
+            branch: string;
+        };
+        /** Resolution */
+        Resolution: {
+            /**
+             * Repo
+             * @description The repository's folder, or any folder in it.
+             * @default .
+             */
+            repo?: string;
+            /**
+             * Path
+             * @description From the repository's top.
+             */
+            path: string;
+            /**
+             * Side
+             * @enum {string}
+             */
+            side: "ours" | "theirs";
+        };
+        /** InRepository */
+        InRepository: {
+            /**
+             * Repo
+             * @description The repository's folder, or any folder in it.
+             * @default .
+             */
+            repo?: string;
+        };
+        /** NewRemote */
+        NewRemote: {
+            /**
+             * Repo
+             * @description The repository's folder, or any folder in it.
+             * @default .
+             */
+            repo?: string;
+            /**
+             * Name
+             * @default origin
+             */
+            name?: string;
+            /** Url */
+            url: string;
+        };
+        /** ChosenRemote */
+        ChosenRemote: {
+            /**
+             * Repo
+             * @description The repository's folder, or any folder in it.
+             * @default .
+             */
+            repo?: string;
+            /**
+             * Remote
+             * @description The default is the upstream's, or `origin`.
+             */
+            remote?: string | null;
         };
         /** Terminal */
         Terminal: {
@@ -2019,6 +3965,449 @@ export interface components {
              * @description Null on the last page.
              */
             next_cursor: string | null;
+        };
+        /** DesktopStatus */
+        DesktopStatus: {
+            /**
+             * Installed
+             * @description Whether the sandbox has what a desktop needs.
+             */
+            installed: boolean;
+            /** Running */
+            running: boolean;
+            /** Width */
+            width: number | null;
+            /** Height */
+            height: number | null;
+            /**
+             * Taken Over
+             * @description Whether a person holds the mouse and the keyboard.
+             */
+            taken_over: boolean;
+        };
+        /** ActionResult */
+        ActionResult: {
+            /**
+             * X
+             * @description With `y`, from `cursor_position`.
+             */
+            x: number | null;
+            /** Y */
+            y: number | null;
+            /**
+             * Windows
+             * @description Top first.
+             */
+            windows: components["schemas"]["DesktopWindow"][] | null;
+            /**
+             * Pid
+             * @description From `launch`.
+             */
+            pid: number | null;
+            /** @description From `launch` and `open_url`. */
+            window: components["schemas"]["DesktopWindow"] | null;
+            /**
+             * Loaded
+             * @description From `open_url`. False if the wait ran out.
+             */
+            loaded: boolean | null;
+            /**
+             * Width
+             * @description With `height`, from `screenshot`.
+             */
+            width: number | null;
+            /** Height */
+            height: number | null;
+            /** Type */
+            type: string;
+            /**
+             * Png
+             * @description From `screenshot`, in Base64.
+             */
+            png: string | null;
+        };
+        /** ActionResults */
+        ActionResults: {
+            /** Results */
+            results: components["schemas"]["ActionResult"][];
+        };
+        /** DesktopWindow */
+        DesktopWindow: {
+            /** Id */
+            id: number;
+            /** Title */
+            title: string;
+            /**
+             * App
+             * @description Its X class, such as `Chromium`.
+             */
+            app: string;
+            /**
+             * X
+             * @description With `y`, the corner of its content, inside the frame.
+             */
+            x: number;
+            /** Y */
+            y: number;
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+            /** Focused */
+            focused: boolean;
+            /** Minimized */
+            minimized: boolean;
+        };
+        /** ActionBatch */
+        ActionBatch: {
+            /**
+             * Actions
+             * @example [
+             *       {
+             *         "type": "click",
+             *         "x": 640,
+             *         "y": 400
+             *       },
+             *       {
+             *         "text": "hello",
+             *         "type": "type"
+             *       }
+             *     ]
+             */
+            actions: (components["schemas"]["MoveAction"] | components["schemas"]["ClickAction"] | components["schemas"]["DoubleClickAction"] | components["schemas"]["ButtonAction"] | components["schemas"]["DragAction"] | components["schemas"]["ScrollAction"] | components["schemas"]["TypeAction"] | components["schemas"]["KeyAction"] | components["schemas"]["WaitAction"] | components["schemas"]["QueryAction"] | components["schemas"]["FocusWindowAction"] | components["schemas"]["LaunchAction"] | components["schemas"]["OpenUrlAction"] | components["schemas"]["ResizeAction"] | components["schemas"]["ScreenshotAction"])[];
+            /**
+             * Wait For Control S
+             * @description If a person has taken over, how long to wait for them.
+             * @default 0
+             */
+            wait_for_control_s?: number;
+        };
+        /** ButtonAction */
+        ButtonAction: {
+            /**
+             * X
+             * @description Without `x` and `y`, where the pointer is.
+             */
+            x?: number | null;
+            /** Y */
+            y?: number | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "mouse_down" | "mouse_up";
+            /**
+             * Button
+             * @default left
+             * @enum {string}
+             */
+            button?: "left" | "middle" | "right" | "back" | "forward";
+        };
+        /** ClickAction */
+        ClickAction: {
+            /**
+             * X
+             * @description Without `x` and `y`, where the pointer is.
+             */
+            x?: number | null;
+            /** Y */
+            y?: number | null;
+            /**
+             * Hold
+             * @description Keys to hold meanwhile, such as `ctrl+shift`.
+             */
+            hold?: string | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "click";
+            /**
+             * Button
+             * @default left
+             * @enum {string}
+             */
+            button?: "left" | "middle" | "right" | "back" | "forward";
+            /**
+             * Count
+             * @default 1
+             */
+            count?: number;
+        };
+        /** DoubleClickAction */
+        DoubleClickAction: {
+            /**
+             * X
+             * @description Without `x` and `y`, where the pointer is.
+             */
+            x?: number | null;
+            /** Y */
+            y?: number | null;
+            /**
+             * Hold
+             * @description Keys to hold meanwhile, such as `ctrl+shift`.
+             */
+            hold?: string | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "double_click";
+            /**
+             * Button
+             * @default left
+             * @enum {string}
+             */
+            button?: "left" | "middle" | "right" | "back" | "forward";
+        };
+        /** DragAction */
+        DragAction: {
+            /**
+             * X
+             * @description Without `x` and `y`, where the pointer is.
+             */
+            x?: number | null;
+            /** Y */
+            y?: number | null;
+            /**
+             * Hold
+             * @description Keys to hold meanwhile, such as `ctrl+shift`.
+             */
+            hold?: string | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "drag";
+            /**
+             * To X
+             * @description In pixels, from the screen's top left corner.
+             */
+            to_x: number;
+            /**
+             * To Y
+             * @description In pixels, from the screen's top left corner.
+             */
+            to_y: number;
+            /**
+             * Button
+             * @default left
+             * @enum {string}
+             */
+            button?: "left" | "middle" | "right" | "back" | "forward";
+        };
+        /** FocusWindowAction */
+        FocusWindowAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "focus_window";
+            /** Id */
+            id: number;
+        };
+        /** KeyAction */
+        KeyAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "key";
+            /**
+             * Key
+             * @example ctrl+l
+             */
+            key: string;
+            /**
+             * Count
+             * @default 1
+             */
+            count?: number;
+        };
+        /** LaunchAction */
+        LaunchAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "launch";
+            /** Command */
+            command: string;
+            /**
+             * Wait S
+             * @description The most to wait for its window.
+             * @default 15
+             */
+            wait_s?: number;
+        };
+        /** MoveAction */
+        MoveAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "move";
+            /**
+             * X
+             * @description In pixels, from the screen's top left corner.
+             */
+            x: number;
+            /**
+             * Y
+             * @description In pixels, from the screen's top left corner.
+             */
+            y: number;
+        };
+        /** OpenUrlAction */
+        OpenUrlAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "open_url";
+            /** Url */
+            url: string;
+            /**
+             * Wait S
+             * @description The most to wait for it to load.
+             * @default 30
+             */
+            wait_s?: number;
+        };
+        /** QueryAction */
+        QueryAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "cursor_position" | "windows";
+        };
+        /** Region */
+        Region: {
+            /**
+             * X
+             * @description In pixels, from the screen's top left corner.
+             */
+            x: number;
+            /**
+             * Y
+             * @description In pixels, from the screen's top left corner.
+             */
+            y: number;
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+        };
+        /** ResizeAction */
+        ResizeAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "resize";
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+        };
+        /** ScreenshotAction */
+        ScreenshotAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "screenshot";
+            region?: components["schemas"]["Region"] | null;
+            /**
+             * Scale
+             * @description 0.5 halves the width and the height.
+             * @default 1
+             */
+            scale?: number;
+        };
+        /** ScrollAction */
+        ScrollAction: {
+            /**
+             * X
+             * @description Without `x` and `y`, where the pointer is.
+             */
+            x?: number | null;
+            /** Y */
+            y?: number | null;
+            /**
+             * Hold
+             * @description Keys to hold meanwhile, such as `ctrl+shift`.
+             */
+            hold?: string | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "scroll";
+            /**
+             * Dx
+             * @description Notches of the wheel to the right. Negative is left.
+             * @default 0
+             */
+            dx?: number;
+            /**
+             * Dy
+             * @description Notches of the wheel down. Negative is up.
+             * @default 0
+             */
+            dy?: number;
+        };
+        /** TypeAction */
+        TypeAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "type";
+            /** Text */
+            text: string;
+        };
+        /** WaitAction */
+        WaitAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "wait";
+            /** Seconds */
+            seconds: number;
+        };
+        /** Cursor */
+        Cursor: {
+            /** X */
+            x: number | null;
+            /** Y */
+            y: number | null;
+        };
+        /** Page[DesktopWindow] */
+        Page_DesktopWindow_: {
+            /** Items */
+            items: components["schemas"]["DesktopWindow"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** DevToolsAddress */
+        DevToolsAddress: {
+            /**
+             * Url
+             * @description For `connect_over_cdp`. It holds a token, so keep it secret.
+             */
+            url: string;
+            /**
+             * Expires At
+             * Format: date-time
+             * @description The last moment to connect. Connections outlast it.
+             */
+            expires_at: string;
         };
         /** Checkpoint */
         Checkpoint: {
@@ -2461,6 +4850,98 @@ export interface components {
              * @description Give it to new sandboxes that name no secrets.
              */
             default?: boolean | null;
+        };
+        /** Invitation */
+        Invitation: {
+            /** Id */
+            id: string;
+            /** Note */
+            note: string;
+            /** Admin */
+            admin: boolean;
+            /** Created By */
+            created_by: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
+        };
+        /** Page[Share] */
+        Page_Share_: {
+            /** Items */
+            items: components["schemas"]["Share"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Share */
+        Share: {
+            /** Username */
+            username: string;
+            /**
+             * Role
+             * @description `fork` lets them make a copy of their own, and not open this one.
+             * @enum {string}
+             */
+            role: "viewer" | "editor" | "fork";
+            /**
+             * Link Id
+             * @description The link that they came in by, if any.
+             */
+            link_id: string | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** Grant */
+        Grant: {
+            /**
+             * Role
+             * @description `fork` lets them make a copy of their own, and not open this one.
+             * @enum {string}
+             */
+            role: "viewer" | "editor" | "fork";
+        };
+        /** Page[ShareLink] */
+        Page_ShareLink_: {
+            /** Items */
+            items: components["schemas"]["ShareLink"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** ShareLink */
+        ShareLink: {
+            /** Id */
+            id: string;
+            /**
+             * Role
+             * @description `fork` lets them make a copy of their own, and not open this one.
+             * @enum {string}
+             */
+            role: "viewer" | "editor" | "fork";
+            /**
+             * Url
+             * @description Whoever opens it while signed in gets the role.
+             */
+            url: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
         };
         /** Page[Template] */
         Page_Template_: {
@@ -2953,6 +5434,72 @@ export interface components {
              */
             next_cursor: string | null;
         };
+        /** SshEndpoint */
+        SshEndpoint: {
+            /** Host */
+            host: string;
+            /** Port */
+            port: number;
+            /**
+             * Host Key
+             * @description For `known_hosts`, after the host's name.
+             */
+            host_key: string;
+            /**
+             * Fingerprint
+             * @description Of the host key, as `ssh` shows it at first contact.
+             */
+            fingerprint: string;
+        };
+        /** SshKey */
+        SshKey: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Public Key */
+            public_key: string;
+            /**
+             * Fingerprint
+             * @description As `ssh-keygen -l` shows it.
+             */
+            fingerprint: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Last Used At
+             * @description Null if never used.
+             */
+            last_used_at: string | null;
+        };
+        /** NewSshKey */
+        NewSshKey: {
+            /**
+             * Public Key
+             * @description The contents of a `.pub` file: Ed25519, ECDSA, or RSA of 2048 bits or more.
+             * @example ssh-ed25519 AAAA... ada@laptop
+             */
+            public_key: string;
+            /**
+             * Name
+             * @description The default is the key's comment.
+             * @default
+             */
+            name?: string;
+        };
+        /** Page[SshKey] */
+        Page_SshKey_: {
+            /** Items */
+            items: components["schemas"]["SshKey"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
         /** User */
         User: {
             /** Username */
@@ -3047,27 +5594,6 @@ export interface components {
              * @default false
              */
             admin?: boolean;
-        };
-        /** Invitation */
-        Invitation: {
-            /** Id */
-            id: string;
-            /** Note */
-            note: string;
-            /** Admin */
-            admin: boolean;
-            /** Created By */
-            created_by: string;
-            /**
-             * Created At
-             * Format: date-time
-             */
-            created_at: string;
-            /**
-             * Expires At
-             * Format: date-time
-             */
-            expires_at: string;
         };
         /** Page[Invitation] */
         Page_Invitation_: {
@@ -3671,6 +6197,304 @@ export interface operations {
             };
         };
     };
+    run_code: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewCode"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CodeResult"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    stream_code: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewCode"];
+            };
+        };
+        responses: {
+            /** @description One JSON event a line. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-ndjson": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_kernels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_KernelSpec_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_notebooks: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_NotebookKernel_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_contexts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_CodeContext_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_context: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewContext"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CodeContext"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    interrupt_context: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CodeContext"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restart_context: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CodeContext"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_context: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     read_file: {
         parameters: {
             query: {
@@ -3977,6 +6801,372 @@ export interface operations {
             };
         };
     };
+    glob_files: {
+        parameters: {
+            query?: {
+                /** @description Globs, such as `*.py`, `src/**\/*.{ts,tsx}` or `docs`. May be repeated. */
+                include?: string[];
+                /** @description Globs, such as `*.py`, `src/**\/*.{ts,tsx}` or `docs`. May be repeated. */
+                exclude?: string[];
+                /** @description A folder. The default is `/home/user`, or for a viewer the shared folder. */
+                path?: string | null;
+                /** @description Also take what .gitignore leaves out. */
+                ignored?: boolean;
+                limit?: number;
+                /** @description An account in the sandbox, such as `root`. */
+                user?: string;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Paths"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_names: {
+        parameters: {
+            query?: {
+                /** @description Only these, if they exist. */
+                name?: string[];
+                /** @description A folder. The default is `/home/user`, or for a viewer the shared folder. */
+                path?: string | null;
+                /** @description An account in the sandbox, such as `root`. */
+                user?: string;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Names"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    search_files: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Search"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SearchResult"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    replace_in_files: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Replace"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Replacements"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    copy_file: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Copy"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FileStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    download_zip: {
+        parameters: {
+            query?: {
+                /** @description Only these, relative to the folder. */
+                name?: string[];
+                /** @description A folder. The default is `/home/user`, or for a viewer the shared folder. */
+                path?: string | null;
+                /** @description An account in the sandbox, such as `root`. */
+                user?: string;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The archive. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/zip": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_trash: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Trashed_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    move_to_trash: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ToTrash"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Trashed"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    empty_trash: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restore_from_trash: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["FromTrash"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FileStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     export_home: {
         parameters: {
             query?: {
@@ -4037,6 +7227,833 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["HomeImport"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_repositories: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_str_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_init: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRepository"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_clone: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewClone"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_status: {
+        parameters: {
+            query?: {
+                /** @description The repository's folder, or any folder in it. */
+                repo?: string;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_diff: {
+        parameters: {
+            query?: {
+                /** @description The repository's folder, or any folder in it. */
+                repo?: string;
+                /** @description The staged changes, not the others. */
+                staged?: boolean;
+                /** @description A commit, branch or tag, such as `HEAD~1`. */
+                revision?: string | null;
+                /** @description From the repository's top. */
+                path?: string | null;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitPatch"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_file: {
+        parameters: {
+            query: {
+                /** @description From the repository's top. */
+                path: string;
+                /** @description The repository's folder, or any folder in it. */
+                repo?: string;
+                /** @description A commit, branch or tag, such as `HEAD~1`. */
+                revision?: string | null;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_log: {
+        parameters: {
+            query?: {
+                /** @description The repository's folder, or any folder in it. */
+                repo?: string;
+                /** @description A commit, branch or tag, such as `HEAD~1`. */
+                revision?: string | null;
+                /** @description From the repository's top. */
+                path?: string | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_GitCommit_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_committed_files: {
+        parameters: {
+            query?: {
+                /** @description The repository's folder, or any folder in it. */
+                repo?: string;
+                /** @description A commit, branch or tag, such as `HEAD~1`. */
+                revision?: string | null;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_CommittedFile_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_stage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SomeFiles"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_unstage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SomeFiles"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_discard: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChosenFiles"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_commit: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewCommit"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_branches: {
+        parameters: {
+            query?: {
+                /** @description The repository's folder, or any folder in it. */
+                repo?: string;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_GitBranch_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_create_branch: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewBranch"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_switch: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChosenBranch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_merge: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChosenBranch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_resolve: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Resolution"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_continue: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["InRepository"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_abort: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["InRepository"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_add_remote: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewRemote"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_fetch: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChosenRemote"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_pull: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["InRepository"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    git_push: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ChosenRemote"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["GitStatus"];
                 };
             };
             /** @description An error. */
@@ -4137,6 +8154,243 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_desktop: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DesktopStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    take_screenshot: {
+        parameters: {
+            query?: {
+                x?: number | null;
+                y?: number | null;
+                width?: number | null;
+                height?: number | null;
+                scale?: number;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A PNG. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/png": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    do_actions: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ActionBatch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActionResults"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    do_action: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MoveAction"] | components["schemas"]["ClickAction"] | components["schemas"]["DoubleClickAction"] | components["schemas"]["ButtonAction"] | components["schemas"]["DragAction"] | components["schemas"]["ScrollAction"] | components["schemas"]["TypeAction"] | components["schemas"]["KeyAction"] | components["schemas"]["WaitAction"] | components["schemas"]["QueryAction"] | components["schemas"]["FocusWindowAction"] | components["schemas"]["LaunchAction"] | components["schemas"]["OpenUrlAction"] | components["schemas"]["ResizeAction"] | components["schemas"]["ScreenshotAction"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActionResult"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_cursor: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Cursor"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_windows: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_DesktopWindow_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_cdp_address: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DevToolsAddress"];
+                };
             };
             /** @description An error. */
             default: {
@@ -5004,6 +9258,274 @@ export interface operations {
             };
         };
     };
+    list_shared: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Sandbox_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    use_share_link: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Invitation"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_shares: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Share_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    share_sandbox: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Grant"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Share"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    unshare_sandbox: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_share_links: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ShareLink_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_share_link: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Grant"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ShareLink"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    revoke_share_link: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                link_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     list_templates: {
         parameters: {
             query?: never;
@@ -5659,6 +10181,134 @@ export interface operations {
             header?: never;
             path: {
                 key_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_ssh_endpoint: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SshEndpoint"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_ssh_keys: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_SshKey_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_ssh_key: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSshKey"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SshKey"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_ssh_key: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                ssh_key_id: string;
             };
             cookie?: never;
         };

@@ -1,0 +1,3 @@
+from tests.datapath.conftest import box, owner, shared_box
+
+__all__ = ["box", "owner", "shared_box"]
