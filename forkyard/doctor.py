@@ -9,7 +9,7 @@ import tempfile
 from collections.abc import Callable
 from pathlib import Path
 
-from forkyard import system_packages
+from forkyard import ssh_port, system_packages
 from forkyard.config import MIB, PACKAGE_DIR, SetupError, config
 from sandboxes.errors import Problem
 from workers import stores
@@ -184,6 +184,19 @@ def _archive_store() -> str:
     return f"{stores.current().url} can be written and read"
 
 
+def _ssh() -> str:
+    settings = config()
+    if not settings.ssh_enabled:
+        return "turned off"
+    if port := ssh_port.current():
+        return f"the server listens on {settings.ssh_bind} port {port}"
+    try:
+        with ssh_port.listen() as listener:
+            return f"{settings.ssh_bind} port {listener.getsockname()[1]} is free"
+    except OSError as error:
+        raise Unfit(ssh_port.failure(error), ssh_port.REMEDY) from None
+
+
 CHECKS: dict[str, Callable[[], str]] = {
     "Kernel": _kernel,
     "Privileges": _root,
@@ -197,7 +210,7 @@ CHECKS: dict[str, Callable[[], str]] = {
     "Front end": _front_end,
 }
 # A server starts without these: a store that is down must not keep people from their local disks.
-SERVICE_CHECKS: dict[str, Callable[[], str]] = {"Archive store": _archive_store}
+SERVICE_CHECKS: dict[str, Callable[[], str]] = {"Archive store": _archive_store, "SSH": _ssh}
 
 
 def examine(checks: dict[str, Callable[[], str]]) -> list[tuple[str, str]]:

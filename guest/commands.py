@@ -16,8 +16,10 @@ STDOUT, STDERR = b"\x01", b"\x02"
 # How long after the shell's exit a pipe that is still open, as in `cmd > >(tee log)`, is read.
 LINGER_S = 0.05
 
+Stdio = tuple[int, int, int]
 
-class _Output:
+
+class Output:
     """Forwards one pipe to the stream, and then discards whatever else is written to it.
 
     The pipe stays open for as long as it has writers, so a background job never gets SIGPIPE.
@@ -83,6 +85,23 @@ async def _feed(fd: int, stdin: bytes) -> None:
         await pipes.write(fd, stdin)
 
 
+def open_pipes(
+    account: users.User, our_ends: ExitStack, child_ends: ExitStack
+) -> tuple[Stdio, Stdio]:
+    """The agent's ends and the child's. Each is closed by its stack."""
+
+    def pipe(*, child_reads: bool) -> tuple[int, int]:
+        ours, theirs = reversed(os.pipe()) if child_reads else os.pipe()
+        our_ends.callback(os.close, ours)
+        child_ends.callback(os.close, theirs)
+        os.set_blocking(ours, False)
+        os.fchown(theirs, account.uid, account.gid)  # Or `> /dev/stderr` is refused.
+        return ours, theirs
+
+    ours, theirs = zip(*(pipe(child_reads=fd == 0) for fd in range(3)), strict=True)
+    return ours, theirs
+
+
 async def run(
     stream: Stream,
     command: str,
@@ -97,16 +116,7 @@ async def run(
     account = users.look_up(user)
     oom_kills = cgroup.oom_kills()
     with ExitStack() as child_ends, ExitStack() as our_ends:
-
-        def pipe(*, child_reads: bool) -> tuple[int, int]:
-            ours, theirs = reversed(os.pipe()) if child_reads else os.pipe()
-            our_ends.callback(os.close, ours)
-            child_ends.callback(os.close, theirs)
-            os.set_blocking(ours, False)
-            os.fchown(theirs, account.uid, account.gid)  # Or `> /dev/stderr` is refused.
-            return ours, theirs
-
-        ours, theirs = zip(*(pipe(child_reads=fd == 0) for fd in range(3)), strict=True)
+        ours, theirs = open_pipes(account, our_ends, child_ends)
         process = await processes.spawn(processes.shell_command(command), account, cwd, env, theirs)
         our_ends.pop_all()
 
@@ -115,8 +125,8 @@ async def run(
     with suppress(StreamError):
         await stream.send({"type": "start", "pid": process.pid})
     outputs = [
-        _Output(ours[1], STDOUT, stream, max_output),
-        _Output(ours[2], STDERR, stream, max_output),
+        Output(ours[1], STDOUT, stream, max_output),
+        Output(ours[2], STDERR, stream, max_output),
     ]
 
     await asyncio.wait([process.exited], timeout=timeout_s)

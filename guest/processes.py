@@ -94,6 +94,11 @@ def shell_command(command: str) -> list[str]:
     return [first_shell("/bin/bash"), "-c", command]
 
 
+def own_python(module: str) -> list[str]:
+    own = pipes.read_small_file("/proc/self/cmdline").split("\0")
+    return [*own[: own.index("-m")], "-m", module]
+
+
 def first_shell(preferred: str) -> str:
     return preferred if os.access(preferred, os.X_OK) else "/bin/sh"
 

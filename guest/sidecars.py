@@ -10,7 +10,7 @@ import signal
 import socket
 from collections.abc import Awaitable, Callable
 
-from guest import agent, pipes, processes, users
+from guest import agent, processes, users
 from guest.protocol import Link, Message, Stream
 from guest.tasks import run_in_background
 
@@ -28,8 +28,7 @@ async def relay(stream: Stream, package: str, request: Message) -> None:
 
 
 async def _start(package: str) -> Link:
-    own = pipes.read_small_file("/proc/self/cmdline").split("\0")
-    command = [*own[: own.index("-m")], "-m", f"guest.{package}"]
+    command = processes.own_python(f"guest.{package}")
     ours, theirs = socket.socketpair()
     with theirs:
         try:

@@ -36,6 +36,10 @@ def note_typing(sandbox_id: str) -> None:
     _recorder().typed_in.add(sandbox_id)
 
 
+def note_transfer(sandbox_id: str) -> None:
+    _recorder().transferred.add(sandbox_id)
+
+
 def note_call(sandbox_id: str, is_open: Callable[[], bool]) -> None:
     """A call counts for as long as it stays open, however quiet it is."""
     _recorder().new_calls.append((sandbox_id, is_open))
@@ -46,6 +50,7 @@ class _Recorder:
 
     def __init__(self) -> None:
         self.typed_in: set[str] = set()
+        self.transferred: set[str] = set()
         self.new_calls: list[tuple[str, Callable[[], bool]]] = []
         self._task = asyncio.create_task(self._write(), context=contextvars.Context())
 
@@ -56,7 +61,8 @@ class _Recorder:
             typed_in, self.typed_in = self.typed_in, set()
             # Only calls that have lasted a round count here. So a page's own reads never do.
             calls = [call for call in calls if call[1]()]
-            called = {sandbox_id for sandbox_id, _ in calls}
+            called = {sandbox_id for sandbox_id, _ in calls} | self.transferred
+            self.transferred = set()
             calls += self.new_calls
             self.new_calls = []
             try:

@@ -107,6 +107,10 @@ def _describe(pid: int) -> Message:
 
 
 async def connect(stream: Stream, port: int, wait: bool) -> None:
+    await joining.join(stream, await reach(stream, port, wait))
+
+
+async def reach(stream: Stream, port: int, wait: bool) -> socket.socket:
     """With `wait`, a service that has just started gets time to open the port."""
     while not (connection := await _dial(port)):
         from guest import services
@@ -114,7 +118,7 @@ async def connect(stream: Stream, port: int, wait: bool) -> None:
         if stream.closed or not (wait and services.may_soon_open(port)):
             raise StreamError("port_closed", f"Nothing in the sandbox listens on port {port}.")
         await asyncio.sleep(_RETRY_PAUSE_S)
-    await joining.join(stream, connection)
+    return connection
 
 
 async def _dial(port: int) -> socket.socket | None:

@@ -30,6 +30,15 @@ class ApiKey(Credential):
     last_used_at = models.DateTimeField(null=True)
 
 
+class SshKey(Credential):
+    """A public key. Its digest is its fingerprint, so a key names one user."""
+
+    user = models.ForeignKey(User, on_delete=models.CASCADE, related_name="ssh_keys")
+    name = models.CharField(max_length=NAME_LENGTH)
+    public_key = models.TextField(help_text="Its type and its base64, as in authorized_keys.")
+    last_used_at = models.DateTimeField(null=True)
+
+
 class OneTimeLink(Credential):
     expires_at = models.DateTimeField()
 

@@ -12,7 +12,7 @@ from tests.support import host
 from tests.support.rest import create, fork, read, sh
 from tests.support.server import Server, eventually
 
-UNPRIVILEGED = ["web", "gateway", "redis", "beat"]
+UNPRIVILEGED = ["web", "gateway", "redis", "beat", "ssh"]
 AS_ROOT = ["worker", "bulk-worker", "monitor"]
 BACKGROUND_JOB = "sleep 999 >/dev/null 2>&1 & echo $!"
 
@@ -42,13 +42,15 @@ def test_only_the_hosts_own_processes_are_root(own):
 
     seen_by_web = f"/proc/{own.pid_of('web')}/root{own.data_dir}"
     assert os.listdir(seen_by_web) == ["app"]
+    with own.client(own.new_user()) as api:
+        ssh_port = api.get("/ssh").json()["port"]
     listeners = [
         connection.laddr
         for process in psutil.Process(own.process.pid).children(recursive=True)
         for connection in process.net_connections("inet")
         if connection.status == psutil.CONN_LISTEN
     ]
-    assert listeners == [("127.0.0.1", own.port)]
+    assert sorted(listeners) == sorted(("127.0.0.1", port) for port in (own.port, ssh_port))
 
 
 def test_a_process_that_dies_is_restarted_and_sandboxes_carry_on(own):

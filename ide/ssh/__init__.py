@@ -1,0 +1,1 @@
+"""The SSH endpoint: a process of its own, which reaches sandboxes as the web process does."""
