@@ -117,6 +117,15 @@ class Cells:
             found.source = source
             self._on_change()
 
+    def attach(self, cell: str, name: str, mime: str, data: str) -> None:
+        found = self.get(cell)
+        if found.is_code:
+            raise StreamError("bad_request", "A code cell cannot have attachments.")
+        attachments = mapping(found.fields.get("attachments")) | {name: {mime: data}}
+        # A new object, because that is how viewers tell that the cell has changed.
+        found.fields = found.fields | {"attachments": attachments}
+        self._on_change()
+
     def insert(self, after: str | None, cells: list[Message]) -> None:
         self._check_new([each.get("id") for each in cells])
         self._change(self._placed(self.items, [*map(self._make, cells)], after))

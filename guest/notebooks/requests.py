@@ -10,7 +10,7 @@ from guest.protocol import Message, StreamError
 
 Result = Coroutine[Any, Any, Message] | Message | None
 
-_TEXT = ("base", "source", "cell", "new", "cell_type", "value", "name", "code")
+_TEXT = ("base", "source", "cell", "new", "cell_type", "value", "name", "code", "mime", "data")
 _CHECKS: dict[str, tuple[str, Callable[[Any], bool]]] = {
     **dict.fromkeys(_TEXT, ("text", lambda it: type(it) is str)),
     **dict.fromkeys(("at", "cursor"), ("an offset", lambda it: type(it) is int and it >= 0)),
@@ -28,6 +28,7 @@ def perform(notebook: Notebook, request: Message) -> Result:
         "delete": (cells.delete, "cells"),
         "move": (cells.move, "cells after"),
         "set_type": (cells.set_type, "cells cell_type"),
+        "attach": (cells.attach, "cell name mime data"),
         "split": (cells.split, "cell at new"),
         "merge": (cells.merge, "cells"),
         "undo": (cells.undo, ""),

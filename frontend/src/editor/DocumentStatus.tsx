@@ -19,7 +19,7 @@ export function DocumentStatus({ document }: { document: OpenDocument }) {
   const { live } = useSession();
   useStore<object>(document);
   const text = document instanceof FileDocument ? document.state : null;
-  if (text && !text.buffer) return null;
+  if (!(document instanceof FileDocument ? text?.buffer : document.state.opened)) return null;
   const { status } = document;
   const shown = status === "failed" && !live ? "unsaved" : status;
   const [Icon, label] = LABELS[shown];

@@ -6,6 +6,8 @@ import type { DocumentServices, SaveStatus } from "./document";
 interface NotebookDocumentState {
   path: string;
   status: SaveStatus;
+  /** Whether its cells are on show. */
+  opened: boolean;
   loaded: { notebook: Notebooks.Notebook; View: typeof Notebooks.NotebookView } | null;
   /** Why the code for notebooks did not load. */
   error: string | null;
@@ -22,7 +24,7 @@ export class NotebookDocument extends Store<NotebookDocumentState> {
   #closed = false;
 
   constructor(id: string, path: string, services: DocumentServices) {
-    super({ path, status: "saved", loaded: null, error: null });
+    super({ path, status: "saved", opened: false, loaded: null, error: null });
     this.id = id;
     this.#services = services;
     if (services.drafts.readCells(path).length > 0) void this.load();
@@ -49,7 +51,10 @@ export class NotebookDocument extends Store<NotebookDocumentState> {
       const { Notebook, NotebookView: View } = await import("../notebook");
       if (this.#closed || this.#notebook) return;
       const notebook = new Notebook(this.state.path, this.#services);
-      const mirror = () => this.update({ path: notebook.state.path, status: notebook.saveStatus });
+      const mirror = () => {
+        const { path, status, obstacle } = notebook.state;
+        this.update({ path, status: notebook.saveStatus, opened: status !== null && !obstacle });
+      };
       notebook.subscribe(mirror);
       this.update({ loaded: { notebook, View }, error: null });
       mirror();

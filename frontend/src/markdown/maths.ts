@@ -7,19 +7,21 @@ export interface Formula {
 
 /** Text up to the end of its paragraph, so that a stray delimiter spoils no more than that. */
 const SPAN = String.raw`(?:(?!\n[ \t]*\n)[^])`;
+/** The longest formula. Without a limit, delimiters that never close would take for ever. */
+const MAX = 8000;
 const TOKEN = new RegExp(
   [
     // Code comes first, so that a dollar sign in it opens nothing.
     String.raw`^[ \t>]*(?<fence>\x60{3,}(?!.*\x60)|~{3,})[^]*?(?:^[ \t>]*\k<fence>|(?![^]))`,
-    String.raw`(?<ticks>\x60+)(?!\x60)${SPAN}*?[^\x60]\k<ticks>(?!\x60)`,
-    String.raw`\$\$(?<dollars>${SPAN}+?)\$\$`,
-    String.raw`(?<environment>\\begin\{(?<name>[a-zA-Z]+\*?)\}[^]*?\\end\{\k<name>\})`,
+    String.raw`(?<!\x60)(?<ticks>\x60+)(?!\x60)${SPAN}{0,${MAX}}?[^\x60]\k<ticks>(?!\x60)`,
+    String.raw`\$\$(?<dollars>${SPAN}{1,${MAX}}?)\$\$`,
+    String.raw`(?<environment>\\begin\{(?<name>[a-zA-Z]+\*?)\}[^]{0,${MAX}}?\\end\{\k<name>\})`,
     // In the middle of a line, \[ is Markdown's way to write a bracket.
-    String.raw`(?:\\\\\[|(?<=^[ \t>]*)\\\[)(?<brackets>${SPAN}+?)\\{1,2}\]`,
-    String.raw`\\{1,2}\((?<parentheses>${SPAN}+?)\\{1,2}\)`,
+    String.raw`(?:\\\\\[|(?<=^[ \t>]*)\\\[)(?<brackets>${SPAN}{1,${MAX}}?)\\{1,2}\]`,
+    String.raw`\\{1,2}\((?<parentheses>${SPAN}{1,${MAX}}?)\\{1,2}\)`,
     String.raw`\\[\\$\x60]`,
     // A digit after the second dollar sign means that these are prices.
-    String.raw`\$(?<dollar>(?:\\[^]|(?![$\\\x60])${SPAN})+)\$(?!\d)`,
+    String.raw`\$(?<dollar>(?:\\[^]|(?![$\\\x60])${SPAN}){1,${MAX}})\$(?!\d)`,
   ].join("|"),
   "gm",
 );

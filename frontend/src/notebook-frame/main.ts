@@ -6,6 +6,7 @@ import "./frame.css";
 const element = document.body.appendChild(document.createElement("div"));
 element.className = "output data-tables";
 let shown: FrameContent = {};
+let last = { frame: 0, height: -1 };
 
 async function show(content: FrameContent): Promise<void> {
   shown = content;
@@ -38,9 +39,18 @@ function showError(message: string): void {
 }
 
 function reportHeight(): void {
+  if (shown.html === undefined && shown.script === undefined) return;
   const root = document.documentElement;
   const scrollbar = innerHeight > 0 ? innerHeight - root.clientHeight : 0;
-  const message: FromFrame = { height: Math.ceil(root.getBoundingClientRect().height) + scrollbar };
+  const height = Math.ceil(root.getBoundingClientRect().height) + scrollbar;
+  // Content sized by the frame's own height would push it on for ever.
+  const chases = innerHeight !== last.frame && height - innerHeight === last.height - last.frame;
+  last = { frame: innerHeight, height };
+  if (chases && height > innerHeight) {
+    root.style.overflowY = "auto";
+    return;
+  }
+  const message: FromFrame = { height };
   parent.postMessage(message, "*");
 }
 

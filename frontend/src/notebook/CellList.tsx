@@ -65,6 +65,7 @@ export function CellList({ notebook, place, status }: NotebookProps & { status: 
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it takes the keys of command mode.
       tabIndex={0}
       data-anchors
+      data-dragging={gap !== null || undefined}
       onKeyDown={onKeyDown}
       onKeyDownCapture={(event) => {
         // The editor would take these for a new line, and for undo.

@@ -1,14 +1,5 @@
 import { Check, Clock, LoaderCircle, Pencil, Play, Square } from "lucide-react";
-import {
-  type MouseEvent,
-  memo,
-  type RefObject,
-  useEffect,
-  useLayoutEffect,
-  useMemo,
-  useRef,
-  useState,
-} from "react";
+import { type MouseEvent, memo, useLayoutEffect, useMemo, useRef, useState } from "react";
 import { Markdown } from "../markdown/Markdown";
 import { IconButton } from "../ui/Button";
 import { Menu, type MenuAnchor, MenuButton } from "../ui/Menu";
@@ -22,10 +13,12 @@ import { markdownHost } from "./files";
 import { interrupt, run } from "./kernel";
 import type { NotebookProps } from "./NotebookView";
 import type { Notebook } from "./notebook";
+import { Contained } from "./outputs/Contained";
 import { InputPrompt } from "./outputs/InputPrompt";
 import { Outputs } from "./outputs/Outputs";
 import type { InputRequest } from "./protocol";
 import { CommandButton } from "./Toolbar";
+import { useNear } from "./useNear";
 
 export type Activity = "running" | "queued" | null;
 
@@ -53,7 +46,7 @@ export const CellView = memo((props: CellProps) => {
   const { selection } = notebook;
   const { type, text, count, attachments, unrendered } = useStore(cell);
   const ref = useRef<HTMLElement>(null);
-  const near = useNear(ref) || mode !== null;
+  const near = useNear(ref, mode !== null);
   const drawn = props.drawn || near;
   const [menuAt, setMenuAt] = useState<MenuAnchor>();
   const host = useMemo(
@@ -85,7 +78,13 @@ export const CellView = memo((props: CellProps) => {
 
   function source() {
     if (rendered && !text.trim()) return <p className="muted">Empty. Double-click to write.</p>;
-    if (rendered && drawn) return <Markdown source={text} host={host} />;
+    if (rendered && drawn) {
+      return (
+        <Contained subject={text}>
+          <Markdown source={text} host={host} />
+        </Contained>
+      );
+    }
     if (rendered || !near) return <pre className="cell-placeholder">{`${text}\n`}</pre>;
     const language = languageOf(type, text, props.language);
     return <Editor {...{ notebook, cell, type, language, numbered }} />;
@@ -124,9 +123,7 @@ export const CellView = memo((props: CellProps) => {
       >
         {source()}
       </div>
-      {type === "code" && drawn && (
-        <Outputs cell={cell} host={host} busy={activity !== null} near={near} />
-      )}
+      {type === "code" && drawn && <Outputs cell={cell} host={host} busy={activity !== null} />}
       {input && <InputPrompt notebook={notebook} request={input} />}
       {mode && <CellActions notebook={notebook} cell={cell} rendered={rendered} />}
       {menuAt && (
@@ -140,21 +137,6 @@ export const CellView = memo((props: CellProps) => {
     </article>
   );
 });
-
-/** Turns true once the element has come within a screen or so of being seen. */
-function useNear(ref: RefObject<HTMLElement | null>): boolean {
-  const [near, setNear] = useState(false);
-  useEffect(() => {
-    if (near || !ref.current) return;
-    const observer = new IntersectionObserver(
-      (entries) => entries.some(({ isIntersecting }) => isIntersecting) && setNear(true),
-      { root: ref.current.parentElement, rootMargin: "900px 0px" },
-    );
-    observer.observe(ref.current);
-    return () => observer.disconnect();
-  }, [ref, near]);
-  return near;
-}
 
 function Editor(props: EditorSettings & { notebook: Notebook; cell: Cell }) {
   const { notebook, cell, type, language, numbered } = props;

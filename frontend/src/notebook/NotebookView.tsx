@@ -25,7 +25,7 @@ export interface NotebookProps {
 }
 
 const OBSTACLES: Record<string, [LucideIcon, string]> = {
-  broken_notebook: [FileBraces, "This is not a valid notebook"],
+  broken_notebook: [FileBraces, "This notebook is broken"],
   file_not_found: [FileX, "This notebook does not exist"],
   file_too_large: [Weight, "This notebook is too large to open"],
   permission_denied: [Lock, "You may not read this notebook"],

@@ -1,5 +1,4 @@
-import { Dialog } from "../ui/Dialog";
-import { KeyList } from "../workbench/KeysDialog";
+import { KeysDialog } from "../workbench/KeysDialog";
 import { COMMANDS, type CommandName, shortcutOf } from "./commands";
 
 function keysOf(...names: CommandName[]): Record<string, string> {
@@ -14,26 +13,22 @@ const SECTIONS: Record<string, Record<string, string>> = {
     "Show help": "Shift Tab",
   },
   Running: keysOf("runAndAdvance", "run", "runAndInsert", "interrupt", "restart"),
-  Selecting: keysOf("edit", "previous", "next", "extendUp", "extendDown", "selectAll"),
+  "Cell type": { ...keysOf("toCode", "toMarkdown", "toRaw"), Heading: "1 … 6" },
   Cells: {
     ...keysOf("addAbove", "addBelow", "cut", "copy", "paste", "delete", "moveUp", "moveDown"),
     ...keysOf("merge", "undo", "redo"),
   },
-  "Cell type": { ...keysOf("toCode", "toMarkdown", "toRaw"), Heading: "1 … 6" },
+  Selecting: keysOf("edit", "previous", "next", "extendUp", "extendDown", "selectAll"),
   View: keysOf("collapse", "scroll", "lineNumbers", "keys"),
 };
 
 export function ShortcutsDialog({ onClose }: { onClose(): void }) {
   return (
-    <Dialog title="Notebook shortcuts" className="notebook-keys" onClose={onClose}>
-      <div className="notebook-key-columns">
-        {Object.entries(SECTIONS).map(([title, shortcuts]) => (
-          <section key={title}>
-            <h3>{title}</h3>
-            <KeyList shortcuts={shortcuts} />
-          </section>
-        ))}
-      </div>
-    </Dialog>
+    <KeysDialog
+      title="Notebook shortcuts"
+      sections={SECTIONS}
+      className="notebook-keys"
+      onClose={onClose}
+    />
   );
 }

@@ -117,7 +117,7 @@ function KernelPicker({ notebook, status: { kernel } }: { notebook: Notebook; st
         const { name, display_name: label } = spec;
         return {
           label: names.indexOf(label) === names.lastIndexOf(label) ? label : `${label} (${name})`,
-          icon: name === kernel.name ? Check : Dot,
+          icon: name === notebook.state.status?.kernel.name ? Check : Dot,
           onSelect: () => changeKernel(notebook, spec),
         };
       });

@@ -21,6 +21,7 @@ import {
 import { languageNamed } from "../editor/languages";
 import { editorTheme } from "../editor/theme";
 import { kernelAssistance } from "./assistance";
+import { imageAttachments } from "./attachments";
 import type { Cell } from "./cell";
 import type { Notebook } from "./notebook";
 import type { CellType } from "./protocol";
@@ -60,6 +61,8 @@ const shared: Extension = [
   editorTheme,
 ];
 
+const prose = [EditorView.lineWrapping, placeholder("Markdown, with $maths$")];
+
 /** The language that a cell is written in, which a cell magic can change. */
 export function languageOf(type: CellType, text: string, kernelLanguage: string): string {
   if (type !== "code") return type;
@@ -70,11 +73,13 @@ export function languageOf(type: CellType, text: string, kernelLanguage: string)
 export class CellEditor {
   readonly #view: EditorView;
   readonly #notebook: Notebook;
+  readonly #cell: Cell;
   readonly #settings = new Compartment();
   #wanted: EditorSettings | null = null;
 
   constructor(notebook: Notebook, cell: Cell) {
     this.#notebook = notebook;
+    this.#cell = cell;
     this.#view = new EditorView({
       doc: cell.source.text,
       extensions: [
@@ -122,7 +127,7 @@ export class CellEditor {
     const extensions = [
       language?.support ?? [],
       type === "code" ? [kernelAssistance(this.#notebook), closeBrackets()] : [],
-      type === "markdown" ? [EditorView.lineWrapping, placeholder("Markdown, with $maths$")] : [],
+      type === "markdown" ? [prose, imageAttachments(this.#notebook, this.#cell)] : [],
       numbered ? lineNumbers() : [],
       // Enter is the way in. As a stop of the Tab key, which indents here, it would be a trap.
       EditorView.contentAttributes.of({ "aria-label": label, tabindex: "-1" }),

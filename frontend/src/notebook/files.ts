@@ -41,8 +41,12 @@ async function readImage({ services }: Notebook, path: string): Promise<string |
   if (!file) return null;
   // Browsers tell the other formats apart by their bytes.
   const type = /\.svg$/i.test(path) ? "image/svg+xml" : "image/png";
+  return dataUrlOf(new Blob([file.bytes], { type }));
+}
+
+export async function dataUrlOf(blob: Blob): Promise<string | null> {
   const reader = new FileReader();
-  reader.readAsDataURL(new Blob([file.bytes], { type }));
+  reader.readAsDataURL(blob);
   await new Promise((resolve) => reader.addEventListener("loadend", resolve));
   return reader.result as string | null;
 }

@@ -56,6 +56,7 @@ export class Notebook extends Store<NotebookState> {
   #draftTimer: number | undefined;
   #link: NotebookLink;
   #unwatch = () => {};
+  readonly #unfollow: () => void;
   #closed = false;
 
   constructor(path: string, services: DocumentServices) {
@@ -77,6 +78,11 @@ export class Notebook extends Store<NotebookState> {
     this.#strays = services.drafts.readCells<CellDraft>(path);
     this.#hasDraft = this.#strays.length > 0;
     this.#link = this.#connect();
+    const { session } = services;
+    // A run that waited through a stop would start when nobody expects it.
+    this.#unfollow = session.onLiveChange((live) => {
+      if (!live && !session.state.waking) this.outbox.dropRuns();
+    });
   }
 
   get saveStatus(): SaveStatus {
@@ -200,6 +206,7 @@ export class Notebook extends Store<NotebookState> {
     this.#closed = true;
     this.#link.close();
     this.#unwatch();
+    this.#unfollow();
     this.keepDraft();
     for (const cell of this.#cells.values()) cell.editor?.destroy();
   }

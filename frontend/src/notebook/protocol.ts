@@ -88,6 +88,7 @@ export type Request =
   | { type: "delete" | "clear_outputs" | "merge" | "run"; cells: string[] }
   | { type: "move"; cells: string[]; after: string | null }
   | { type: "set_type"; cells: string[]; cell_type: CellType }
+  | { type: "attach"; cell: string; name: string; mime: string; data: string }
   | { type: "split"; cell: string; at: number; new: string }
   | { type: "undo" | "redo" | "interrupt" | "restart" | "shut_down" | "kernels" | "variables" }
   | { type: "input"; value: string }

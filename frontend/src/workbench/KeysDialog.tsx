@@ -46,11 +46,19 @@ const SECTIONS: Record<string, Record<string, string>> = {
   },
 };
 
-export function KeysDialog({ onClose }: { onClose(): void }) {
+interface KeysDialogProps {
+  title?: string;
+  sections?: typeof SECTIONS;
+  className?: string;
+  onClose(): void;
+}
+
+export function KeysDialog(props: KeysDialogProps) {
+  const { sections = SECTIONS, ...dialog } = props;
   return (
-    <Dialog title="Keyboard shortcuts" className="keys-dialog" onClose={onClose}>
+    <Dialog title="Keyboard shortcuts" className="keys-dialog" {...dialog}>
       <div className="keys-sections">
-        {Object.entries(SECTIONS).map(([title, shortcuts]) => (
+        {Object.entries(sections).map(([title, shortcuts]) => (
           <section key={title}>
             <h3>{title}</h3>
             <KeyList shortcuts={shortcuts} />
@@ -61,7 +69,7 @@ export function KeysDialog({ onClose }: { onClose(): void }) {
   );
 }
 
-export function KeyList({ shortcuts }: { shortcuts: Record<string, string> }) {
+function KeyList({ shortcuts }: { shortcuts: Record<string, string> }) {
   return (
     <dl className="key-list">
       {Object.entries(shortcuts).map(([action, keys]) => (

@@ -14,12 +14,10 @@ interface DisplayProps {
   data: Bundle;
   metadata: Bundle;
   host: MarkdownHost;
-  /** Frames are costly, so each waits until its cell has been near the screen. */
-  near: boolean;
 }
 
 /** Shows the richest form of a result, in JupyterLab's order. */
-export function Display({ data, metadata, host, near }: DisplayProps) {
+export function Display({ data, metadata, host }: DisplayProps) {
   const plain = textIn(data, "text/plain");
   const text = plain !== undefined && <AnsiText text={plain} />;
   const html = textIn(data, "text/html");
@@ -31,7 +29,7 @@ export function Display({ data, metadata, host, near }: DisplayProps) {
       </>
     );
   }
-  if (html !== undefined) return <Html html={html} near={near} />;
+  if (html !== undefined) return <Html html={html} />;
   const markdown = textIn(data, "text/markdown") ?? textIn(data, "text/latex");
   if (markdown !== undefined) return <Markdown source={markdown} host={host} />;
   const image = imageIn(data);
@@ -40,7 +38,7 @@ export function Display({ data, metadata, host, near }: DisplayProps) {
     return <Picture url={image.url} description={plain} options={options} />;
   }
   const script = textIn(data, "application/javascript") ?? textIn(data, "text/javascript");
-  if (script !== undefined) return near && <Frame script={script} />;
+  if (script !== undefined) return <Frame script={script} />;
   if ("application/json" in data) {
     const expanded = (metadata["application/json"] as Bundle | undefined)?.expanded === true;
     return (
@@ -53,10 +51,10 @@ export function Display({ data, metadata, host, near }: DisplayProps) {
   return text || (types && <p className="output-note">Output of type {types} cannot be shown.</p>);
 }
 
-function Html({ html, near }: { html: string; near: boolean }) {
+function Html({ html }: { html: string }) {
   const isTable = useMemo(() => isDataFrame(html), [html]);
   if (isTable) return <DataFrame html={html} />;
-  return near && <Frame html={html} />;
+  return <Frame html={html} />;
 }
 
 /** A plain table, as pandas and Polars write it, loses nothing to the sanitiser and needs no frame. */

@@ -1,14 +1,19 @@
 import { useEffect, useRef, useState, useSyncExternalStore } from "react";
 import { currentTheme, onThemeChange } from "../../design/theme";
 import type { FrameContent, FromFrame, ToFrame } from "../../notebook-frame/messages";
+import { useNear } from "../useNear";
 
+const FIRST_HEIGHT = 21;
 const MAX_HEIGHT = 20_000;
 
 /** HTML or JavaScript from a sandbox, in a frame that has no origin and is as tall as it needs. */
 export function Frame({ html, script }: FrameContent) {
   const ref = useRef<HTMLIFrameElement>(null);
+  const placeholder = useRef<HTMLDivElement>(null);
   const theme = useSyncExternalStore(onThemeChange, currentTheme);
-  const [height, setHeight] = useState(0);
+  const [height, setHeight] = useState(FIRST_HEIGHT);
+  // Frames are costly, and a cell can have thousands.
+  const near = useNear(placeholder);
   // A frame loads again whenever its cell is moved.
   const [loads, setLoads] = useState(0);
 
@@ -27,6 +32,7 @@ export function Frame({ html, script }: FrameContent) {
     if (loads > 0) ref.current?.contentWindow?.postMessage(message, "*");
   }, [loads, theme, html, script]);
 
+  if (!near) return <div ref={placeholder} style={{ height, contentVisibility: "auto" }} />;
   return (
     <iframe
       ref={ref}

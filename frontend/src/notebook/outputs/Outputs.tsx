@@ -7,6 +7,7 @@ import { useStore } from "../../workbench/store";
 import type { Cell } from "../cell";
 import type { Output } from "../protocol";
 import { AnsiText } from "./AnsiText";
+import { Contained } from "./Contained";
 import { Display } from "./Display";
 import "./outputs.css";
 
@@ -18,10 +19,9 @@ interface OutputsProps {
   cell: Cell;
   host: MarkdownHost;
   busy: boolean;
-  near: boolean;
 }
 
-export function Outputs({ cell, host, busy, near }: OutputsProps) {
+export function Outputs({ cell, host, busy }: OutputsProps) {
   const { outputs, collapsed, scrolled } = useStore(cell);
   const { holder, box, content, long } = useOutputBox(busy);
   return (
@@ -42,7 +42,9 @@ export function Outputs({ cell, host, busy, near }: OutputsProps) {
             {!collapsed &&
               outputs.map((output, index) => (
                 // biome-ignore lint/suspicious/noArrayIndexKey: an update must reuse its element.
-                <OutputView key={index} output={output} host={host} near={near} />
+                <Contained key={index} subject={output}>
+                  <OutputView output={output} host={host} />
+                </Contained>
               ))}
           </div>
         </div>
@@ -108,10 +110,9 @@ function useOutputBox(busy: boolean) {
 interface OutputViewProps {
   output: Output;
   host: MarkdownHost;
-  near: boolean;
 }
 
-const OutputView = memo(({ output, host, near }: OutputViewProps) => {
+const OutputView = memo(({ output, host }: OutputViewProps) => {
   switch (output?.output_type) {
     case "stream": {
       const kind = output.name === "stderr" ? "stderr" : undefined;
@@ -125,7 +126,7 @@ const OutputView = memo(({ output, host, near }: OutputViewProps) => {
     case "display_data":
     case "execute_result": {
       const data = typeof output.data === "object" ? output.data : null;
-      return <Display data={data ?? {}} metadata={output.metadata ?? {}} host={host} near={near} />;
+      return <Display data={data ?? {}} metadata={output.metadata ?? {}} host={host} />;
     }
     default:
       return <p className="output-note">This output is of an unknown kind.</p>;
