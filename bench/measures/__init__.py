@@ -3,7 +3,7 @@
 from collections.abc import Callable
 
 from bench.harness import Row
-from bench.measures import archive, commands, fork, memory, network, notebooks, terminals
+from bench.measures import archive, commands, desktop, fork, memory, network, notebooks, terminals
 from bench.rig import Rig
 
 MEASURES: dict[str, Callable[[Rig], list[Row]]] = {
@@ -22,4 +22,5 @@ MEASURES: dict[str, Callable[[Rig], list[Row]]] = {
     "preview": network.preview,
     "cell": notebooks.warm_cell,
     "first-cell": notebooks.first_cell,
+    "screenshot": desktop.screenshot,
 }

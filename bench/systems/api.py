@@ -17,6 +17,10 @@ class Api:
         self._connection = HTTPConnection("127.0.0.1", port, timeout=600)
 
     def call(self, method: str, path: str, body: bytes | None) -> Any:
+        content = self.fetch(method, path, body)
+        return json.loads(content) if content else None
+
+    def fetch(self, method: str, path: str, body: bytes | None) -> bytes:
         connection = self._connection
         # The server closes a connection that stays idle.
         if connection.sock and select.select([connection.sock], [], [], 0)[0]:
@@ -32,7 +36,7 @@ class Api:
             raise BenchError(f"{method} {path} failed: {error!r}") from error
         if response.status >= 300:
             raise BenchError(f"{method} {path} gave {response.status}: {content[:500]!r}")
-        return json.loads(content) if content else None
+        return content
 
     def close(self) -> None:
         self._connection.close()

@@ -15,6 +15,7 @@ FILES = os.path.dirname(__file__)
 VARIABLES = {
     "DISPLAY": DISPLAY,
     "XDG_CONFIG_DIRS": f"{FILES}/xdg:/etc/xdg",
+    "XDG_CURRENT_DESKTOP": "XFCE",
     # There is no accessibility bus, which every GTK program would warn of.
     "NO_AT_BRIDGE": "1",
 }

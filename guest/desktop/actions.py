@@ -27,6 +27,8 @@ async def act(
     with control.agent_at_work() if drives else nullcontext():
         if drives:
             await control.wait_until_free(wait_for_control_s)
+        if control.holder is None:
+            await screen.restore_for_agent()
         async with _driving if drives else nullcontext(), x11.connect() as x:
             batch, index = _Batch(stream, x, env), 0
             try:

@@ -7,7 +7,7 @@ import os
 from contextlib import closing, suppress
 from typing import Any
 
-from guest.desktop import control, programs, session, websocket, windows, x11
+from guest.desktop import control, programs, screen, session, websocket, windows, x11
 from guest.desktop.websocket import WebSocket
 from guest.protocol import Message, Stream, StreamError
 from guest.tasks import race
@@ -155,6 +155,9 @@ async def relay(stream: Stream, env: dict[str, str]) -> None:
 
     try:
         await session.require(env)
+        control.note_look()
+        if control.holder is None:
+            await screen.restore_for_agent()
         with closing(await _connect(env)) as socket:
             await race(pass_answers(socket), pass_requests(socket))
     finally:

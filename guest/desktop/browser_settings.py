@@ -20,6 +20,7 @@ def install() -> None:
         "CommandLineFlagSecurityWarningsEnabled": False,
         "DefaultBrowserSettingEnabled": False,
         "BrowserSignin": 0,
+        "NewTabPageLocation": "about:blank",
         # Their bubbles would cover the page that an agent is working on.
         "PasswordManagerEnabled": False,
         "AutofillAddressEnabled": False,

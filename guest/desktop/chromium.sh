@@ -3,6 +3,8 @@
 # Chromium's own sandbox needs namespaces, which a Forkyard sandbox cannot make.
 CHROMIUM_FLAGS="$CHROMIUM_FLAGS --no-sandbox --disable-gpu --no-first-run --password-store=basic"
 CHROMIUM_FLAGS="$CHROMIUM_FLAGS --hide-crash-restore-bubble --disable-background-networking"
+# It would fill the terminal with complaints about the system bus, of which there is none.
+CHROMIUM_FLAGS="$CHROMIUM_FLAGS --log-level=3"
 # Debian moves shared memory to /tmp, where every fork and checkpoint would have to flush it.
 CHROMIUM_FLAGS=$(echo "$CHROMIUM_FLAGS" | sed 's/ --disable-dev-shm-usage//')
 

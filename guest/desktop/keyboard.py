@@ -91,6 +91,8 @@ class Keyboard:
             await self._x.sync()
 
     async def _read_layout(self) -> None:
+        # The layout is that of the keyboard last used, and a person's may have keys of its own.
+        await self._x.fake(x11.KEY_RELEASE, _LAST)
         reply = await self._x.ask(101, 0, "BB", _FIRST, _LAST - _FIRST + 1)
         rows = list(struct.iter_unpack(f"<{reply[1]}I", reply[32:]))
         self._places = {}

@@ -12,6 +12,10 @@ Box = tuple[int, int, int, int]
 _DEPTH = 24
 _FIXED_ONE = 1 << 16
 _REPEAT_PAD, _INCLUDE_INFERIORS = 2, 1
+_REDRAW_S = 0.5
+
+# What the size was before a person fitted it to their tab.
+_agents_size: tuple[int, int] | None = None
 
 
 async def capture(x: x11.Connection, box: Box, width: int, height: int) -> bytes:
@@ -71,6 +75,23 @@ def _png(reply: bytes, width: int, height: int) -> bytes:
     return b"\x89PNG\r\n\x1a\n" + b"".join(
         (len(chunk) - 4).to_bytes(4) + chunk + zlib.crc32(chunk).to_bytes(4) for chunk in chunks
     )
+
+
+async def fit_to_viewer(width: int, height: int) -> None:
+    global _agents_size
+    async with x11.connect() as x:
+        _agents_size = _agents_size or await x.size()
+        await resize(x, width, height)
+
+
+async def restore_for_agent() -> None:
+    """So what an agent gets never depends on who has looked at the desktop."""
+    global _agents_size
+    size, _agents_size = _agents_size, None
+    if size:
+        async with x11.connect() as x:
+            await resize(x, *size)
+        await asyncio.sleep(_REDRAW_S)
 
 
 async def resize(x: x11.Connection, width: int, height: int) -> None:

@@ -89,7 +89,9 @@ async def require(env: dict[str, str]) -> None:
 async def run(command: str, env: dict[str, str], errors: int | None = None) -> processes.Process:
     """Start a shell command on the desktop, and leave it running."""
     user = users.look_up(USER)
-    env = env | VARIABLES | {"XDG_RUNTIME_DIR": RUNTIME, "XDG_CURRENT_DESKTOP": "XFCE"}
+    env = env | VARIABLES | {"XDG_RUNTIME_DIR": RUNTIME}
+    if errors:
+        os.fchown(errors, user.uid, user.gid)  # Or `> /dev/stderr` is refused.
     with open(os.devnull, "r+b") as nothing:  # noqa: ASYNC230
         stdio = (nothing.fileno(), nothing.fileno(), errors or nothing.fileno())
         return await processes.spawn(processes.shell_command(command), user, None, env, stdio)
@@ -169,7 +171,7 @@ async def _bring_up(listener: socket.socket, parts: list[processes.Process]) -> 
         undo.callback(os.close, log)
         stdio = (listener.fileno(), log, log)
         parts.append(await processes.spawn(["/bin/sh", "-c", _SERVER], user, "/", {}, stdio))
-    parts.append(await run(_XFCE, _env | {"HOME": user.home}))
+    parts.append(await run(_XFCE, _env | {"HOME": user.home, "ICEAUTHORITY": f"{RUNTIME}/ice"}))
 
     drawing: asyncio.Future[Any] = asyncio.create_task(_until_drawn())
     endings = [part.exited for part in parts]

@@ -29,7 +29,6 @@ async def view(stream: Stream, env: dict[str, str]) -> None:
     try:
         reader, writer = await asyncio.open_unix_connection(VNC_SOCKET)
         with closing(writer):
-            await stream.send(control.state(stream))
             await race(_report(stream), _show(reader, stream), _obey(stream, writer))
     except OSError:
         raise ended from None
@@ -61,8 +60,11 @@ async def _obey(stream: Stream, writer: asyncio.StreamWriter) -> None:
                 await writer.drain()
             case {"type": "take_over"}:
                 control.hand_to(stream)
+                async with x11.connect() as x:  # An agent may have left a button down.
+                    for button in (1, 2, 3):
+                        await x.fake(x11.BUTTON_RELEASE, button)
+                    await x.sync()
             case {"type": "hand_back"} if control.holder is stream:
                 control.hand_to(None)
             case {"type": "resize", "width": width, "height": height} if control.may_resize(stream):
-                async with x11.connect() as x:
-                    await screen.resize(x, width, height)
+                await screen.fit_to_viewer(width, height)

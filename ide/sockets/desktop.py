@@ -53,17 +53,21 @@ class DesktopConsumer(SandboxConsumer):
         self._filter = rfb.Filter(view_only=self._view_only)
         self._sending = asyncio.Lock()
         with await desktop.view(self.sandbox) as call:
+            await self._obey(call, await call.reply(desktop.CONTROL))
             await race(self._show(call), self._listen(call))
 
     async def _show(self, call: Call) -> None:
         while True:
             if isinstance(item := await call.receive(desktop.CONTROL), bytes):
                 await self.send_bytes(item)
-                continue
-            if released := self._filter.allow(item.may_drive):
-                await self._pass(call, released)
-            may_drive = item.may_drive and not self._view_only
-            await self.send_json(dict(item, may_drive=may_drive, view_only=self._view_only))
+            else:
+                await self._obey(call, item)
+
+    async def _obey(self, call: Call, control: desktop.Control) -> None:
+        if released := self._filter.allow(control.may_drive):
+            await self._pass(call, released)
+        may_drive = control.may_drive and not self._view_only
+        await self.send_json(dict(control, may_drive=may_drive, view_only=self._view_only))
 
     async def _listen(self, call: Call) -> None:
         while True:

@@ -24,9 +24,10 @@ _LAYOUTS = {
 # QEMU's keys, xvp and extra mouse buttons. The server would read messages differently with them.
 _UNREAD_EXTENSIONS = {-258, -309, -316}
 _EXTENDED_CLIPBOARD = -1063131698
-_CAPABILITIES = 1 << 24
-# With these capabilities the server neither sends the clipboard nor says that it has changed.
-_DEAF = struct.pack(">B3xiI", _CLIPBOARD, -4, _CAPABILITIES)
+_CAPABILITIES, _NOTIFY = 1 << 24, 1 << 27
+# With these capabilities the server sends the clipboard only when asked, and asking is dropped.
+_DEAF = struct.pack(">B3xiI", _CLIPBOARD, -4, _CAPABILITIES | _NOTIFY)
+_SHIFT_TAP = b"".join(struct.pack(">BBxxI", _KEY, down, 0xFFE1) for down in (1, 0))
 
 
 class Filter:
@@ -36,7 +37,7 @@ class Filter:
         self.drove = False
         """Whether the last `feed` let a key or the pointer through."""
         self._view_only = view_only
-        self._may_drive = False
+        self._may_drive = self._has_typed = False
         self._unread = bytearray()
         self._handshake = [_VERSION, _NO_SECURITY, _SHARED]
         self._keys_down: set[bytes] = set()
@@ -50,7 +51,7 @@ class Filter:
         released = [bytes([_KEY, 0, 0, 0]) + keysym for keysym in self._keys_down]
         if self._buttons_down_at:
             released.append(bytes([_POINTER, 0]) + self._buttons_down_at)
-        self._keys_down, self._buttons_down_at = set(), None
+        self._keys_down, self._buttons_down_at, self._has_typed = set(), None, False
         return b"".join(released)
 
     def feed(self, data: bytes) -> bytes:
@@ -107,6 +108,11 @@ class Filter:
         elif kind == _POINTER:
             self._buttons_down_at = message[2:] if message[1] else None
         self.drove |= kind != _CLIPBOARD
+        if kind == _KEY and not self._has_typed:
+            self._has_typed = True
+            # TigerVNC loses a key such as é if it is its first since another keyboard was used.
+            if int.from_bytes(message[4:]) > 0x7F and message[4:7] != b"\0\0\xff":
+                return _SHIFT_TAP + message
         return message
 
     def _encodings(self, listed: bytes) -> bytes:

@@ -24,19 +24,22 @@ class Rule:
     json: dict | None = None
     query: str = ""
     content: bytes | None = None
+    refusal: int | None = None
+    """What one who is let in gets, where the test's sandbox lacks something."""
 
     def filled_in(self, ids):
         body = self.json and {
             name: value.format(**ids) if isinstance(value, str) else value
             for name, value in self.json.items()
         }
-        return Rule(self.who, body, self.query.format(**ids), self.content)
+        return Rule(self.who, body, self.query.format(**ids), self.content, self.refusal)
 
 
 BOX = "/api/v1/sandboxes/{sandbox_id}"
 TEMPLATE = "/api/v1/templates/{template_id}"
 EMPTY_TAR = bytes(1024)
 OWNER = Rule(Who.OWNER)
+DESKTOP = Rule(Who.OWNER, refusal=409)
 FILE = Rule(Who.OWNER, query="?path=.bashrc")
 
 # In the order that they are tried, so what destroys comes last.
@@ -60,6 +63,8 @@ RULES = {
     "PAGE /s/{sandbox_id}": OWNER,
     "PAGE /s/{sandbox_id}/preview/{port}": OWNER,
     "SOCKET /ws/events": Rule(Who.USER),
+    "SOCKET /ws/sandboxes/{sandbox_id}/desktop": DESKTOP,
+    "SOCKET /ws/sandboxes/{sandbox_id}/desktop/cdp": DESKTOP,
     "SOCKET /ws/sandboxes/{sandbox_id}/watch": OWNER,
     "SOCKET /ws/sandboxes/{sandbox_id}/notebook": Rule(Who.OWNER, query="?path=empty.ipynb"),
     "SOCKET /ws/sandboxes/{sandbox_id}/terminals/{terminal_id}": Rule(
@@ -119,6 +124,13 @@ RULES = {
     f"GET {BOX}/terminals": OWNER,
     f"POST {BOX}/terminals": Rule(Who.OWNER, {"cols": 80, "rows": 24}),
     f"DELETE {BOX}/terminals/{{terminal_id}}": OWNER,
+    f"GET {BOX}/desktop": OWNER,
+    f"GET {BOX}/desktop/screenshot": DESKTOP,
+    f"GET {BOX}/desktop/cursor": DESKTOP,
+    f"GET {BOX}/desktop/windows": DESKTOP,
+    f"POST {BOX}/desktop/action": Rule(Who.OWNER, {"type": "windows"}, refusal=409),
+    f"POST {BOX}/desktop/actions": Rule(Who.OWNER, {"actions": [{"type": "windows"}]}, refusal=409),
+    f"POST {BOX}/desktop/cdp": DESKTOP,
     f"GET {BOX}/network/contacts": OWNER,
     f"DELETE {BOX}/network/contacts": OWNER,
     f"POST {BOX}/network/allow": Rule(Who.OWNER, {"rule": "example.org"}),
@@ -277,7 +289,8 @@ def test_every_rule_holds(server, api, callers):
             assert allowed.socket(path + rule.query, allowed.cookie, "http://other.test") == 403
         elif kind not in ("PAGE", "GET"):
             assert allowed.send(kind, path, rule, allowed.cookie).status_code == 403, route
-        assert 200 <= allowed.status(kind, path, rule) < 300, route
+        status = allowed.status(kind, path, rule)
+        assert status == rule.refusal if rule.refusal else 200 <= status < 300, route
 
 
 def test_a_stranger_neither_sees_nor_wakes_a_sandbox(server, api, sandbox):

@@ -243,6 +243,167 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sandboxes/{sandbox_id}/code": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Run code
+         * @description Variables last between calls, until the sandbox stops. Calls to one context take turns.
+         *
+         *     Code that raises is still a 200, with an output of the type `error`.
+         */
+        post: operations["run_code"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/code/stream": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Run code and stream its outputs
+         * @description Each line has a `type`: `output` or `update_display` (`output`, `display_id`), or
+         *     `clear_output` (`wait`).
+         *
+         *     The last is `result`, which is as for `/code` less the outputs, or `error` (`code`, `detail`).
+         *     If you disconnect, the code runs on until its timeout.
+         */
+        post: operations["stream_code"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/kernels": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List kernels
+         * @description Every kernelspec that is installed in the sandbox.
+         */
+        get: operations["list_kernels"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/notebooks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List the notebooks that have a kernel running */
+        get: operations["list_notebooks"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/code/contexts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List contexts */
+        get: operations["list_contexts"];
+        put?: never;
+        /**
+         * Create a context
+         * @description Needed only to choose a folder or variables. Answers once the kernel is ready.
+         */
+        post: operations["create_context"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/code/contexts/{name}/interrupt": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Interrupt a context
+         * @description Interrupts the code that is running, and keeps the state.
+         */
+        post: operations["interrupt_context"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/code/contexts/{name}/restart": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Restart a context
+         * @description Its variables are lost, and it gets the sandbox's present environment.
+         */
+        post: operations["restart_context"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/code/contexts/{name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete a context */
+        delete: operations["delete_context"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sandboxes/{sandbox_id}/files": {
         parameters: {
             query?: never;
@@ -404,6 +565,143 @@ export interface paths {
          * @description Ends every process in it, background jobs included.
          */
         delete: operations["close_terminal"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read the desktop's state
+         * @description This does not start the desktop. Every other call here does.
+         */
+        get: operations["get_desktop"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop/screenshot": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Take a screenshot
+         * @description Of the whole screen, or of the region `x`, `y`, `width`, `height`, without the pointer.
+         */
+        get: operations["take_screenshot"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop/actions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Do several actions
+         * @description In order, until one fails. Forms, keys and coordinates are all checked before any is done.
+         *
+         *     The problem document of an action that fails has `failed_action`, counted from 0, and
+         *     `actions_done`. While a person has taken over, input gets 409 `desktop_taken_over`.
+         */
+        post: operations["do_actions"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop/action": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Do one action */
+        post: operations["do_action"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop/cursor": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read the pointer's position */
+        get: operations["get_cursor"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop/windows": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List windows
+         * @description From the top of the stack down, on one page.
+         */
+        get: operations["list_windows"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/desktop/cdp": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Get a CDP address
+         * @description Starts the desktop's Chromium. The address ends with the key or session that asked for it.
+         */
+        post: operations["create_cdp_address"];
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -1789,6 +2087,223 @@ export interface components {
              */
             timeout_s?: number;
         };
+        /** CodeResult */
+        CodeResult: {
+            /**
+             * Status
+             * @description `died`: the kernel and its state are gone, and the last output says why. `running`: the code ignored the interrupts that followed its timeout.
+             * @enum {string}
+             */
+            status: "ok" | "error" | "died" | "running";
+            /**
+             * Context
+             * @description Null for a notebook's kernel.
+             */
+            context: string | null;
+            /** Execution Count */
+            execution_count: number | null;
+            /** Timed Out */
+            timed_out: boolean;
+            /**
+             * Truncated
+             * @description Output past the limit was left out.
+             */
+            truncated: boolean;
+            /**
+             * Outputs
+             * @description As in nbformat 4.
+             */
+            outputs: (components["schemas"]["StreamOutput"] | components["schemas"]["DisplayOutput"] | components["schemas"]["ResultOutput"] | components["schemas"]["ErrorOutput"])[];
+        };
+        /** DisplayOutput */
+        DisplayOutput: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            output_type: "display_data";
+            /**
+             * Data
+             * @description By MIME type. Images other than SVG are base64.
+             */
+            data: {
+                [key: string]: unknown;
+            };
+            /** Metadata */
+            metadata: {
+                [key: string]: unknown;
+            };
+        };
+        /** ErrorOutput */
+        ErrorOutput: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            output_type: "error";
+            /** Ename */
+            ename: string;
+            /** Evalue */
+            evalue: string;
+            /**
+             * Traceback
+             * @description With ANSI colours.
+             */
+            traceback: string[];
+        };
+        /** ResultOutput */
+        ResultOutput: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            output_type: "execute_result";
+            /** Data */
+            data: {
+                [key: string]: unknown;
+            };
+            /** Metadata */
+            metadata: {
+                [key: string]: unknown;
+            };
+            /** Execution Count */
+            execution_count: number | null;
+        };
+        /** StreamOutput */
+        StreamOutput: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            output_type: "stream";
+            /**
+             * Name
+             * @enum {string}
+             */
+            name: "stdout" | "stderr";
+            /** Text */
+            text: string;
+        };
+        /** NewCode */
+        NewCode: {
+            /**
+             * Code
+             * @example 6 * 7
+             */
+            code: string;
+            /**
+             * Context
+             * @description Made at its first use. The default is named after the kernel.
+             */
+            context?: string | null;
+            /**
+             * Kernel
+             * @description Of a new context. The default is Python.
+             */
+            kernel?: string | null;
+            /**
+             * Notebook
+             * @description Use this notebook's kernel in place of a context. Its file is not changed.
+             */
+            notebook?: string | null;
+            /**
+             * Timeout S
+             * @description Then the code is interrupted, and the state kept. Waiting in line counts.
+             * @default 300
+             */
+            timeout_s?: number;
+        };
+        /** KernelSpec */
+        KernelSpec: {
+            /** Name */
+            name: string;
+            /** Display Name */
+            display_name: string;
+            /** Language */
+            language: string;
+        };
+        /** Page[KernelSpec] */
+        Page_KernelSpec_: {
+            /** Items */
+            items: components["schemas"]["KernelSpec"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** NotebookKernel */
+        NotebookKernel: {
+            /** Path */
+            path: string;
+            /** Kernel */
+            kernel: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "off" | "starting" | "idle" | "busy" | "dead";
+        };
+        /** Page[NotebookKernel] */
+        Page_NotebookKernel_: {
+            /** Items */
+            items: components["schemas"]["NotebookKernel"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** CodeContext */
+        CodeContext: {
+            /** Name */
+            name: string;
+            /** Kernel */
+            kernel: string;
+            /** Language */
+            language: string;
+            /** Cwd */
+            cwd: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "off" | "starting" | "idle" | "busy" | "dead";
+            /**
+             * Problem
+             * @description Why it is dead. The next run starts it afresh.
+             */
+            problem: string | null;
+        };
+        /** Page[CodeContext] */
+        Page_CodeContext_: {
+            /** Items */
+            items: components["schemas"]["CodeContext"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** NewContext */
+        NewContext: {
+            /** Name */
+            name: string;
+            /** Kernel */
+            kernel?: string | null;
+            /**
+             * Cwd
+             * @description The default is `/home/user`.
+             */
+            cwd?: string | null;
+            /**
+             * Env
+             * @description Added to the sandbox's own variables.
+             */
+            env?: {
+                [key: string]: string;
+            } | null;
+        };
         /** FileStatus */
         FileStatus: {
             /** Name */
@@ -2019,6 +2534,449 @@ export interface components {
              * @description Null on the last page.
              */
             next_cursor: string | null;
+        };
+        /** DesktopStatus */
+        DesktopStatus: {
+            /**
+             * Installed
+             * @description Whether the sandbox has what a desktop needs.
+             */
+            installed: boolean;
+            /** Running */
+            running: boolean;
+            /** Width */
+            width: number | null;
+            /** Height */
+            height: number | null;
+            /**
+             * Taken Over
+             * @description Whether a person holds the mouse and the keyboard.
+             */
+            taken_over: boolean;
+        };
+        /** ActionResult */
+        ActionResult: {
+            /**
+             * X
+             * @description With `y`, from `cursor_position`.
+             */
+            x: number | null;
+            /** Y */
+            y: number | null;
+            /**
+             * Windows
+             * @description Top first.
+             */
+            windows: components["schemas"]["DesktopWindow"][] | null;
+            /**
+             * Pid
+             * @description From `launch`.
+             */
+            pid: number | null;
+            /** @description From `launch` and `open_url`. */
+            window: components["schemas"]["DesktopWindow"] | null;
+            /**
+             * Loaded
+             * @description From `open_url`. False if the wait ran out.
+             */
+            loaded: boolean | null;
+            /**
+             * Width
+             * @description With `height`, from `screenshot`.
+             */
+            width: number | null;
+            /** Height */
+            height: number | null;
+            /** Type */
+            type: string;
+            /**
+             * Png
+             * @description From `screenshot`, in Base64.
+             */
+            png: string | null;
+        };
+        /** ActionResults */
+        ActionResults: {
+            /** Results */
+            results: components["schemas"]["ActionResult"][];
+        };
+        /** DesktopWindow */
+        DesktopWindow: {
+            /** Id */
+            id: number;
+            /** Title */
+            title: string;
+            /**
+             * App
+             * @description Its X class, such as `Chromium`.
+             */
+            app: string;
+            /**
+             * X
+             * @description With `y`, the corner of its content, inside the frame.
+             */
+            x: number;
+            /** Y */
+            y: number;
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+            /** Focused */
+            focused: boolean;
+            /** Minimized */
+            minimized: boolean;
+        };
+        /** ActionBatch */
+        ActionBatch: {
+            /**
+             * Actions
+             * @example [
+             *       {
+             *         "type": "click",
+             *         "x": 640,
+             *         "y": 400
+             *       },
+             *       {
+             *         "text": "hello",
+             *         "type": "type"
+             *       }
+             *     ]
+             */
+            actions: (components["schemas"]["MoveAction"] | components["schemas"]["ClickAction"] | components["schemas"]["DoubleClickAction"] | components["schemas"]["ButtonAction"] | components["schemas"]["DragAction"] | components["schemas"]["ScrollAction"] | components["schemas"]["TypeAction"] | components["schemas"]["KeyAction"] | components["schemas"]["WaitAction"] | components["schemas"]["QueryAction"] | components["schemas"]["FocusWindowAction"] | components["schemas"]["LaunchAction"] | components["schemas"]["OpenUrlAction"] | components["schemas"]["ResizeAction"] | components["schemas"]["ScreenshotAction"])[];
+            /**
+             * Wait For Control S
+             * @description If a person has taken over, how long to wait for them.
+             * @default 0
+             */
+            wait_for_control_s?: number;
+        };
+        /** ButtonAction */
+        ButtonAction: {
+            /**
+             * X
+             * @description Without `x` and `y`, where the pointer is.
+             */
+            x?: number | null;
+            /** Y */
+            y?: number | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "mouse_down" | "mouse_up";
+            /**
+             * Button
+             * @default left
+             * @enum {string}
+             */
+            button?: "left" | "middle" | "right" | "back" | "forward";
+        };
+        /** ClickAction */
+        ClickAction: {
+            /**
+             * X
+             * @description Without `x` and `y`, where the pointer is.
+             */
+            x?: number | null;
+            /** Y */
+            y?: number | null;
+            /**
+             * Hold
+             * @description Keys to hold meanwhile, such as `ctrl+shift`.
+             */
+            hold?: string | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "click";
+            /**
+             * Button
+             * @default left
+             * @enum {string}
+             */
+            button?: "left" | "middle" | "right" | "back" | "forward";
+            /**
+             * Count
+             * @default 1
+             */
+            count?: number;
+        };
+        /** DoubleClickAction */
+        DoubleClickAction: {
+            /**
+             * X
+             * @description Without `x` and `y`, where the pointer is.
+             */
+            x?: number | null;
+            /** Y */
+            y?: number | null;
+            /**
+             * Hold
+             * @description Keys to hold meanwhile, such as `ctrl+shift`.
+             */
+            hold?: string | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "double_click";
+            /**
+             * Button
+             * @default left
+             * @enum {string}
+             */
+            button?: "left" | "middle" | "right" | "back" | "forward";
+        };
+        /** DragAction */
+        DragAction: {
+            /**
+             * X
+             * @description Without `x` and `y`, where the pointer is.
+             */
+            x?: number | null;
+            /** Y */
+            y?: number | null;
+            /**
+             * Hold
+             * @description Keys to hold meanwhile, such as `ctrl+shift`.
+             */
+            hold?: string | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "drag";
+            /**
+             * To X
+             * @description In pixels, from the screen's top left corner.
+             */
+            to_x: number;
+            /**
+             * To Y
+             * @description In pixels, from the screen's top left corner.
+             */
+            to_y: number;
+            /**
+             * Button
+             * @default left
+             * @enum {string}
+             */
+            button?: "left" | "middle" | "right" | "back" | "forward";
+        };
+        /** FocusWindowAction */
+        FocusWindowAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "focus_window";
+            /** Id */
+            id: number;
+        };
+        /** KeyAction */
+        KeyAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "key";
+            /**
+             * Key
+             * @example ctrl+l
+             */
+            key: string;
+            /**
+             * Count
+             * @default 1
+             */
+            count?: number;
+        };
+        /** LaunchAction */
+        LaunchAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "launch";
+            /** Command */
+            command: string;
+            /**
+             * Wait S
+             * @description The most to wait for its window.
+             * @default 15
+             */
+            wait_s?: number;
+        };
+        /** MoveAction */
+        MoveAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "move";
+            /**
+             * X
+             * @description In pixels, from the screen's top left corner.
+             */
+            x: number;
+            /**
+             * Y
+             * @description In pixels, from the screen's top left corner.
+             */
+            y: number;
+        };
+        /** OpenUrlAction */
+        OpenUrlAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "open_url";
+            /** Url */
+            url: string;
+            /**
+             * Wait S
+             * @description The most to wait for it to load.
+             * @default 30
+             */
+            wait_s?: number;
+        };
+        /** QueryAction */
+        QueryAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "cursor_position" | "windows";
+        };
+        /** Region */
+        Region: {
+            /**
+             * X
+             * @description In pixels, from the screen's top left corner.
+             */
+            x: number;
+            /**
+             * Y
+             * @description In pixels, from the screen's top left corner.
+             */
+            y: number;
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+        };
+        /** ResizeAction */
+        ResizeAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "resize";
+            /** Width */
+            width: number;
+            /** Height */
+            height: number;
+        };
+        /** ScreenshotAction */
+        ScreenshotAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "screenshot";
+            region?: components["schemas"]["Region"] | null;
+            /**
+             * Scale
+             * @description 0.5 halves the width and the height.
+             * @default 1
+             */
+            scale?: number;
+        };
+        /** ScrollAction */
+        ScrollAction: {
+            /**
+             * X
+             * @description Without `x` and `y`, where the pointer is.
+             */
+            x?: number | null;
+            /** Y */
+            y?: number | null;
+            /**
+             * Hold
+             * @description Keys to hold meanwhile, such as `ctrl+shift`.
+             */
+            hold?: string | null;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "scroll";
+            /**
+             * Dx
+             * @description Notches of the wheel to the right. Negative is left.
+             * @default 0
+             */
+            dx?: number;
+            /**
+             * Dy
+             * @description Notches of the wheel down. Negative is up.
+             * @default 0
+             */
+            dy?: number;
+        };
+        /** TypeAction */
+        TypeAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "type";
+            /** Text */
+            text: string;
+        };
+        /** WaitAction */
+        WaitAction: {
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            type: "wait";
+            /** Seconds */
+            seconds: number;
+        };
+        /** Cursor */
+        Cursor: {
+            /** X */
+            x: number | null;
+            /** Y */
+            y: number | null;
+        };
+        /** Page[DesktopWindow] */
+        Page_DesktopWindow_: {
+            /** Items */
+            items: components["schemas"]["DesktopWindow"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** DevToolsAddress */
+        DevToolsAddress: {
+            /**
+             * Url
+             * @description For `connect_over_cdp`. It holds a token, so keep it secret.
+             */
+            url: string;
+            /**
+             * Expires At
+             * Format: date-time
+             * @description The last moment to connect. Connections outlast it.
+             */
+            expires_at: string;
         };
         /** Checkpoint */
         Checkpoint: {
@@ -3671,6 +4629,304 @@ export interface operations {
             };
         };
     };
+    run_code: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewCode"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CodeResult"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    stream_code: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewCode"];
+            };
+        };
+        responses: {
+            /** @description One JSON event a line. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-ndjson": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_kernels: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_KernelSpec_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_notebooks: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_NotebookKernel_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_contexts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_CodeContext_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_context: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewContext"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CodeContext"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    interrupt_context: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CodeContext"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    restart_context: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["CodeContext"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_context: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     read_file: {
         parameters: {
             query: {
@@ -4137,6 +5393,243 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_desktop: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DesktopStatus"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    take_screenshot: {
+        parameters: {
+            query?: {
+                x?: number | null;
+                y?: number | null;
+                width?: number | null;
+                height?: number | null;
+                scale?: number;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description A PNG. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "image/png": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    do_actions: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ActionBatch"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActionResults"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    do_action: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MoveAction"] | components["schemas"]["ClickAction"] | components["schemas"]["DoubleClickAction"] | components["schemas"]["ButtonAction"] | components["schemas"]["DragAction"] | components["schemas"]["ScrollAction"] | components["schemas"]["TypeAction"] | components["schemas"]["KeyAction"] | components["schemas"]["WaitAction"] | components["schemas"]["QueryAction"] | components["schemas"]["FocusWindowAction"] | components["schemas"]["LaunchAction"] | components["schemas"]["OpenUrlAction"] | components["schemas"]["ResizeAction"] | components["schemas"]["ScreenshotAction"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ActionResult"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_cursor: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Cursor"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_windows: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_DesktopWindow_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_cdp_address: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["DevToolsAddress"];
+                };
             };
             /** @description An error. */
             default: {

@@ -7,7 +7,6 @@ import {
   MonitorOff,
   Moon,
   Scaling,
-  X,
 } from "lucide-react";
 import { Fragment, useEffect, useRef, useState } from "react";
 import { Button, IconButton } from "../ui/Button";
@@ -104,7 +103,6 @@ function Connected({ viewer }: { viewer: Viewer }) {
             disabled={!document.fullscreenEnabled}
             onClick={() => attempt("Could not go full screen", toggleFullScreen)}
           />
-          <IconButton small icon={X} label="Close the desktop" onClick={close} />
         </div>
       </div>
       <div className="panel-body" role="tabpanel" aria-label="Desktop">

@@ -21,7 +21,7 @@
   <property name="plugins" type="empty">
     <property name="plugin-1" type="string" value="applicationsmenu"/>
     <property name="plugin-2" type="string" value="launcher">
-      <property name="items" type="array"><value type="string" value="xfce4-terminal.desktop"/></property>
+      <property name="items" type="array"><value type="string" value="xfce4-terminal-emulator.desktop"/></property>
     </property>
     <property name="plugin-3" type="string" value="launcher">
       <property name="items" type="array"><value type="string" value="xfce4-file-manager.desktop"/></property>

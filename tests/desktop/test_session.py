@@ -1,0 +1,41 @@
+"""The desktop's life: its first program, a fork, a log-out, and a template saved from it."""
+
+from tests.desktop.support import FORM, Desk
+from tests.support import rest
+from tests.support.server import eventually
+
+
+def test_a_fork_starts_its_own_desktop_for_its_first_program(desk):
+    desk.act({"type": "open_url", "url": "about:blank"})
+    (sandbox,) = rest.fork(desk.api, desk.sandbox)
+    fork = Desk(desk.server, desk.account, desk.api, sandbox)
+    assert desk.sandbox["id"] in fork.sh("readlink .config/chromium/SingletonLock")
+    assert fork.get().json()["running"] is False
+
+    fork.sh("python hello.py &>/dev/null & chromium 'data:text/html,<title>Forked' &>/dev/null &")
+
+    eventually(lambda: fork.get().json()["running"])
+    eventually(lambda: fork.window("Hello") and fork.window("Forked"), 60)
+    # Nothing that another program's X server or VNC server would want.
+    assert fork.sh("ss -Hltn '( sport = 5900 or sport = 5901 or sport = 6080 )'") == ""
+
+    def logs_out():
+        """XFCE refuses while it is still starting. The call after a log-out starts it again."""
+        fork.sh("xfce4-session-logout --logout --fast; sleep 0.5")
+        return fork.get("/windows").json().get("items") == []
+
+    eventually(logs_out)
+    desk.api.delete(fork.path)
+
+
+def test_publishing_leaves_out_the_browsers_profile_and_cache(desk):
+    desk.serve_form()
+    desk.act({"type": "open_url", "url": FORM})
+
+    left_out = desk.api.post(f"{desk.path}/publish-preview").json()["items"]
+
+    paths = {item["path"].removeprefix("/home/user/") for item in left_out}
+    assert paths >= {".config/chromium", ".cache/chromium"}
+    assert eventually(lambda: desk.sh("find ~ /tmp -name Cookies")).startswith(
+        "/home/user/.config/chromium/"
+    )
