@@ -10,7 +10,7 @@ const LINES_SAMPLED = 200;
 
 /** Finds the language by the file's name, or else by its `#!` line. */
 export function languageFor(name: string, text: Text): LanguageDescription | null {
-  const byName = LanguageDescription.matchFilename(languages, name);
+  const byName = LanguageDescription.matchFilename(languages, name.replace(/\.ipynb$/i, ".json"));
   const alias = SHELL_DOT_FILES.test(name) ? "bash" : INTERPRETER.exec(text.line(1).text)?.[1];
   return byName ?? (alias ? LanguageDescription.matchLanguageName(languages, alias) : null);
 }

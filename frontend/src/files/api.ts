@@ -9,7 +9,7 @@ export type Precondition = "absent" | { etag?: string };
 const TRANSFER_TIMEOUT_MS = 45_000;
 
 /** For the refusals whose own advice is about API parameters. */
-const WORDINGS: Record<string, string> = {
+export const WORDINGS: Record<string, string> = {
   permission_denied: "Permission denied. In a terminal, chmod or sudo chown can fix that.",
   file_exists: "That name is taken. Choose another.",
 };

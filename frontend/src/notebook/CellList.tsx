@@ -85,7 +85,7 @@ export function CellList({ notebook, place, status }: NotebookProps & { status: 
           selected={end - first > 1 && index >= first && index < end}
           activity={activityOf(cell.id)}
           input={status.input?.cell === cell.id ? status.input : null}
-          language={status.kernel.language}
+          language={status.kernel.language || "python"}
           numbered={lineNumbers}
           drawn={index < drawn}
           dropBefore={gap === index}

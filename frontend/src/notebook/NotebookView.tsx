@@ -1,4 +1,5 @@
 import { FileBraces, FileX, Lock, type LucideIcon, TriangleAlert, Weight } from "lucide-react";
+import { WORDINGS } from "../files/api";
 import { baseName } from "../files/paths";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
@@ -75,7 +76,7 @@ function Unopened({ notebook, place }: NotebookProps) {
   );
   return (
     <EmptyState icon={icon} title={title} actions={actions}>
-      {obstacle.detail}
+      {WORDINGS[obstacle.code] ?? obstacle.detail}
     </EmptyState>
   );
 }

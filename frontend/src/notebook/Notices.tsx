@@ -1,4 +1,5 @@
 import { CircleAlert, FileX, Info, ZapOff } from "lucide-react";
+import { WORDINGS } from "../files/api";
 import { Button } from "../ui/Button";
 import { attempt } from "../ui/toasts";
 import { Notice } from "../workbench/Notice";
@@ -42,7 +43,7 @@ export function Notices({ notebook, place, status }: NotebookProps & { status: S
       );
     }
     if (problem.code === "broken_notebook") {
-      const title = "The file changed, and is no longer a valid notebook";
+      const title = "The file changed on disk";
       return (
         <Notice icon={CircleAlert} tone="warning" title={title} detail={problem.detail}>
           {choice("Replace it with these cells", save(true))}
@@ -51,7 +52,12 @@ export function Notices({ notebook, place, status }: NotebookProps & { status: S
       );
     }
     return (
-      <Notice icon={CircleAlert} tone="error" title="Could not save" detail={problem.detail}>
+      <Notice
+        icon={CircleAlert}
+        tone="error"
+        title="Could not save"
+        detail={WORDINGS[problem.code] ?? problem.detail}
+      >
         {choice("Retry", save(false))}
       </Notice>
     );
@@ -61,7 +67,12 @@ export function Notices({ notebook, place, status }: NotebookProps & { status: S
     <>
       {saving()}
       {connected && kernel.state === "dead" && (
-        <Notice icon={ZapOff} tone="error" title="No kernel" detail={kernel.problem ?? undefined}>
+        <Notice
+          icon={ZapOff}
+          tone="error"
+          title="The kernel is not running"
+          detail={kernel.problem ?? undefined}
+        >
           {choice("Restart", () => restart(notebook))}
         </Notice>
       )}

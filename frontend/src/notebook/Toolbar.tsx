@@ -127,7 +127,7 @@ function KernelPicker({ notebook, status: { kernel } }: { notebook: Notebook; st
 
   return (
     <Picker notebook={notebook} label="Kernel" items={items} disabled={!reachable(notebook)}>
-      <span className="truncate">{kernel.display_name || kernel.name}</span>
+      <span className="truncate">{kernel.display_name || kernel.name || "Kernel"}</span>
       <span className="kernel-state" data-state={connected ? kernel.state : "off"}>
         {connected ? STATES[kernel.state] : away}
       </span>

@@ -13,7 +13,7 @@ export function imageAttachments(notebook: Notebook, cell: Cell): Extension {
   function take(transfer: DataTransfer | null, view: EditorView, at?: number | null): boolean {
     const images = [...(transfer?.files ?? [])].filter(({ type }) => type.startsWith("image/"));
     // An office program offers a picture of the text that was copied, along with the text.
-    if (images.length === 0 || view.state.readOnly || transfer?.types.includes("text/rtf")) {
+    if (images.length === 0 || transfer?.types.includes("text/rtf")) {
       return false;
     }
     if (at != null) view.dispatch({ selection: { anchor: at } });

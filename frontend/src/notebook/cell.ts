@@ -28,7 +28,7 @@ export class Cell extends Store<CellState> {
   /** Made when the cell first comes near the screen. It holds the cursor and the undo history. */
   editor: CellEditor | null = null;
 
-  constructor(whole: WholeCell) {
+  constructor(whole: WholeCell, stored = whole.source) {
     const jupyter = whole.metadata?.jupyter as Bundle | undefined;
     super({
       ...fieldsOf(whole),
@@ -38,14 +38,14 @@ export class Cell extends Store<CellState> {
       scrolled: whole.metadata?.scrolled !== false,
     });
     this.id = whole.id;
-    this.source = new Source(whole.source, (changes) => {
+    this.source = new Source(whole.source, stored, (changes) => {
       this.editor?.applyMerge(changes);
       this.update({ text: this.source.text });
     });
   }
 
   static create(type: CellType, source = ""): Cell {
-    return new Cell({ id: newCellId(), cell_type: type, source });
+    return new Cell({ id: newCellId(), cell_type: type, source }, "");
   }
 
   replace(whole: WholeCell): void {

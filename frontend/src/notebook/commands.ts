@@ -65,11 +65,9 @@ export const COMMANDS = {
   },
   run: {
     label: "Run",
-    icon: Play,
     keys: ["Mod+Enter", "Ctrl+Enter"],
     whileEditing: true,
     run: (notebook) => kernel.runSelected(notebook, "stay"),
-    enabled: reachable,
   },
   runAndInsert: {
     label: "Run and add a cell",

@@ -19,7 +19,7 @@ export function draftOf(cell: Cell, cells: Cell[]): CellDraft {
 export function recover(notebook: Notebook, draft: CellDraft): Cell {
   const { cells } = notebook.state;
   const inPlace = cells[draft.index];
-  const known = [draft.base || null, draft.unanswered, draft.text];
+  const known = [draft.base || null, ...draft.doubtful, draft.text];
   // The cells of a file without ids get new ones each time that it is opened.
   const cell =
     cells.find(({ id }) => id === draft.id) ??

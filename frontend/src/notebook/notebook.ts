@@ -156,9 +156,12 @@ export class Notebook extends Store<NotebookState> {
     this.keepDraft();
     const { session } = this.services;
     if (this.saveStatus === "saved" || this.state.obstacle || !session.live) return;
-    for (const cell of this.state.cells) if (cell.source.dirty) this.edited(cell);
+    this.#sendEdits();
     const saved = new Promise<void>((resolve) => {
-      const send = () => this.request({ type: "save", overwrite: false }).then(done, done);
+      const send = () =>
+        this.request({ type: "save", overwrite: false })
+          .then(() => this.#noteStored())
+          .then(done, done);
       const timer = window.setTimeout(done, SAVE_PATIENCE_MS);
       const stopWaiting = session.onLiveChange(done);
       function done() {
@@ -216,6 +219,8 @@ export class Notebook extends Store<NotebookState> {
       path: () => this.state.path,
       onNews: (news) => this.#receive(news),
       onLost: () => {
+        const { connected, status, cells } = this.state;
+        if (connected && !status?.saved) for (const { source } of cells) source.doubt();
         this.outbox.setOpen(false);
         this.update({ connected: false });
         this.#keepDraftSoon();
@@ -258,7 +263,8 @@ export class Notebook extends Store<NotebookState> {
     for (const whole of wholes) {
       const known = this.#cells.get(whole.id);
       if (known) known.replace(whole);
-      else this.#cells.set(whole.id, new Cell(whole));
+      // One that comes later, such as the half of a split, is not in the file yet.
+      else this.#cells.set(whole.id, new Cell(whole, this.state.connected ? "" : whole.source));
     }
     const before = this.state.cells;
     const { active, editing } = this.selection.state;
@@ -281,8 +287,18 @@ export class Notebook extends Store<NotebookState> {
     const fresh = !connected || status.kernel.state === "starting";
     this.#unwatch();
     this.update({ status, connected: true, obstacle: null, runs: runs + Number(fresh) });
+    if (status.saved) this.#noteStored();
+    if (!connected) this.#sendEdits();
     this.outbox.setOpen(true);
-    if (!last) this.#refresh();
+    if (!connected) this.#refresh();
+  }
+
+  #sendEdits(): void {
+    for (const cell of this.state.cells) if (cell.source.dirty) this.edited(cell);
+  }
+
+  #noteStored(): void {
+    for (const id of this.#order) this.#cells.get(id)?.source.noteStored();
   }
 
   #expectedOrder(): string[] {

@@ -7,8 +7,8 @@ import { distance, mergeChanges } from "./merge";
 export interface Unsent {
   text: string;
   base: string;
-  /** An edit that got no reply, and so may or may not have been made. */
-  unanswered?: string;
+  /** Later texts, oldest first, that it may or may not have: the link broke before that was known. */
+  doubtful: string[];
 }
 
 /** A cell's text, kept in step with the sandbox's copy while both change. */
@@ -16,13 +16,16 @@ export class Source {
   text: string;
   /** The last text that both sides had. */
   #base: string;
-  #unanswered: string | undefined;
+  #doubtful: string[] = [];
+  /** The last text known to be in the file. */
+  #stored: string;
   #sending = false;
   /** What came while an edit was in flight. Only the reply tells whether it includes that edit. */
   #heldBack: string | undefined;
   readonly #onMerge: (changes: ChangeSet) => void;
 
-  constructor(text: string, onMerge: (changes: ChangeSet) => void) {
+  constructor(text: string, stored: string, onMerge: (changes: ChangeSet) => void) {
+    this.#stored = stored;
     this.text = this.#base = text;
     this.#onMerge = onMerge;
   }
@@ -32,11 +35,11 @@ export class Source {
   }
 
   get dirty(): boolean {
-    return this.text !== this.#base || this.#sending || this.#unanswered !== undefined;
+    return this.text !== this.#base || this.#sending || this.#doubtful.length > 0;
   }
 
   get unsent(): Unsent {
-    return { text: this.text, base: this.#base, unanswered: this.#unanswered };
+    return { text: this.text, base: this.#base, doubtful: this.#doubtful };
   }
 
   /** Takes in the sandbox's text, and keeps what was typed here. */
@@ -47,8 +50,19 @@ export class Source {
     }
     const changes = mergeChanges(ancestorOf(theirs, this.unsent), this.text, theirs);
     this.#base = theirs;
-    this.#unanswered = undefined;
+    this.#doubtful = [];
     this.#apply(changes);
+  }
+
+  noteStored(): void {
+    this.#stored = this.#base;
+  }
+
+  /** For a link that broke with the file behind. If the sandbox stopped, it is back at the file. */
+  doubt(): void {
+    if (this.#stored === this.#base) return;
+    this.#doubtful = [this.#base, ...this.#doubtful];
+    this.#base = this.#stored;
   }
 
   /** Takes in what was typed in an earlier life of this cell. */
@@ -61,14 +75,14 @@ export class Source {
     while (this.text !== this.#base) {
       const sent = this.text;
       this.#sending = true;
-      this.#unanswered = sent;
+      this.#doubtful = [sent];
       try {
         await edit(this.#base, sent);
         this.#base = sent;
-        this.#unanswered = undefined;
+        this.#doubtful = [];
         return;
       } catch (error) {
-        if (!hasCode(error, LOST)) this.#unanswered = undefined;
+        if (!hasCode(error, LOST)) this.#doubtful = [];
         if (!hasCode(error, "stale_cell") || this.#heldBack === undefined) throw error;
       } finally {
         const theirs = this.#heldBack;
@@ -86,8 +100,8 @@ export class Source {
   }
 }
 
-/** Merging from the wrong side of an unanswered edit would type it twice, or take it back. */
-function ancestorOf(theirs: string, { base, unanswered }: Unsent): string {
-  const landed = unanswered !== undefined && distance(unanswered, theirs) < distance(base, theirs);
-  return landed ? unanswered : base;
+/** Merging from the wrong side of a doubtful edit would type it twice, or take it back. */
+function ancestorOf(theirs: string, { base, doubtful }: Unsent): string {
+  const isCloser = (one: string, other: string) => distance(one, theirs) < distance(other, theirs);
+  return doubtful.reduce((closest, text) => (isCloser(text, closest) ? text : closest), base);
 }

@@ -194,7 +194,11 @@ export function makeHeading(notebook: Notebook, level: number): void {
   setType(notebook, "markdown");
   for (const cell of notebook.selection.cells) {
     const { text } = cell.source;
-    cell.source.recover({ base: text, text: text.replace(/^(#+ *)?/, `${"#".repeat(level)} `) });
+    cell.source.recover({
+      base: text,
+      doubtful: [],
+      text: text.replace(/^(#+ *)?/, `${"#".repeat(level)} `),
+    });
     notebook.edited(cell);
   }
 }

@@ -105,3 +105,19 @@ def test_work_outlasts_a_closed_tab_a_lost_link_and_a_pause(notebook):
     again.type(", os.name")
     again.press("Control+Enter")
     expect(again.output(2)).to_have_text("('new', 'posix')")
+
+
+def test_edits_that_the_sandbox_took_but_could_not_save_outlast_its_stop(notebook):
+    notebook.create("one")
+    notebook.shell("chmod 444 work.ipynb && chmod 555 .")
+    notebook.press("Enter", "End")
+    notebook.type(" more")
+    notebook.press("Escape", "b", "Enter")
+    notebook.type("two")
+    expect(notebook.editor.get_by_role("alert")).to_contain_text("Permission denied")
+
+    notebook.act("stop")
+    notebook.act("start")
+    notebook.shell("chmod 755 . && chmod 644 work.ipynb")
+    notebook.expect_stored("one more", "two")
+    notebook.expect_status("Saved")

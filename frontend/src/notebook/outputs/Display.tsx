@@ -8,6 +8,7 @@ import { Frame } from "./Frame";
 import { JsonTree } from "./JsonTree";
 
 const WIDGET = "application/vnd.jupyter.widget-view+json";
+const JSON_TYPE = "application/json";
 const TABLE_TAGS = /^(div|style|table|thead|tbody|tr|th|td|p|small)$/;
 
 interface DisplayProps {
@@ -39,11 +40,13 @@ export function Display({ data, metadata, host }: DisplayProps) {
   }
   const script = textIn(data, "application/javascript") ?? textIn(data, "text/javascript");
   if (script !== undefined) return <Frame script={script} />;
-  if ("application/json" in data) {
-    const expanded = (metadata["application/json"] as Bundle | undefined)?.expanded === true;
+  const isJson = (type: string) => type === JSON_TYPE || (!text && type.endsWith("+json"));
+  const json = Object.keys(data).find(isJson);
+  if (json) {
+    const expanded = (metadata[json] as Bundle | undefined)?.expanded === true;
     return (
       <div className="output-json">
-        <JsonTree value={data["application/json"]} depth={expanded ? 8 : 1} />
+        <JsonTree value={data[json]} depth={expanded ? 8 : 1} />
       </div>
     );
   }
