@@ -18,7 +18,7 @@ case " $* " in
       "" | "$(uname -n)"-*) ;;
       *) rm -f "$profile"/Singleton* ;;
     esac
-    if [ "$DISPLAY" = :1 ] && [ "$(id -u)" != 0 ]; then
+    if [ "${DISPLAY%.0}" = :1 ] && [ "$(id -u)" != 0 ]; then
       CHROMIUM_FLAGS="$CHROMIUM_FLAGS --remote-debugging-port=$devtools_port --start-maximized"
     fi
     ;;

@@ -81,7 +81,8 @@ async def fit_to_viewer(width: int, height: int) -> None:
     global _agents_size
     async with x11.connect() as x:
         _agents_size = _agents_size or await x.size()
-        await resize(x, width, height)
+        if await x.size() != (width, height):
+            await _set_size(x, width, height)
 
 
 async def restore_for_agent() -> None:
@@ -91,13 +92,17 @@ async def restore_for_agent() -> None:
     if size:
         async with x11.connect() as x:
             await resize(x, *size)
-        await asyncio.sleep(_REDRAW_S)
 
 
 async def resize(x: x11.Connection, width: int, height: int) -> None:
+    """Gives the windows a moment to follow."""
+    if await x.size() != (width, height):
+        await _set_size(x, width, height)
+        await asyncio.sleep(_REDRAW_S)
+
+
+async def _set_size(x: x11.Connection, width: int, height: int) -> None:
     """As a VNC client, because then the server makes up the RandR mode itself."""
-    if await x.size() == (width, height):
-        return
     try:
         async with asyncio.timeout(10):
             reader, writer = await asyncio.open_unix_connection(VNC_SOCKET)

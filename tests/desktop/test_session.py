@@ -25,6 +25,13 @@ def test_a_fork_starts_its_own_desktop_for_its_first_program(desk):
         return fork.get("/windows").json().get("items") == []
 
     eventually(logs_out)
+
+    # The panel's Chromium is the one that the API reaches.
+    fork.act({"type": "click", "x": 183, "y": 15})
+    from_panel = eventually(lambda: fork.window("Chromium"), 60)
+    assert (
+        fork.act({"type": "open_url", "url": "about:blank"})[0]["window"]["id"] == from_panel["id"]
+    )
     desk.api.delete(fork.path)
 
 

@@ -5,8 +5,8 @@ import type { Viewer } from "./viewer";
 
 /** Who has the mouse and the keyboard. It is in the bar, so that the screen does not move. */
 export function ControlNotice({ viewer }: { viewer: Viewer }) {
-  const { control, rebuffed } = useStore(viewer);
-  if (!control) return null;
+  const { shown, control, rebuffed } = useStore(viewer);
+  if (!shown || !control) return null;
   const { agent, holder, view_only: viewOnly } = control;
   if (!viewOnly && !holder && agent === "none") return null;
   const mine = holder === "you";

@@ -9,6 +9,11 @@ const COMMAND = [0xffe9, 0xffeb];
 /** The X server ignores more. */
 const MOST_BYTES = 1_000_000;
 
+/** On a layout with no Latin letters, shortcuts go by the key's place. */
+function letterOf({ key, code }: KeyboardEvent): string {
+  return (/^[ -~]+$/.test(key) ? key : code.replace("Key", "")).toLowerCase();
+}
+
 /** Joins the desktop's clipboard to the browser's, with no permission prompt. */
 export class Clipboard extends Store<{ text: string }> {
   readonly #element: HTMLElement;
@@ -16,6 +21,8 @@ export class Clipboard extends Store<{ text: string }> {
   readonly #lifetime = new AbortController();
   /** What the browser's clipboard was last known to hold. */
   #local: string | null = null;
+  /** Whether the desktop has newer text, which did not reach the browser's clipboard. */
+  #isAhead = false;
   /** The paste key that waits for the browser's text. */
   #waiting: KeyboardEvent | null = null;
 
@@ -36,17 +43,30 @@ export class Clipboard extends Store<{ text: string }> {
       return false;
     }
     this.#driven()?.clipboardPasteFrom(text);
+    this.#local = null;
+    this.#isAhead = true;
     this.update({ text });
     return true;
+  }
+
+  /** Call when the desktop's clipboard may have changed unheard. */
+  forget(): void {
+    this.#local = null;
+    this.#isAhead = false;
   }
 
   received(text: string): void {
     this.update({ text });
     // A program in the sandbox must not replace what the user copies elsewhere.
-    if (!this.#element.contains(document.activeElement)) return;
+    if (!this.#element.contains(document.activeElement)) {
+      this.forget();
+      return;
+    }
+    this.#isAhead = true;
     navigator.clipboard?.writeText(text).then(
       () => {
         this.#local = text;
+        this.#isAhead = false;
       },
       () => {}, // The Clipboard dialog has it.
     );
@@ -61,12 +81,12 @@ export class Clipboard extends Store<{ text: string }> {
     if (event.key === "F6") {
       event.stopPropagation();
       handlePageKey(event, () => {});
-    } else if (isChord && event.code === "KeyV") {
+    } else if (isChord && letterOf(event) === "v") {
       // noVNC would cancel the key, and with it the paste event that holds the text.
       event.stopPropagation();
       this.#waiting = event;
       setTimeout(() => this.#pressWaiting());
-    } else if (isChord && IS_MAC && /^Key[ACXZ]$/.test(event.code)) {
+    } else if (isChord && IS_MAC && /^[acxz]$/.test(letterOf(event))) {
       event.stopPropagation();
       event.preventDefault();
       this.#press(event);
@@ -79,10 +99,9 @@ export class Clipboard extends Store<{ text: string }> {
     event.stopPropagation();
     const text = event.clipboardData?.getData("text/plain");
     // If it has not changed, whatever was copied on the desktop since is newer.
-    if (text && text !== this.#local) {
-      if (this.send(text)) this.#local = text;
-      else this.#waiting = null;
-    }
+    const isNewer = text !== this.#local && !(this.#isAhead && this.#local === null);
+    if (text && isNewer && !this.send(text)) this.#waiting = null;
+    else this.#local = text ?? null;
     this.#pressWaiting();
   }
 
@@ -92,14 +111,14 @@ export class Clipboard extends Store<{ text: string }> {
   }
 
   /** noVNC has already sent the modifiers. On a Mac, Command stands for Control. */
-  #press({ code, shiftKey }: KeyboardEvent): void {
+  #press(event: KeyboardEvent): void {
     const rfb = this.#driven();
-    const letter = shiftKey ? code.slice(3) : code.slice(3).toLowerCase();
+    const letter = event.shiftKey ? letterOf(event).toUpperCase() : letterOf(event);
     if (IS_MAC) {
       for (const keysym of COMMAND) rfb?.sendKey(keysym, null, false);
       rfb?.sendKey(CONTROL, null, true);
     }
-    rfb?.sendKey(letter.charCodeAt(0), code);
+    rfb?.sendKey(letter.charCodeAt(0), event.code);
     if (IS_MAC) rfb?.sendKey(CONTROL, null, false);
   }
 }

@@ -145,6 +145,7 @@ export class Viewer extends Store<ViewerState> {
     const agentCame = control.agent === "working" && before?.agent !== "working";
     const handedBack = before?.holder === "you" && control.holder !== "you";
     if (agentCame || handedBack) this.update({ fitChoice: null });
+    if (!before?.may_drive) this.clipboard.forget();
     if (this.#link) this.#link.rfb.viewOnly = !control.may_drive;
     this.update({ control, rebuffed: this.state.rebuffed && !control.may_drive });
     this.#fitSoon();
@@ -158,7 +159,8 @@ export class Viewer extends Store<ViewerState> {
       send: (bytes) => void this.#socket?.send(bytes),
       close: () => {
         channel.readyState = "closed";
-        channel.onclose?.({ code: 1000 });
+        // Not at once: noVNC starts its wait for this only after the call.
+        queueMicrotask(() => channel.onclose?.({ code: 1000 }));
       },
       onopen: null,
       onmessage: null,
