@@ -12,6 +12,10 @@ Box = tuple[int, int, int, int]
 _DEPTH = 24
 _FIXED_ONE = 1 << 16
 _REPEAT_PAD, _INCLUDE_INFERIORS = 2, 1
+_REDRAW_S = 0.5
+
+# What the size was before a person fitted it to their tab.
+_agents_size: tuple[int, int] | None = None
 
 
 async def capture(x: x11.Connection, box: Box, width: int, height: int) -> bytes:
@@ -73,10 +77,32 @@ def _png(reply: bytes, width: int, height: int) -> bytes:
     )
 
 
+async def fit_to_viewer(width: int, height: int) -> None:
+    global _agents_size
+    async with x11.connect() as x:
+        _agents_size = _agents_size or await x.size()
+        if await x.size() != (width, height):
+            await _set_size(x, width, height)
+
+
+async def restore_for_agent() -> None:
+    """So what an agent gets never depends on who has looked at the desktop."""
+    global _agents_size
+    size, _agents_size = _agents_size, None
+    if size:
+        async with x11.connect() as x:
+            await resize(x, *size)
+
+
 async def resize(x: x11.Connection, width: int, height: int) -> None:
+    """Gives the windows a moment to follow."""
+    if await x.size() != (width, height):
+        await _set_size(x, width, height)
+        await asyncio.sleep(_REDRAW_S)
+
+
+async def _set_size(x: x11.Connection, width: int, height: int) -> None:
     """As a VNC client, because then the server makes up the RandR mode itself."""
-    if await x.size() == (width, height):
-        return
     try:
         async with asyncio.timeout(10):
             reader, writer = await asyncio.open_unix_connection(VNC_SOCKET)

@@ -33,13 +33,15 @@ class Rule:
     json: dict | None = None
     query: str = ""
     content: bytes | None = None
+    refusal: int | None = None
+    """What one who is let in gets, where the test's sandbox lacks something."""
 
     def filled_in(self, ids):
         body = self.json and {
             name: value.format(**ids) if isinstance(value, str) else value
             for name, value in self.json.items()
         }
-        return Rule(self.who, body, self.query.format(**ids), self.content)
+        return Rule(self.who, body, self.query.format(**ids), self.content, self.refusal)
 
 
 BOX = "/api/v1/sandboxes/{sandbox_id}"
@@ -69,6 +71,7 @@ GIT_CALLS = {
     "continue": {"repo": "merging"},
     "abort": {"repo": "aborted"},
 }
+DESKTOP = Rule(Who.EDITOR, refusal=409)
 
 # In the order that they are tried, so what destroys comes last.
 RULES = {
@@ -95,6 +98,8 @@ RULES = {
     "SOCKET /ws/sandboxes/{sandbox_id}/document": VIEWED_FILE,
     "SOCKET /ws/sandboxes/{sandbox_id}/watch": VIEWER,
     "SOCKET /ws/sandboxes/{sandbox_id}/notebook": Rule(Who.VIEWER, query="?path=empty.ipynb"),
+    "SOCKET /ws/sandboxes/{sandbox_id}/desktop": Rule(Who.VIEWER, refusal=409),
+    "SOCKET /ws/sandboxes/{sandbox_id}/desktop/cdp": DESKTOP,
     "SOCKET /ws/sandboxes/{sandbox_id}/terminals/{terminal_id}": Rule(
         Who.VIEWER, query="?cols=80&rows=24"
     ),
@@ -177,6 +182,15 @@ RULES = {
     f"GET {BOX}/terminals": VIEWER,
     f"POST {BOX}/terminals": Rule(Who.EDITOR, {"cols": 80, "rows": 24}),
     f"DELETE {BOX}/terminals/{{terminal_id}}": EDITOR,
+    f"GET {BOX}/desktop": VIEWER,
+    f"GET {BOX}/desktop/screenshot": DESKTOP,
+    f"GET {BOX}/desktop/cursor": DESKTOP,
+    f"GET {BOX}/desktop/windows": DESKTOP,
+    f"POST {BOX}/desktop/action": Rule(Who.EDITOR, {"type": "windows"}, refusal=409),
+    f"POST {BOX}/desktop/actions": Rule(
+        Who.EDITOR, {"actions": [{"type": "windows"}]}, refusal=409
+    ),
+    f"POST {BOX}/desktop/cdp": DESKTOP,
     f"GET {BOX}/network/contacts": OWNER,
     f"DELETE {BOX}/network/contacts": OWNER,
     f"POST {BOX}/network/allow": Rule(Who.OWNER, {"rule": "example.org"}),
@@ -357,7 +371,8 @@ def test_every_rule_holds(server, api, callers):
             assert allowed.socket(path + rule.query, allowed.cookie, "http://other.test") == 403
         elif kind not in ("PAGE", "GET"):
             assert allowed.send(kind, path, rule, allowed.cookie).status_code == 403, route
-        assert 200 <= allowed.status(kind, path, rule) < 300, route
+        status = allowed.status(kind, path, rule)
+        assert status == rule.refusal if rule.refusal else 200 <= status < 300, route
 
 
 def test_a_stranger_neither_sees_nor_wakes_a_sandbox(server, api, sandbox):

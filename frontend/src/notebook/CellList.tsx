@@ -65,6 +65,7 @@ export function CellList({ notebook, place, status }: NotebookProps & { status: 
       // biome-ignore lint/a11y/noNoninteractiveTabindex: it takes the keys of command mode.
       tabIndex={0}
       data-anchors
+      data-dragging={gap !== null || undefined}
       onKeyDown={onKeyDown}
       onKeyDownCapture={(event) => {
         // The editor would take these for a new line, and for undo.
@@ -84,7 +85,7 @@ export function CellList({ notebook, place, status }: NotebookProps & { status: 
           selected={end - first > 1 && index >= first && index < end}
           activity={activityOf(cell.id)}
           input={status.input?.cell === cell.id ? status.input : null}
-          language={status.kernel.language}
+          language={status.kernel.language || "python"}
           numbered={lineNumbers}
           drawn={index < drawn}
           dropBefore={gap === index}

@@ -1,4 +1,5 @@
 import { FileBraces, FileX, Lock, type LucideIcon, TriangleAlert, Weight } from "lucide-react";
+import { WORDINGS } from "../files/api";
 import { baseName } from "../files/paths";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
@@ -25,7 +26,7 @@ export interface NotebookProps {
 }
 
 const OBSTACLES: Record<string, [LucideIcon, string]> = {
-  broken_notebook: [FileBraces, "This is not a valid notebook"],
+  broken_notebook: [FileBraces, "This notebook is broken"],
   file_not_found: [FileX, "This notebook does not exist"],
   file_too_large: [Weight, "This notebook is too large to open"],
   permission_denied: [Lock, "You may not read this notebook"],
@@ -75,7 +76,7 @@ function Unopened({ notebook, place }: NotebookProps) {
   );
   return (
     <EmptyState icon={icon} title={title} actions={actions}>
-      {obstacle.detail}
+      {WORDINGS[obstacle.code] ?? obstacle.detail}
     </EmptyState>
   );
 }
