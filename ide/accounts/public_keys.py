@@ -18,8 +18,8 @@ _TYPE = re.compile(r"(?<!\S)(?:sk-)?(?:ssh|ecdsa)-[\w@.-]+(?=\s+AAAA)")
 _BASE64 = re.compile(r"\s*([A-Za-z0-9+/]+=*)")
 # What PuTTYgen's "Save public key" writes: RFC 4716.
 _BLOCK = re.compile(r"-+ BEGIN SSH2 PUBLIC KEY -+(.*?)-+ END SSH2 PUBLIC KEY -+", re.S)
-_HEADER = re.compile(r"^\s*([\w-]+): *((?:.*\\\r?\n)*.*)", re.M)
-_INVISIBLE = dict.fromkeys(map(ord, "\ufeff\u200b"))
+_HEADER = re.compile(r"^\s*([\w-]+): *((?:.*\\\n)*.*)", re.M)
+_LEFT_BY_COPYING = str.maketrans("\xa0", " ", "\ufeff\u200b")
 
 
 @dataclass(frozen=True)
@@ -36,7 +36,7 @@ def fingerprint(blob: bytes) -> str:
 
 
 def parse(pasted: str) -> PublicKey:
-    text = pasted.translate(_INVISIBLE).strip()
+    text = "\n".join(pasted.translate(_LEFT_BY_COPYING).splitlines())
     _refuse_other_formats(text)
     if len(_TYPE.findall(text)) + len(_BLOCK.findall(text)) > 1:
         raise _invalid("This is more than one key. Add them one at a time.")
@@ -71,7 +71,7 @@ def _refuse_other_formats(text: str) -> None:
 
 def _as_line(block: str) -> str:
     headers = {name.lower(): value for name, value in _HEADER.findall(block)}
-    comment = re.sub(r"\\\r?\n", "", headers.get("comment", "")).strip().strip('"')
+    comment = headers.get("comment", "").replace("\\\n", "").strip().strip('"')
     encoded = "".join(_HEADER.sub("", block).split())
     try:
         blob = base64.b64decode(encoded, validate=True)

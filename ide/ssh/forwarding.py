@@ -53,8 +53,8 @@ async def _into_sandbox(login: Login, to: int | str, host: str) -> Pipe:
             await pipe.opened.wait()
             await _relay(login, pipe, call)
 
-    task = login.run_channel(connect)
-    await asyncio.wait([refusal, task], return_when=asyncio.FIRST_COMPLETED)
+    either: list[asyncio.Future[Any]] = [refusal, login.run_channel(connect)]
+    await asyncio.wait(either, return_when=asyncio.FIRST_COMPLETED)
     if reason := refusal.result() if refusal.done() else _ENDED:
         raise asyncssh.ChannelOpenError(*reason)
     return pipe
@@ -120,7 +120,7 @@ async def from_port(login: Login, host: str, port: int) -> asyncssh.SSHListener 
     except Problem:
         return None
     task = _serve(login, listener, open_channel)
-    return task and _Listener(task, bound)
+    return _Listener(task, bound) if task else None
 
 
 async def offer_agent(login: Login, open_channel: OpenChannel) -> bool:

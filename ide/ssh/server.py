@@ -130,8 +130,6 @@ async def _serve(listener: socket.socket) -> None:
         x509_trusted_certs=None,
         kex_algs="*25519*,ecdh-sha2-nistp*",
         mac_algs="hmac-sha2-*",
-        # Without ChaCha20, which clients prefer, and which is several times slower in asyncssh.
-        encryption_algs="aes*-gcm@openssh.com,aes*-ctr",
         compression_algs=None,
         login_timeout=LOGIN_TIMEOUT_S,
         keepalive_interval=30,
