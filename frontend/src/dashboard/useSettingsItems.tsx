@@ -1,8 +1,9 @@
-import { Download, Moon, Package, Upload } from "lucide-react";
+import { Download, Moon, Package, SquareTerminal, Upload } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { ImportDialog } from "../home/ImportDialog";
 import { exportHome } from "../home/transfer";
 import { SleepDialog } from "../sleep/SleepDialog";
+import { SshDialog } from "../ssh/SshDialog";
 import { SaveDialog } from "../templates/SaveDialog";
 import type { MenuItem } from "../ui/Menu";
 import { attempt } from "../ui/toasts";
@@ -14,7 +15,7 @@ export function useSettingsItems(
   onChanged: () => Promise<void>,
   saveEdits?: () => Promise<void>,
 ): [items: MenuItem[], dialog: ReactNode] {
-  const [open, setOpen] = useState<"sleep" | "import" | "save">();
+  const [open, setOpen] = useState<"sleep" | "import" | "save" | "ssh">();
   const close = () => setOpen(undefined);
   const disabled = sandbox.state === "failed";
   const download = () =>
@@ -24,12 +25,14 @@ export function useSettingsItems(
     });
   const items: MenuItem[] = [
     { label: "Sleep and lifetime", icon: Moon, separated: true, onSelect: () => setOpen("sleep") },
+    { label: "Connect with SSH", icon: SquareTerminal, disabled, onSelect: () => setOpen("ssh") },
     { label: "Export home", icon: Download, disabled, onSelect: download },
     { label: "Import home", icon: Upload, disabled, onSelect: () => setOpen("import") },
     { label: "Save as template", icon: Package, disabled, onSelect: () => setOpen("save") },
   ];
   const dialogs = {
     sleep: <SleepDialog sandbox={sandbox} onChanged={onChanged} onClose={close} />,
+    ssh: <SshDialog sandbox={sandbox} onClose={close} />,
     import: <ImportDialog sandboxId={sandbox.id} onClose={close} />,
     save: <SaveDialog sandbox={sandbox} saveEdits={saveEdits} onClose={close} />,
   };

@@ -1,4 +1,10 @@
+import { SshKeys } from "../ssh/SshKeys";
 import { mount } from "../ui/mount";
 import { Keys } from "./Keys";
 
-mount(() => <Keys />);
+mount(() => (
+  <div className="sections">
+    <Keys />
+    <SshKeys />
+  </div>
+));

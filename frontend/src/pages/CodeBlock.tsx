@@ -1,6 +1,7 @@
 import { Check, Copy } from "lucide-react";
 import { useEffect, useRef, useState } from "react";
 import { IconButton } from "../ui/Button";
+import "./codeBlock.css";
 
 const CONFIRMED_MS = 2_000;
 
