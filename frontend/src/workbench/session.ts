@@ -75,6 +75,15 @@ export class Session extends Store<SessionState> {
     return sandbox?.state ?? "loading";
   }
 
+  /** Whether this user may change files and run things. False until the record has loaded. */
+  get canEdit(): boolean {
+    return this.isOwner || this.state.sandbox?.role === "editor";
+  }
+
+  get isOwner(): boolean {
+    return this.state.sandbox?.role === "owner";
+  }
+
   /** Whether files and terminals are in reach. Nothing may call for them unless they are. */
   get live(): boolean {
     return this.phase === "running";
