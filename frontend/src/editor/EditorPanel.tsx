@@ -3,8 +3,6 @@ import {
   FileDiff,
   FilePlus,
   NotebookPen,
-  NotebookText,
-  TriangleAlert,
 } from "lucide-react";
 import { lazy, Suspense } from "react";
 import { iconFor } from "../files/icons";
@@ -12,20 +10,15 @@ import { baseName, displayPath, HOME, parentOf } from "../files/paths";
 import type { DiffTarget } from "../timeline/timeline";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
-import { Spinner } from "../ui/Spinner";
 import { focusArea, useArea } from "../workbench/focus";
-import { Mounted } from "../workbench/Mounted";
 import { useModel, useSession } from "../workbench/model";
-import { Notice } from "../workbench/Notice";
 import { useStore } from "../workbench/store";
 import { Tab, TabList } from "../workbench/Tabs";
-import { closeFile, createNotebook, openFile, reopen } from "./actions";
-import { DocumentNotice } from "./DocumentNotice";
-import type { FileDocument } from "./document";
+import { closeFile, createNotebook, openFile } from "./actions";
+import { DocumentView } from "./DocumentView";
 import type { OpenDocument } from "./documents";
 import { NotebookTab } from "./NotebookTab";
-import { isNotebook, NotebookDocument } from "./notebookDocument";
-import { ObstacleView } from "./ObstacleView";
+import { NotebookDocument } from "./notebookDocument";
 import "./editor.css";
 
 const DiffView = lazy(() => import("../timeline/DiffView"));
@@ -109,47 +102,6 @@ function DiffTab({ diff }: { diff: DiffTarget }) {
         focusArea("editor");
       }}
     />
-  );
-}
-
-function DocumentView({ document }: { document: FileDocument }) {
-  const model = useModel();
-  const session = useSession();
-  const live = session.live || session.state.waking !== null;
-  const { path, buffer, obstacle, error } = useStore(document);
-  const name = baseName(path);
-  useArea("editor", Boolean(buffer || obstacle || error || !live), buffer);
-
-  function content() {
-    if (buffer) return <Mounted view={buffer} />;
-    if (obstacle) return <ObstacleView document={document} obstacle={obstacle} />;
-    if (live && !error) return <Spinner label={`Opening ${name}…`} />;
-    const retry = live && <Button onClick={() => document.sync()}>Try again</Button>;
-    return (
-      <EmptyState icon={TriangleAlert} title={`Could not open ${name}`} actions={retry}>
-        {live ? error : "It opens when the sandbox is in reach again."}
-      </EmptyState>
-    );
-  }
-
-  return (
-    <div
-      className="panel-body"
-      role="tabpanel"
-      aria-label={name}
-      // The next thing the user does may be to run the file.
-      onBlur={() => document.state.edited && void document.save()}
-    >
-      {isNotebook(path) && (
-        <Notice icon={NotebookText} title="This is the text of a notebook">
-          <Button small onClick={() => reopen(model, document)}>
-            Open as a notebook
-          </Button>
-        </Notice>
-      )}
-      {buffer && <DocumentNotice document={document} />}
-      {content()}
-    </div>
   );
 }
 

@@ -4,9 +4,11 @@ import { confirm } from "../ui/confirm";
 import { attempt, toast } from "../ui/toasts";
 import { currentArea, focusArea } from "../workbench/focus";
 import type { Model } from "../workbench/model";
-import type { FileDocument } from "./document";
+import { FileDocument, type Position } from "./document";
 import type { OpenDocument } from "./documents";
 import { encode } from "./encoding";
+import { FORMATTERS } from "./plugins";
+import { formatOnSave } from "./preferences";
 
 const EMPTY_NOTEBOOK = '{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}\n';
 
@@ -17,9 +19,22 @@ export function showFile({ session, documents, timeline }: Model, path: string):
   documents.open(path);
 }
 
-export function openFile(model: Model, path: string): void {
+export function openFile(model: Model, path: string, position?: Position): void {
   showFile(model, path);
+  const document = model.documents.state.open.find(({ state }) => state.path === path);
+  if (position && document instanceof FileDocument) document.reveal(position);
   focusArea("editor");
+}
+
+/** A save that the user asked for. Only this kind formats, so that text never moves unasked. */
+export async function saveFile(model: Model, document: OpenDocument): Promise<void> {
+  const view = document instanceof FileDocument && document.state.buffer?.pane?.view;
+  if (view && formatOnSave.value && !view.state.readOnly) {
+    await attempt("Could not format the file", async () => {
+      for (const format of FORMATTERS) await format(model, document.state.path, view);
+    });
+  }
+  await document.save();
 }
 
 /** Makes an empty notebook in `folder`, under the first name that is free, and opens it. */

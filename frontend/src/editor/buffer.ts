@@ -1,21 +1,12 @@
-import { isolateHistory } from "@codemirror/commands";
 import { indentUnit } from "@codemirror/language";
-import { diff, unifiedMergeView } from "@codemirror/merge";
-import {
-  Annotation,
-  Compartment,
-  type Extension,
-  type StateEffect,
-  type Text,
-} from "@codemirror/state";
-import { EditorView, type ViewUpdate } from "@codemirror/view";
+import { diff } from "@codemirror/merge";
+import { ChangeSet, type Extension, type Text } from "@codemirror/state";
+import { EditorView } from "@codemirror/view";
 import { baseName } from "../files/paths";
+import type { Model } from "../workbench/model";
 import { Store } from "../workbench/store";
-import { editingExtensions } from "./extensions";
 import { detectIndent, languageFor } from "./languages";
-
-const DIFF_LIMITS = { scanLimit: 5000, timeout: 100 };
-const fromDisk = Annotation.define<true>();
+import { Pane } from "./pane";
 
 interface BufferState {
   line: number;
@@ -24,62 +15,67 @@ interface BufferState {
   indent: string;
 }
 
-/** The editable text of one file, with its cursor, undo history and highlighting. */
+/** The text of one file, and every view of it. */
 export class TextBuffer extends Store<BufferState> {
-  readonly #view: EditorView;
+  text: Text;
   readonly #onEdit: () => void;
-  readonly #fileSettings = new Compartment();
-  readonly #comparison = new Compartment();
-  #scroll: StateEffect<unknown> | null = null;
+  /** The one that was used last comes first. */
+  #panes: Pane[] = [];
   #path = "";
+  #settings: Extension = [];
 
   constructor(path: string, text: Text, onEdit: () => void) {
     super({ line: 1, column: 1, language: "", indent: "" });
+    this.text = text;
     this.#onEdit = onEdit;
-    this.#view = new EditorView({
-      doc: text,
-      extensions: [
-        editingExtensions,
-        this.#fileSettings.of([]),
-        this.#comparison.of([]),
-        EditorView.updateListener.of((update) => this.#onUpdate(update)),
-      ],
-    });
     this.setPath(path);
   }
 
-  get text(): Text {
-    return this.#view.state.doc;
+  get pane(): Pane | undefined {
+    return this.#panes[0];
   }
 
-  /** Shows the editor in `parent`. The returned function takes it out again. */
-  mount(parent: HTMLElement): () => void {
-    parent.append(this.#view.dom);
-    if (this.#scroll) this.#view.dispatch({ effects: this.#scroll });
-    return () => {
-      this.#scroll = this.#view.scrollSnapshot();
-      this.#view.dom.remove();
-    };
+  /** Shows a view in `parent`: one that was hidden, or else a new one. */
+  show(parent: HTMLElement, model: Model): Pane {
+    const pane = this.#panes.find(({ isShown }) => !isShown) ?? new Pane(this, model);
+    if (!this.#panes.includes(pane)) this.#panes.push(pane);
+    pane.configure(this.#path, this.#settings);
+    pane.show(parent);
+    return pane;
   }
 
-  focus(): void {
-    this.#view.focus();
+  use(pane: Pane): void {
+    this.#panes = [pane, ...this.#panes.filter((other) => other !== pane)];
+    this.noteCursor(pane);
   }
 
-  /** Changes only what differs, so that the cursor and the scroll position stay with their text. */
+  edit(changes: ChangeSet, source: Pane): void {
+    this.text = changes.apply(this.text);
+    for (const pane of this.#panes) if (pane !== source) pane.take(changes, false);
+    this.#onEdit();
+  }
+
+  noteCursor(pane: Pane): void {
+    if (pane !== this.pane) return;
+    const { doc, selection } = pane.view.state;
+    const line = doc.lineAt(selection.main.head);
+    this.update({ line: line.number, column: selection.main.head - line.from + 1 });
+  }
+
   replace(text: Text): void {
-    const changes = diff(this.text.toString(), text.toString(), DIFF_LIMITS).map((change) => ({
+    const limits = { scanLimit: 5000, timeout: 100 };
+    const parts = diff(this.text.toString(), text.toString(), limits).map((change) => ({
       from: change.fromA,
       to: change.toA,
       insert: text.slice(change.fromB, change.toB),
     }));
-    this.#view.dispatch({ changes, annotations: [fromDisk.of(true), isolateHistory.of("full")] });
+    const changes = ChangeSet.of(parts, this.text.length);
+    this.text = text;
+    for (const pane of this.#panes) pane.take(changes, true);
   }
 
-  /** Marks how the buffer differs from `original`, or stops doing so. */
   compareWith(original: Text | null): void {
-    const marks = original ? unifiedMergeView({ original, mergeControls: false }) : [];
-    this.#view.dispatch({ effects: this.#comparison.reconfigure(marks) });
+    for (const pane of this.#panes) pane.compareWith(original);
   }
 
   /** Picks highlighting and indentation for the file. Its language loads in the background. */
@@ -89,12 +85,13 @@ export class TextBuffer extends Store<BufferState> {
     const language = languageFor(name, this.text);
     const indent = detectIndent(name, this.text);
     const configure = (highlighting: Extension) => {
-      const label = EditorView.contentAttributes.of({
-        "aria-label": `Contents of ${name}`,
-        tabindex: "0",
-      });
-      const settings = [highlighting, indentUnit.of(indent), label];
-      this.#view.dispatch({ effects: this.#fileSettings.reconfigure(settings) });
+      const label = { "aria-label": `Contents of ${name}`, tabindex: "0" };
+      this.#settings = [
+        highlighting,
+        indentUnit.of(indent),
+        EditorView.contentAttributes.of(label),
+      ];
+      for (const pane of this.#panes) pane.configure(path, this.#settings);
     };
     configure(language?.support ?? []);
     this.update({ language: language?.name ?? "Plain text", indent });
@@ -105,13 +102,6 @@ export class TextBuffer extends Store<BufferState> {
   }
 
   destroy(): void {
-    this.#view.destroy();
-  }
-
-  #onUpdate({ state, transactions }: ViewUpdate): void {
-    const { head } = state.selection.main;
-    const line = state.doc.lineAt(head);
-    this.update({ line: line.number, column: head - line.from + 1 });
-    if (transactions.some((step) => step.docChanged && !step.annotation(fromDisk))) this.#onEdit();
+    for (const pane of this.#panes.splice(0)) pane.destroy();
   }
 }

@@ -21,7 +21,16 @@ export interface DocumentServices {
   drafts: Drafts;
 }
 
+/** Counted from 1, in UTF-16 units. `length` selects that much from there on. */
+export interface Position {
+  line: number;
+  column?: number;
+  length?: number;
+}
+
 export interface DocumentState {
+  /** Where the active view is to go, once there is one. */
+  wanted: Position | null;
   path: string;
   /** Null while loading, and when there is an obstacle. */
   buffer: TextBuffer | null;
@@ -70,6 +79,7 @@ export class FileDocument extends Store<DocumentState> {
   constructor(id: string, path: string, services: DocumentServices) {
     super({
       path,
+      wanted: null,
       buffer: null,
       obstacle: null,
       format: { bom: false, lineEnd: "\n" },
@@ -103,6 +113,10 @@ export class FileDocument extends Store<DocumentState> {
   /** Whether closing this document would lose text. */
   get unsaved(): boolean {
     return this.status !== "saved";
+  }
+
+  reveal(wanted: Position | null): void {
+    this.update({ wanted });
   }
 
   /** Takes in what changed on disk, then saves whatever edits may be saved. */
