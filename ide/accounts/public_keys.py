@@ -17,8 +17,8 @@ _USUAL_FILE = "the contents of a .pub file, such as ~/.ssh/id_ed25519.pub"
 _TYPE = re.compile(r"(?<!\S)(?:sk-)?(?:ssh|ecdsa)-[\w@.-]+(?=\s+AAAA)")
 _BASE64 = re.compile(r"\s*([A-Za-z0-9+/]+=*)")
 # What PuTTYgen's "Save public key" writes: RFC 4716.
-_BLOCK = re.compile(r"-+ BEGIN SSH2 PUBLIC KEY -+(.*?)-+ END SSH2 PUBLIC KEY -+", re.S)
-_HEADER = re.compile(r"^\s*([\w-]+): *((?:.*\\\n)*.*)", re.M)
+_BLOCK = re.compile(r"---- BEGIN SSH2 PUBLIC KEY ----(.*?)---- END SSH2 PUBLIC KEY", re.S)
+_HEADER = re.compile(r"^[ \t]*([\w-]+): *((?:.*\\\n)*.*)", re.M)
 _LEFT_BY_COPYING = str.maketrans("\xa0", " ", "\ufeff\u200b")
 
 
@@ -42,7 +42,7 @@ def parse(pasted: str) -> PublicKey:
         raise _invalid("This is more than one key. Add them one at a time.")
     if block := _BLOCK.search(text):
         text = _as_line(block[1])
-    text = re.sub(r"^\s*#.*", "", text, flags=re.M).strip()
+    text = re.sub(r"^[ \t]*#.*", "", text, flags=re.M).strip()
     if not (found := _TYPE.search(text)):
         raise _invalid(f"This is not an SSH public key. Paste {_USUAL_FILE}.")
     if text[: found.start()].strip():

@@ -12,10 +12,13 @@ from sandboxes.errors import Conflict, NotFound
 MAX_KEYS = 100
 
 
-@transaction.atomic
 def add(user: User, pasted: str, name: str) -> SshKey:
     """With no name, the key's comment serves."""
-    parsed = public_keys.parse(pasted)
+    return _save(user, public_keys.parse(pasted), name)
+
+
+@transaction.atomic
+def _save(user: User, parsed: public_keys.PublicKey, name: str) -> SshKey:
     if own := user.ssh_keys.filter(digest=parsed.fingerprint).first():
         raise Conflict("duplicate_key", f"You have added this key already, as {own.name}.")
     if user.ssh_keys.count() >= MAX_KEYS:

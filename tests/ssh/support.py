@@ -5,6 +5,7 @@ import select
 import subprocess
 from contextlib import contextmanager
 
+import asyncssh
 from cryptography.hazmat.primitives.asymmetric.ed25519 import Ed25519PrivateKey
 from cryptography.hazmat.primitives.serialization import Encoding, PublicFormat
 
@@ -86,6 +87,17 @@ class Laptop:
         with self.ssh(*options, "box", "echo ready; cat") as process:
             assert process.stdout.readline() == b"ready\n", process.stderr.read()
             yield process
+
+    def library_client(self):
+        return asyncssh.connect(
+            "127.0.0.1",
+            self.port,
+            username=self.sandbox["id"],
+            client_keys=[self.identity],
+            known_hosts=None,
+            agent_path=None,
+            config=None,
+        )
 
     def is_running(self, command):
         return execute(self.api, self.sandbox, f"pgrep -xf '{command}'")["exit_code"] == 0

@@ -2,8 +2,12 @@
 
 import socket
 import time
-from contextlib import ExitStack
+from contextlib import AsyncExitStack, ExitStack
 
+import asyncssh
+import pytest
+
+from ide.ssh.login import MAX_CHANNELS_PER_USER, MAX_CONNECTIONS_PER_USER
 from ide.ssh.server import MAX_STRANGERS
 from tests.ssh.support import Laptop, read_until
 from tests.support.rest import act, create, read
@@ -106,3 +110,20 @@ def test_connections_that_never_sign_in_give_way_to_new_ones(laptop):
 
         assert silent[0].recv(100) == b""
         assert laptop.sh("echo in") == "in"
+
+
+async def test_a_users_channels_and_connections_are_bounded(laptop):
+    async with AsyncExitStack() as stack:
+        first = await stack.enter_async_context(laptop.library_client())
+        for _ in range(MAX_CHANNELS_PER_USER):
+            await first.create_server(lambda *_: None, "", 0)
+        second = await stack.enter_async_context(laptop.library_client())
+        with pytest.raises(asyncssh.ChannelOpenError, match="Close some"):
+            await second.run("true")
+
+        first.close()
+        await first.wait_closed()
+        for _ in range(MAX_CONNECTIONS_PER_USER - 1):
+            last = await stack.enter_async_context(laptop.library_client())
+        assert (await last.run("echo in")).stdout == "in\n"
+        assert "SSH connections open" in refusal(laptop)

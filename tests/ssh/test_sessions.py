@@ -8,7 +8,6 @@ import select
 import signal
 import termios
 
-import asyncssh
 import psutil
 import pytest
 
@@ -92,9 +91,9 @@ def test_processes_end_when_the_client_goes_except_under_nohup(laptop, terminal)
 
 def test_a_slow_reader_holds_the_writer_up_in_each_direction(server, laptop):
     endpoint = psutil.Process(server.pid_of("ssh"))
-    slow_reader = "while head -c 200000 >/dev/null; do sleep 0.1; done"
+    slow_reader = "for _ in {1..50}; do head -c 32768 >/dev/null; sleep 0.01; done; wait"
 
-    with laptop.connected(), laptop.ssh("box", f"trap '' HUP; yes 991 & {slow_reader}") as ssh:
+    with laptop.connected(), laptop.ssh("box", f"yes 991 & {slow_reader}") as ssh:
         before = endpoint.memory_info().rss
         os.set_blocking(ssh.stdin.fileno(), False)
         read_until(ssh.stdout.fileno(), b"991")
@@ -102,22 +101,13 @@ def test_a_slow_reader_holds_the_writer_up_in_each_direction(server, laptop):
         while sent < 64 * MIB and select.select([], [ssh.stdin], [], 0.5)[1]:
             sent += os.write(ssh.stdin.fileno(), bytes(MIB))
 
-        assert sent < 64 * MIB
+        assert sent < 16 * MIB
         assert endpoint.memory_info().rss - before < 32 * MIB
-    laptop.sh("pkill -KILL -xf 'yes 991'")
 
 
 async def test_a_signal_reaches_a_command_that_is_not_reading_its_input(laptop):
     # OpenSSH's client cannot send one.
-    async with asyncssh.connect(
-        "127.0.0.1",
-        laptop.port,
-        username=laptop.sandbox["id"],
-        client_keys=[laptop.identity],
-        known_hosts=None,
-        agent_path=None,
-        config=None,
-    ) as connection:
+    async with laptop.library_client() as connection:
         process = await connection.create_process("echo ready; sleep 992")
         await process.stdout.readline()
         process.stdin.write("x" * MIB)
