@@ -1,23 +1,13 @@
-import {
-  ClipboardList,
-  Fullscreen,
-  Maximize2,
-  Minimize2,
-  Monitor,
-  MonitorOff,
-  Moon,
-  Scaling,
-} from "lucide-react";
+import { ClipboardList, Fullscreen, MonitorOff, Moon, Scaling } from "lucide-react";
 import { Fragment, useEffect, useRef, useState } from "react";
 import { Button, IconButton } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { Spinner } from "../ui/Spinner";
 import { attempt } from "../ui/toasts";
-import { focusArea, useArea } from "../workbench/focus";
+import { useArea } from "../workbench/focus";
 import { Mounted } from "../workbench/Mounted";
 import { useModel, useSession } from "../workbench/model";
 import { useStore } from "../workbench/store";
-import { Tab, TabList } from "../workbench/Tabs";
 import { ClipboardDialog } from "./ClipboardDialog";
 import { ControlNotice } from "./ControlNotice";
 import { Viewer } from "./viewer";
@@ -31,18 +21,11 @@ export default function DesktopPanel() {
 }
 
 function Connected({ viewer }: { viewer: Viewer }) {
-  const { desktop } = useModel();
-  const { maximized } = useStore(desktop);
   const { shown, size, failure } = useStore(viewer);
   const { live } = useSession();
   const panel = useRef<HTMLElement>(null);
   const [showsClipboard, setShowsClipboard] = useState(false);
   useArea("desktop", shown || !!failure || !live, shown ? viewer : null);
-
-  function close() {
-    desktop.close();
-    focusArea("editor");
-  }
 
   async function toggleFullScreen() {
     if (document.fullscreenElement) return document.exitFullscreen();
@@ -54,24 +37,9 @@ function Connected({ viewer }: { viewer: Viewer }) {
   }
 
   return (
-    <section
-      ref={panel}
-      className="panel desktop"
-      aria-label="Desktop"
-      data-area="desktop"
-      data-maximized={maximized}
-    >
+    <section ref={panel} className="panel desktop" aria-label="Desktop" data-area="desktop">
       <div className="panel-bar">
-        <TabList label="Desktop">
-          <Tab
-            icon={Monitor}
-            name="Desktop"
-            note={shown && size ? `${size.width}×${size.height}` : undefined}
-            active
-            onSelect={() => viewer.focus()}
-            onClose={close}
-          />
-        </TabList>
+        <span className="panel-title">{shown && size && `${size.width}×${size.height}`}</span>
         <ControlNotice viewer={viewer} />
         <div className="desktop-tools">
           <IconButton
@@ -88,13 +56,6 @@ function Connected({ viewer }: { viewer: Viewer }) {
             aria-pressed={viewer.fits}
             disabled={!viewer.mayDrive}
             onClick={() => viewer.setFit(!viewer.fits)}
-          />
-          <IconButton
-            small
-            className="desktop-windowed"
-            icon={maximized ? Minimize2 : Maximize2}
-            label={maximized ? "Restore the panel" : "Maximize the panel"}
-            onClick={() => desktop.setMaximized(!maximized)}
           />
           <IconButton
             small

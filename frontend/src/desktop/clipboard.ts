@@ -1,6 +1,6 @@
 import type RFB from "@novnc/novnc";
 import { toast } from "../ui/toasts";
-import { handlePageKey, hasModifier, IS_MAC } from "../workbench/keys";
+import { hasModifier, IS_MAC } from "../workbench/keys";
 import { Store } from "../workbench/store";
 
 const CONTROL = 0xffe3;
@@ -78,10 +78,7 @@ export class Clipboard extends Store<{ text: string }> {
 
   #onKey(event: KeyboardEvent): void {
     const isChord = hasModifier(event) && !event.altKey;
-    if (event.key === "F6") {
-      event.stopPropagation();
-      handlePageKey(event, () => {});
-    } else if (isChord && letterOf(event) === "v") {
+    if (isChord && letterOf(event) === "v") {
       // noVNC would cancel the key, and with it the paste event that holds the text.
       event.stopPropagation();
       this.#waiting = event;

@@ -5,8 +5,6 @@ import type { Viewer } from "./viewer";
 
 interface DesktopState {
   open: boolean;
-  /** Whether it has the whole workbench to itself. */
-  maximized: boolean;
   /** There while the tab is open, once its code has loaded. */
   viewer: Viewer | null;
 }
@@ -17,7 +15,7 @@ export class Desktop extends Store<DesktopState> {
   readonly #storage: SandboxStorage;
 
   constructor(session: Session, storage: SandboxStorage) {
-    super({ open: storage.read<boolean>("desktop") ?? false, maximized: false, viewer: null });
+    super({ open: storage.read<boolean>("desktop") ?? false, viewer: null });
     this.#session = session;
     this.#storage = storage;
     // It opens by itself on the first visit to a sandbox that was made for it.
@@ -42,13 +40,9 @@ export class Desktop extends Store<DesktopState> {
     if (this.state.open && !this.state.viewer) this.update({ viewer: new Kind(this.#session) });
   }
 
-  setMaximized(maximized: boolean): void {
-    this.update({ maximized });
-  }
-
   close(): void {
     this.state.viewer?.close();
     this.#storage.write("desktop", false);
-    this.update({ open: false, maximized: false, viewer: null });
+    this.update({ open: false, viewer: null });
   }
 }

@@ -1,7 +1,6 @@
 import { afterMove, isWithin } from "../files/paths";
 import type { SandboxStorage } from "../workbench/storage";
 import { Store } from "../workbench/store";
-import { successor } from "../workbench/successor";
 import { type DocumentServices, FileDocument } from "./document";
 import { isNotebook, NotebookDocument } from "./notebookDocument";
 
@@ -9,7 +8,10 @@ export type OpenDocument = FileDocument | NotebookDocument;
 
 interface DocumentsState {
   open: OpenDocument[];
+  /** The file in front: of those on show, the one used last. */
   active: OpenDocument | null;
+  /** Goes up whenever `active` should be brought to the front. */
+  shown: number;
 }
 
 interface StoredTabs {
@@ -19,14 +21,14 @@ interface StoredTabs {
   asText?: string[];
 }
 
-/** The open files, in tab order. */
+/** The open files. Each has one tab or more in the dock. */
 export class Documents extends Store<DocumentsState> {
   readonly #services: DocumentServices;
   readonly #storage: SandboxStorage;
   #lastId = 0;
 
   constructor(services: DocumentServices, storage: SandboxStorage) {
-    super({ open: [], active: null });
+    super({ open: [], active: null, shown: 0 });
     this.#services = services;
     this.#storage = storage;
     const tabs = storage.read<StoredTabs>("tabs");
@@ -44,12 +46,20 @@ export class Documents extends Store<DocumentsState> {
 
   /** Shows `path`, in the tab that it already has or in a new one. */
   open(path: string): void {
-    const known = this.#find(path);
+    const known = this.find(path);
     const document = known ?? this.#create(path);
     if (!known) this.update({ open: [...this.state.open, document] });
     // No watch sees a change behind a symlink, so look again whenever a file is shown.
     else document.sync();
+    this.update({ active: document, shown: this.state.shown + 1 });
+    this.#remember();
+  }
+
+  /** The dock says which file is in front. */
+  setActive(document: OpenDocument | null): void {
+    if (document === this.state.active) return;
     this.update({ active: document });
+    document?.sync();
     this.#remember();
   }
 
@@ -58,7 +68,7 @@ export class Documents extends Store<DocumentsState> {
     const { open, active } = this.state;
     this.update({
       open: open.filter((other) => other !== document),
-      active: active === document ? successor(open, document) : active,
+      active: active === document ? null : active,
     });
     document.close();
     this.#remember();
@@ -103,18 +113,18 @@ export class Documents extends Store<DocumentsState> {
     const followed = affected.map((document) => {
       const path = afterMove(document.state.path, source, destination);
       // A tab left open for a deleted file may have the new name already. It keeps it.
-      return this.#find(path) ? null : document.follow(moved, path);
+      return this.find(path) ? null : document.follow(moved, path);
     });
     await Promise.all([moved, ...followed]);
     // A new extension can turn text into a notebook, or the reverse.
-    const renamed = isNotebook(source) === isNotebook(destination) ? null : this.#find(destination);
+    const renamed = isNotebook(source) === isNotebook(destination) ? null : this.find(destination);
     const fits = renamed instanceof NotebookDocument === isNotebook(destination);
     if (renamed && !fits && !renamed.unsaved) this.reopen(renamed);
     this.update({ open: [...this.state.open] });
     this.#remember();
   }
 
-  #find(path: string): OpenDocument | undefined {
+  find(path: string): OpenDocument | undefined {
     return this.state.open.find(({ state }) => state.path === path);
   }
 

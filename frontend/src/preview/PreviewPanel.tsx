@@ -1,4 +1,4 @@
-import { ExternalLink, Moon, RotateCw, Share2, X } from "lucide-react";
+import { ExternalLink, Moon, RotateCw, Share2 } from "lucide-react";
 import { type FormEvent, useEffect, useRef, useState } from "react";
 import { SharingTag } from "../ports/SharingTag";
 import { sharingItems } from "../ports/sharing";
@@ -6,7 +6,7 @@ import { IconButton } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { MenuButton } from "../ui/Menu";
 import { Spinner } from "../ui/Spinner";
-import { focusArea, useArea } from "../workbench/focus";
+import { useArea } from "../workbench/focus";
 import { useModel, useSession } from "../workbench/model";
 import type { Phase } from "../workbench/session";
 import { useStore } from "../workbench/store";
@@ -37,13 +37,8 @@ export function PreviewPanel({ address }: { address: Address }) {
   const port = ports.find(address.port);
   const entrance = entranceOf(id, address);
 
-  function close() {
-    preview.close();
-    focusArea("editor");
-  }
-
   return (
-    <section className="panel preview" aria-label="Preview" data-area="preview">
+    <div className="panel preview">
       <div className="panel-bar">
         <IconButton icon={RotateCw} label="Reload" small onClick={() => preview.open(address)} />
         <AddressBar address={address} />
@@ -64,7 +59,6 @@ export function PreviewPanel({ address }: { address: Address }) {
         >
           <ExternalLink aria-hidden />
         </a>
-        <IconButton icon={X} label="Close the preview" small onClick={close} />
       </div>
       {FRAMED.includes(phase) ? (
         <Frame key={loads} src={entrance} port={address.port} />
@@ -73,7 +67,7 @@ export function PreviewPanel({ address }: { address: Address }) {
           It comes back when the sandbox is running.
         </EmptyState>
       )}
-    </section>
+    </div>
   );
 }
 

@@ -1,84 +1,42 @@
-import { LogOut, Plus, Repeat, SquareTerminal, TriangleAlert } from "lucide-react";
-import { type KeyboardEvent, useEffect, useRef } from "react";
+import { LogOut, Plus, SquareTerminal, TriangleAlert } from "lucide-react";
+import { type KeyboardEvent, use, useEffect, useState } from "react";
 import { Button, IconButton } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { Spinner } from "../ui/Spinner";
-import { focusArea, useArea } from "../workbench/focus";
+import { focusArea, TabScope, useArea } from "../workbench/focus";
 import { Mounted } from "../workbench/Mounted";
 import { useModel, useSession } from "../workbench/model";
 import { Notice } from "../workbench/Notice";
 import { useStore } from "../workbench/store";
-import { Tab, TabList } from "../workbench/Tabs";
 import { closeTerminal, openTerminal } from "./actions";
 import type { TerminalScreen } from "./screen";
 import "./terminal.css";
 
-export function TerminalPanel() {
-  const model = useModel();
-  const { usable, dozing } = useSession();
-  const { open, active } = useStore(model.terminals);
-  const panel = useRef<HTMLElement>(null);
-
-  // The keys are dropped: they were meant for a shell that has ended, perhaps in another folder.
-  function wakeOnKey({ key, target, currentTarget }: KeyboardEvent) {
-    const typed = key.length === 1 || key === "Enter";
-    if (typed && dozing && target === currentTarget) void model.session.use();
-  }
+export function TerminalPanel({ params }: { params: { id: string } }) {
+  const { terminals } = useModel();
+  useStore(terminals);
+  const screen = terminals.find(params.id);
+  const tab = use(TabScope)?.element;
+  // The keyboard stays in the tab when its terminal comes or goes.
+  const hadFocus = tab?.contains(document.activeElement);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: only a new screen matters.
   useEffect(() => {
-    if (active && document.activeElement === panel.current) focusArea("terminal");
-  }, [active]);
-
-  return (
-    <section
-      ref={panel}
-      className="panel"
-      aria-label="Terminal"
-      data-area="terminal"
-      tabIndex={-1}
-      onKeyDown={wakeOnKey}
-    >
-      <div className="panel-bar">
-        {open.length > 0 ? (
-          <TabList label="Terminals">
-            {open.map((screen) => (
-              <TerminalTab key={screen.id} screen={screen} active={screen === active} />
-            ))}
-          </TabList>
-        ) : (
-          <h2 className="panel-title">Terminal</h2>
-        )}
-        <IconButton
-          icon={Plus}
-          label="New terminal"
-          small
-          disabled={!usable}
-          onClick={() => openTerminal(model)}
-        />
-      </div>
-      {active ? (
-        <TerminalView key={active.id} screen={active} />
-      ) : (
-        <NoTerminal panel={panel.current} />
-      )}
-    </section>
-  );
+    if (hadFocus) focusArea("terminal");
+  }, [screen]);
+  return screen ? <TerminalView key={screen.id} screen={screen} /> : <NoTerminal />;
 }
 
-function TerminalTab({ screen, active }: { screen: TerminalScreen; active: boolean }) {
+export function TerminalActions() {
   const model = useModel();
-  const exited = useStore(screen).link.status === "exited";
+  const { usable, canEdit } = useSession();
+  if (!canEdit) return null;
   return (
-    <Tab
-      icon={screen.service ? Repeat : SquareTerminal}
-      title={screen.service ? "A service. Closing its tab leaves it running." : undefined}
-      name={screen.name}
-      note={exited ? "exited" : undefined}
-      active={active}
-      onSelect={() => {
-        model.terminals.activate(screen);
-        focusArea("terminal");
-      }}
-      onClose={() => closeTerminal(model, screen)}
+    <IconButton
+      icon={Plus}
+      label="New terminal"
+      small
+      disabled={!usable}
+      onClick={() => openTerminal(model)}
     />
   );
 }
@@ -107,11 +65,37 @@ function TerminalView({ screen }: { screen: TerminalScreen }) {
   );
 }
 
-function NoTerminal({ panel }: { panel: HTMLElement | null }) {
-  const model = useModel();
+function NoTerminal() {
+  const { session, terminals } = useModel();
   const { live, dozing } = useSession();
+  const { loading } = useStore(terminals);
+  const [panel, setPanel] = useState<HTMLElement | null>(null);
+  useArea("terminal", !loading && panel !== null, live ? null : panel);
+
+  // The keys are dropped: they were meant for a shell that has ended, perhaps in another folder.
+  function wakeOnKey({ key, target, currentTarget }: KeyboardEvent) {
+    const typed = key.length === 1 || key === "Enter";
+    if (typed && dozing && target === currentTarget) void session.use();
+  }
+
+  return (
+    <div
+      ref={setPanel}
+      className="panel-body terminal-absent"
+      role="tabpanel"
+      aria-label="No terminal"
+      tabIndex={-1}
+      onKeyDown={wakeOnKey}
+    >
+      <Absence />
+    </div>
+  );
+}
+
+function Absence() {
+  const model = useModel();
+  const { live, dozing, canEdit } = useSession();
   const { loading, error } = useStore(model.terminals);
-  useArea("terminal", !loading, live ? null : panel);
   if (loading) return <Spinner label="Opening a terminal…" />;
   if (!live) {
     return (
@@ -127,6 +111,13 @@ function NoTerminal({ panel }: { panel: HTMLElement | null }) {
     return (
       <EmptyState icon={TriangleAlert} title="Could not open a terminal" actions={retry}>
         {error}
+      </EmptyState>
+    );
+  }
+  if (!canEdit) {
+    return (
+      <EmptyState icon={SquareTerminal} title="No terminal">
+        You can watch here when someone opens one.
       </EmptyState>
     );
   }

@@ -3,11 +3,15 @@ import { currentArea, focusArea } from "../workbench/focus";
 import type { Model } from "../workbench/model";
 import type { TerminalScreen } from "./screen";
 
-export async function openTerminal({ session, terminals }: Model, cwd?: string): Promise<void> {
-  await attempt("Could not open a terminal", async () => {
+export function openTerminal(
+  { session, terminals }: Model,
+  cwd?: string,
+): Promise<TerminalScreen | undefined> {
+  return attempt("Could not open a terminal", async () => {
     await session.use();
-    await terminals.create(cwd);
+    const screen = await terminals.create(cwd);
     focusArea("terminal");
+    return screen;
   });
 }
 

@@ -1,17 +1,19 @@
 import { allItems, api, body, hasCode, messageOf, type Schemas } from "../api/client";
+import type { Dock } from "../dock/dock";
 import { isTransient, NO_WAKE, RETRY_MS } from "../workbench/calls";
 import { currentArea, focusArea } from "../workbench/focus";
 import type { Phase } from "../workbench/session";
-import type { SandboxStorage } from "../workbench/storage";
 import { Store } from "../workbench/store";
-import { successor } from "../workbench/successor";
 import type { TerminalServices } from "./connection";
 import { TerminalScreen } from "./screen";
 
 interface TerminalsState {
   open: TerminalScreen[];
-  active: TerminalScreen | null;
+  /** The one last asked to come to the front. Each request is a new object. */
+  shown: { id: string } | null;
   loading: boolean;
+  /** Whether the sandbox has been asked for its terminals. */
+  synced: boolean;
   /** Why the terminals could not be listed, or the first one opened. */
   error: string | null;
 }
@@ -26,16 +28,16 @@ const wasHungUp = ({ state: { link } }: TerminalScreen) =>
 /** The sandbox's terminals, in tab order. They belong to the sandbox and outlive the page. */
 export class Terminals extends Store<TerminalsState> {
   readonly #services: TerminalServices;
-  readonly #storage: SandboxStorage;
+  readonly #dock: Dock;
   readonly #options;
   /** The terminals of services whose tabs were closed. */
   readonly #hidden = new Set<string>();
 
-  constructor(services: TerminalServices, storage: SandboxStorage) {
-    super({ open: [], active: null, loading: false, error: null });
+  constructor(services: TerminalServices, dock: Dock) {
+    super({ open: [], shown: null, loading: false, synced: false, error: null });
     const { session } = services;
     this.#services = services;
-    this.#storage = storage;
+    this.#dock = dock;
     this.#options = { params: { path: { sandbox_id: session.id } }, headers: NO_WAKE };
     session.onLiveChange((live) => live && void this.sync());
     session.subscribe(() => {
@@ -52,20 +54,20 @@ export class Terminals extends Store<TerminalsState> {
     this.update({ loading: true, error: null });
     try {
       const before = this.state.open.filter(({ state }) => state.link.status !== "exited");
-      const lastActive = this.#storage.read<string>("terminal");
       const found = await allItems(() => api.GET(ROUTE, this.#options));
       const ids = found.map(({ id }) => id);
       const shells = found.filter(({ service }) => !service).map(({ id }) => id);
       // A restore or restart can be too quick for the page to see the stop that hung these up.
       const lost = [...before, ...(shells.length === 0 ? this.state.open.filter(wasHungUp) : [])];
       for (const screen of lost) if (!ids.includes(screen.id)) this.#remove(screen);
-      if (shells.length === 0) shells.push(await this.#spawn());
-      const screens = shells.map((id) => this.#add(id));
-      for (const { id, service } of found) {
-        if (service && !this.#hidden.has(id)) screens.push(this.#add(id, service));
+      if (shells.length === 0 && this.#services.session.canEdit) {
+        for (let left = this.#groups; left > 0; left--) shells.push(await this.#spawn());
       }
-      const active = this.state.active ?? screens.find(({ id }) => id === lastActive);
-      this.update({ active: active ?? screens[0] ?? null });
+      for (const id of shells) this.#add(id);
+      for (const { id, service } of found) {
+        if (service && !this.#hidden.has(id)) this.#add(id, service);
+      }
+      this.update({ synced: true });
     } catch (error) {
       this.update({ error: messageOf(error) });
       if (isTransient(error)) window.setTimeout(() => void this.sync(), RETRY_MS);
@@ -74,24 +76,39 @@ export class Terminals extends Store<TerminalsState> {
     }
   }
 
-  async create(cwd?: string): Promise<void> {
-    this.activate(this.#add(await this.#spawn(cwd)));
+  find(id: string): TerminalScreen | undefined {
+    return this.state.open.find((screen) => screen.id === id);
+  }
+
+  async create(cwd?: string): Promise<TerminalScreen> {
+    const screen = this.#add(await this.#spawn(cwd));
+    this.activate(screen);
+    return screen;
+  }
+
+  /** How many groups of the layout hold terminals. A fork or a restart fills each with a shell. */
+  get #groups(): number {
+    const tabs = this.#dock.state.tabs.filter(({ kind }) => kind.area === "terminal");
+    return Math.max(1, new Set(tabs.map((tab) => this.#dock.groupOf(tab))).size);
   }
 
   /** Gives each running service a tab. One that has exited keeps a tab that shows its output. */
   followServices(services: Schemas["Service"][]): void {
     if (this.state.loading) return;
-    const { open, active } = this.state;
-    for (const { name, terminal_id: id } of services) {
-      if (!id || this.#hidden.has(id)) continue;
-      const screen = this.#add(id, name);
-      if (!active || (active.service === name && active !== screen)) this.activate(screen);
-    }
+    const { open } = this.state;
+    const ids = services.map(({ terminal_id }) => terminal_id);
+    if (open.some(({ id, service }) => service && !ids.includes(id)))
+      this.update({ loading: true });
     for (const screen of open.filter(({ service }) => service)) {
       const now = services.find(({ name }) => name === screen.service);
       const showsItsEnd = now?.state === "exited" && screen.state.opened;
       if (now?.terminal_id !== screen.id && !showsItsEnd) this.#remove(screen);
     }
+    for (const { name, terminal_id: id } of services) {
+      if (id && !this.#hidden.has(id)) this.#add(id, name);
+    }
+    // A service that started again takes over the tab that it had.
+    this.update({ loading: false });
   }
 
   showService(id: string, name: string): void {
@@ -100,8 +117,7 @@ export class Terminals extends Store<TerminalsState> {
   }
 
   activate(screen: TerminalScreen): void {
-    this.#storage.write("terminal", screen.id);
-    this.update({ active: screen });
+    this.update({ shown: { id: screen.id } });
   }
 
   /** Closes the terminal's tab, and ends its processes unless they are a service's. */
@@ -140,12 +156,9 @@ export class Terminals extends Store<TerminalsState> {
   }
 
   #remove(screen: TerminalScreen): void {
-    const { open, active } = this.state;
+    const { open } = this.state;
     if (!open.includes(screen)) return;
-    this.update({
-      open: open.filter((other) => other !== screen),
-      active: active === screen ? successor(open, screen) : active,
-    });
+    this.update({ open: open.filter((other) => other !== screen) });
     screen.dispose();
   }
 }

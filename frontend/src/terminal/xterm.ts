@@ -3,7 +3,7 @@ import { WebLinksAddon } from "@xterm/addon-web-links";
 import { type ITheme, Terminal } from "@xterm/xterm";
 import "@xterm/xterm/css/xterm.css";
 import { tokenColor } from "../design/theme";
-import { hasModifier, IS_MAC, isPageShortcut } from "../workbench/keys";
+import { hasModifier, IS_MAC } from "../workbench/keys";
 
 /** Makes a cell just over 8 px wide. WebGL rounds the width down, and would cramp 13 px text. */
 const FONT_SIZE = 13.4;
@@ -31,9 +31,7 @@ export function createXterm(followLink: (url: string) => boolean): Terminal {
   xterm.loadAddon(new WebLinksAddon(openLink));
   xterm.loadAddon(new Unicode11Addon());
   xterm.unicode.activeVersion = "11";
-  xterm.attachCustomKeyEventHandler(
-    (event) => !isPageShortcut(event) && !handleClipboardKey(xterm, event),
-  );
+  xterm.attachCustomKeyEventHandler((event) => !handleClipboardKey(xterm, event));
   return xterm;
 }
 

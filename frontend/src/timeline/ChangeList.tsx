@@ -1,9 +1,9 @@
 import { useVirtualizer } from "@tanstack/react-virtual";
 import { Folder } from "lucide-react";
 import { type KeyboardEvent, useId, useRef, useState } from "react";
-import { ROW_HEIGHT } from "../files/FileRow";
 import { iconFor } from "../files/icons";
 import { baseName, displayPath, parentOf } from "../files/paths";
+import { ROW_HEIGHT } from "../files/RowTree";
 import { useModel } from "../workbench/model";
 import { useStore } from "../workbench/store";
 import type { Change, Checkpoint } from "./api";

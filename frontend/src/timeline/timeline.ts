@@ -17,6 +17,8 @@ interface TimelineState {
   chosen: Checkpoint | null;
   /** The diff in the editor area. */
   diff: DiffTarget | null;
+  /** Goes up whenever the diff's tab should come to the front. */
+  diffsShown: number;
   /** The last restore made here, and the checkpoint that undoes it. */
   restored: { checkpoint: Checkpoint; undo: Checkpoint } | null;
   /** Goes up when the changes and the diff on show should be read again. */
@@ -35,6 +37,7 @@ export class Timeline extends Store<TimelineState> {
       error: null,
       chosen: null,
       diff: null,
+      diffsShown: 0,
       restored: null,
       revision: 0,
     });
@@ -74,7 +77,7 @@ export class Timeline extends Store<TimelineState> {
   }
 
   showDiff(diff: DiffTarget | null): void {
-    this.update({ diff });
+    this.update({ diff, diffsShown: this.state.diffsShown + 1 });
   }
 
   compareAgain(): void {

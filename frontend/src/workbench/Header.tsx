@@ -20,11 +20,13 @@ import {
   stopSandbox,
 } from "./lifecycle";
 import { useModel, useSession } from "./model";
+import { registry } from "./registry";
 import { SandboxName } from "./SandboxName";
+import { BarItems } from "./StatusBar";
+import { FORKABLE } from "./sandboxCommands";
 import type { Phase, Sandbox } from "./session";
 
 const OUT_OF_REACH: Phase[] = ["loading", "deleted", "signed_out", "offline"];
-const FORKABLE: Phase[] = ["running", "paused", "stopped", "archiving", "archived"];
 
 export function Header() {
   const { state, phase } = useSession();
@@ -51,6 +53,7 @@ export function Header() {
         </>
       )}
       <div className="workbench-header-actions">
+        <BarItems items={registry.headerItems()} />
         <DesktopButton />
         <ForkButton disabled={!FORKABLE.includes(phase)} />
         {sandbox && <SandboxMenu sandbox={sandbox} disabled={!reachable} />}

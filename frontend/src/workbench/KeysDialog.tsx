@@ -1,15 +1,14 @@
 import { Dialog } from "../ui/Dialog";
-import { IS_MAC, MODIFIER } from "./keys";
+import { allCommands, splitTitle } from "./commands";
+import { formatChord, IS_MAC, MODIFIER } from "./keys";
+import { registry } from "./registry";
 
 const CLIPBOARD = IS_MAC ? "⌘" : "Ctrl Shift";
 
-const SECTIONS: Record<string, Record<string, string>> = {
-  Anywhere: {
-    "Go to the next area": "F6",
-    "Go to the previous area": "Shift F6",
-    "Switch editor and terminal": "Ctrl `",
-    "Close the focused tab": "Delete",
-  },
+type Sections = Record<string, Record<string, string>>;
+
+/** Keys that belong to one view, and so are no commands. */
+const HINTS: Sections = {
   Files: {
     Open: "Enter",
     Rename: "F2",
@@ -22,7 +21,6 @@ const SECTIONS: Record<string, Record<string, string>> = {
     "Delete a checkpoint": "Delete",
   },
   Editor: {
-    "Save now": `${MODIFIER} S`,
     "Find and replace": `${MODIFIER} F`,
     "Select the next match": `${MODIFIER} D`,
     "Comment out": `${MODIFIER} /`,
@@ -46,15 +44,28 @@ const SECTIONS: Record<string, Record<string, string>> = {
   },
 };
 
+function workbenchKeys(): Sections {
+  const sections: Sections = { Anywhere: {} };
+  for (const command of allCommands()) {
+    const [group, action] = splitTitle(command);
+    const [chord] = command.keys ?? [];
+    if (chord) sections[group] = { ...sections[group], [action]: formatChord(chord) };
+  }
+  for (const [group, hints] of [...Object.entries(HINTS), ...registry.keyHints()]) {
+    sections[group] = { ...sections[group], ...hints };
+  }
+  return sections;
+}
+
 interface KeysDialogProps {
   title?: string;
-  sections?: typeof SECTIONS;
+  sections?: Sections;
   className?: string;
   onClose(): void;
 }
 
 export function KeysDialog(props: KeysDialogProps) {
-  const { sections = SECTIONS, ...dialog } = props;
+  const { sections = workbenchKeys(), ...dialog } = props;
   return (
     <Dialog title="Keyboard shortcuts" className="keys-dialog" {...dialog}>
       <div className="keys-sections">
@@ -76,9 +87,11 @@ function KeyList({ shortcuts }: { shortcuts: Record<string, string> }) {
         <div key={action}>
           <dt>{action}</dt>
           <dd>
-            {keys.split(" ").map((key) => (
-              <kbd key={key}>{key}</kbd>
-            ))}
+            {formatChord(keys)
+              .split(" ")
+              .map((key) => (
+                <kbd key={key}>{key}</kbd>
+              ))}
           </dd>
         </div>
       ))}

@@ -1,20 +1,12 @@
-import { lazy, Suspense } from "react";
-import { FilesPanel } from "../files/FilesPanel";
+import { Suspense } from "react";
 import { Spinner } from "../ui/Spinner";
 import { useModel } from "./model";
+import { registry } from "./registry";
 import { useStore } from "./store";
-
-const PANELS = {
-  Files: FilesPanel,
-  Timeline: lazy(() => import("../timeline/TimelinePanel")),
-  Ports: lazy(() => import("../ports/PortsPanel")),
-  Network: lazy(() => import("../network/NetworkPanel")),
-  Secrets: lazy(() => import("../secrets/SecretsPanel")),
-};
 
 export function SidePanel() {
   const { view } = useStore(useModel().side);
-  const Shown = PANELS[view];
+  const View = registry.sideViews().find(({ name }) => name === view)?.View;
   const loading = (
     <div className="panel side-panel">
       <div className="panel-bar">
@@ -23,9 +15,5 @@ export function SidePanel() {
       <Spinner label="Loading…" />
     </div>
   );
-  return (
-    <Suspense fallback={loading}>
-      <Shown />
-    </Suspense>
-  );
+  return <Suspense fallback={loading}>{View && <View />}</Suspense>;
 }

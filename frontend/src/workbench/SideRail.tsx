@@ -1,44 +1,40 @@
-import { Files, Globe, History, KeyRound, type LucideIcon, Plug } from "lucide-react";
 import { IconButton } from "../ui/Button";
 import { plural } from "../ui/plural";
-import { useModel } from "./model";
-import type { SideView } from "./side";
+import { useModel, useSession } from "./model";
+import { registry, type SideViewKind } from "./registry";
 import { useStore } from "./store";
+import { isNarrow } from "./width";
 
 /** Chooses what the side panel shows, and marks the panels that have news. */
 export function SideRail() {
-  const { ports, contacts } = useModel();
-  const ended = useStore(ports).services.filter(
-    ({ state, exit_code }) => state === "failed" || (state === "exited" && exit_code !== 0),
-  ).length;
-  const { unseen } = useStore(contacts);
+  const model = useModel();
+  useSession();
+  const views = registry.sideViews().filter(({ when }) => when?.(model) ?? true);
   return (
     <nav className="side-rail" aria-label="Side panels">
-      <Choice view="Files" icon={Files} />
-      <Choice view="Timeline" icon={History} />
-      <Choice view="Ports" icon={Plug} count={ended} noun="failed service" />
-      <Choice view="Network" icon={Globe} count={unseen} noun="new refusal" />
-      <Choice view="Secrets" icon={KeyRound} />
+      {views.map((view) => (
+        <Choice key={view.name} {...view} />
+      ))}
     </nav>
   );
 }
 
-interface ChoiceProps {
-  view: SideView;
-  icon: LucideIcon;
-  count?: number;
-  noun?: string;
-}
+const noBadge = () => ({ count: 0, noun: "", calm: false });
 
-function Choice({ view, icon, count, noun = "" }: ChoiceProps) {
+function Choice({ name, icon, useBadge = noBadge }: SideViewKind) {
   const { side } = useModel();
+  const { view, open } = useStore(side);
+  const { count, noun, calm } = useBadge();
+  const shown = open && view === name;
   return (
     <IconButton
       icon={icon}
-      label={count ? `${view}, ${plural(count, noun)}` : view}
-      aria-pressed={useStore(side).view === view}
+      label={count ? `${name}, ${plural(count, noun)}` : name}
+      aria-pressed={shown}
       data-count={count ? (count > 9 ? "9+" : count) : undefined}
-      onClick={() => side.show(view)}
+      data-calm={calm}
+      onClick={() => (shown && isNarrow() ? side.hide() : side.show(name))}
+      onDoubleClick={() => side.hide()}
     />
   );
 }

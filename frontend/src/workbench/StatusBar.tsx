@@ -1,40 +1,38 @@
 import { Keyboard } from "lucide-react";
-import { useState } from "react";
-import { DocumentStatus } from "../editor/DocumentStatus";
-import { PortsStatus } from "../ports/PortsStatus";
-import { SleepStatus } from "../sleep/SleepStatus";
+import { Suspense } from "react";
 import { IconButton } from "../ui/Button";
-import { UsageMeters } from "../usage/UsageMeters";
-import { KeysDialog } from "./KeysDialog";
+import { runCommand } from "./commands";
 import { useModel, useSession } from "./model";
-import { useStore } from "./store";
+import { type BarItem, registry } from "./registry";
+
+const FIRST_ON_THE_RIGHT = 100;
 
 export function StatusBar() {
+  const model = useModel();
   const { state, phase } = useSession();
-  const { sandbox } = state;
-  const { documents, timeline } = useModel();
-  const { active } = useStore(documents);
-  const { diff } = useStore(timeline);
-  const [showKeys, setShowKeys] = useState(false);
+  const items = registry.statusItems();
   return (
     <footer className="status-bar">
-      {sandbox && phase !== "deleted" && (
-        <>
-          <UsageMeters sandbox={sandbox} />
-          {sandbox.state !== "starting" && !sandbox.progress && <SleepStatus sandbox={sandbox} />}
-          <PortsStatus />
-        </>
+      {state.sandbox && phase !== "deleted" && (
+        <BarItems items={items.filter(({ order }) => order < FIRST_ON_THE_RIGHT)} />
       )}
       <div className="status-items">
-        {active && !diff && <DocumentStatus document={active} />}
+        <BarItems items={items.filter(({ order }) => order >= FIRST_ON_THE_RIGHT)} />
         <IconButton
           icon={Keyboard}
           label="Keyboard shortcuts"
           small
-          onClick={() => setShowKeys(true)}
+          onClick={() => runCommand(model, "help.keys")}
         />
       </div>
-      {showKeys && <KeysDialog onClose={() => setShowKeys(false)} />}
     </footer>
   );
+}
+
+export function BarItems({ items }: { items: BarItem[] }) {
+  return items.map(({ id, View }) => (
+    <Suspense key={id}>
+      <View />
+    </Suspense>
+  ));
 }

@@ -3,6 +3,7 @@ import { useEvents } from "../events/useEvents";
 import { SleepWarning } from "../sleep/SleepWarning";
 import { SetupNotice } from "../templates/SetupNotice";
 import { usePolling } from "../ui/usePolling";
+import { Dialogs } from "./dialogs";
 import { Header } from "./Header";
 import { Layout } from "./Layout";
 import { useModel, useSession } from "./model";
@@ -43,6 +44,7 @@ export function Workbench() {
         {showWork ? <Layout /> : <PhasePage />}
       </main>
       <StatusBar />
+      <Dialogs />
     </div>
   );
 }

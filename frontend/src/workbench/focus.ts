@@ -1,4 +1,4 @@
-import { useEffect, useEffectEvent } from "react";
+import { createContext, use, useEffect, useEffectEvent } from "react";
 import { Store, useStore } from "./store";
 
 /** The parts of the page that F6 steps through. Each marks its element with `data-area`. */
@@ -16,6 +16,17 @@ const request = new FocusRequest({ area: null });
 // A request that is still waiting must not pull the user out of wherever they went meanwhile.
 addEventListener("focusin", () => request.set(null));
 
+/** What a view in a tab knows of it. Of an area's tabs, the one that `leads` takes the keyboard. */
+export const TabScope = createContext<{
+  visible: boolean;
+  leads: boolean;
+  element: HTMLElement;
+} | null>(null);
+
+export function onFocusRequest(listener: (area: Area) => void): void {
+  request.subscribe(() => request.state.area && listener(request.state.area));
+}
+
 /** Gives the keyboard to an area, as soon as its content has loaded. */
 export function focusArea(area: Area): void {
   request.set(area);
@@ -27,16 +38,19 @@ export function currentArea(): Area | undefined {
 }
 
 export function focusNextArea(step: 1 | -1): void {
-  const shown = AREAS.filter((area) => document.querySelector(`[data-area="${area}"]`));
+  const shown = AREAS.filter((area) =>
+    document.querySelector(`[data-area="${area}"]:not([data-visible="false"], [data-visible] *)`),
+  );
   const index = shown.indexOf(currentArea() ?? "header");
   request.set(shown.at((index + step) % shown.length) ?? null);
 }
 
 /** Answers `focusArea` once `ready`: with `content` if given, or else the area's first control. */
 export function useArea(area: Area, ready = true, content?: { focus(): void } | null): void {
-  const wanted = useStore(request).area === area;
+  const tab = use(TabScope);
+  const wanted = useStore(request).area === area && (tab?.leads ?? true);
   const focus = useEffectEvent(() => {
-    const element = document.querySelector<HTMLElement>(`[data-area="${area}"]`);
+    const element = (tab?.element ?? document).querySelector<HTMLElement>(`[data-area="${area}"]`);
     const control = (within: string) => element?.querySelector<HTMLElement>(`${within} ${CONTROL}`);
     (content ?? control(".empty-state") ?? control(":scope") ?? element)?.focus();
   });

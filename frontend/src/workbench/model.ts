@@ -1,10 +1,12 @@
 import { createContext, use } from "react";
 import { Desktop } from "../desktop/desktop";
+import { Dock } from "../dock/dock";
 import { Documents } from "../editor/documents";
 import { Drafts } from "../editor/drafts";
 import { FileApi } from "../files/api";
 import { Explorer } from "../files/explorer";
 import { FolderWatcher } from "../files/watcher";
+import { Git } from "../git/git";
 import { Contacts } from "../network/contacts";
 import { offerNewPorts, showDeclaredApp } from "../ports/offers";
 import { Ports } from "../ports/ports";
@@ -27,12 +29,14 @@ export function createModel(sandboxId: string) {
   const drafts = new Drafts(storage);
   const documents = new Documents({ session, files, watcher, drafts }, storage);
   const explorer = new Explorer({ session, files, watcher, storage });
+  const git = new Git(session, watcher, storage);
   const pendingSaves = () => documents.pendingSaves();
   const preview = new Preview(session, storage);
   const followLink = (link: string) => preview.follow(link);
-  const terminals = new Terminals({ session, pendingSaves, followLink }, storage);
+  const dock = new Dock(storage);
+  const terminals = new Terminals({ session, pendingSaves, followLink }, dock);
   const timeline = new Timeline(session);
-  const side = new Side();
+  const side = new Side(storage);
   const ports = new Ports(session);
   const contacts = new Contacts(session, side, storage);
   const desktop = new Desktop(session, storage);
@@ -40,12 +44,10 @@ export function createModel(sandboxId: string) {
   showDeclaredApp({ ports, preview }, session, storage);
   offerNewPorts(ports, preview);
   ports.subscribe(() => session.live && terminals.followServices(ports.state.services));
-  side.subscribe(() => side.state.view === "Timeline" && void timeline.reload());
   explorer.select(documents.state.active?.state.path ?? null);
   documents.subscribe(() => {
     const { active } = documents.state;
     if (active) explorer.reveal(active.state.path);
-    timeline.showDiff(null);
   });
   session.subscribe(() => {
     if (session.phase === "deleted" && !documents.hasUnsaved) storage.clear();
@@ -53,9 +55,12 @@ export function createModel(sandboxId: string) {
   return {
     session,
     storage,
+    dock,
     files,
     documents,
+    watcher,
     explorer,
+    git,
     terminals,
     timeline,
     side,

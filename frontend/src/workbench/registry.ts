@@ -66,6 +66,8 @@ export interface TabLabel {
   title?: string;
   /** What to point out about the tab; styles and screen readers both get it. */
   status?: string;
+  /** It has no button to close it. */
+  permanent?: boolean;
 }
 
 /** Above on the left, under that, or to the right of both. */
@@ -86,6 +88,10 @@ export interface TabKind<Params> {
   area?: Area;
   /** Stays mounted while its tab is hidden or moved. It may be `lazy`. */
   View: ComponentType<{ params: Params; tab: Tab<Params> }>;
+  /** Buttons at the end of the tab strip, while this tab is in front. */
+  Actions?: ComponentType<{ params: Params; tab: Tab<Params> }>;
+  /** Whether params from a saved layout can be used. If not, the tab is dropped. */
+  accepts?(params: Partial<Params> | undefined): boolean;
   /** A hook. */
   useLabel(params: Params): TabLabel;
   /** Tabs with the same key are one tab, which takes the newer params. By default, all params. */

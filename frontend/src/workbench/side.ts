@@ -1,14 +1,16 @@
 import { focusArea } from "./focus";
+import type { SandboxStorage } from "./storage";
 import { Store } from "./store";
+import { isNarrow } from "./width";
 
-export type SideView = "Files" | "Timeline" | "Ports" | "Network" | "Secrets";
-
-/** What the side panel shows. */
-export class Side extends Store<{ view: SideView }> {
+/** What the side panel shows, by the name of a registered side view. */
+export class Side extends Store<{ view: string; open: boolean }> {
+  readonly #storage: SandboxStorage;
   #wasUsed = false;
 
-  constructor() {
-    super({ view: "Files" });
+  constructor(storage: SandboxStorage) {
+    super({ view: "Files", open: !isNarrow() && storage.read("sideHidden") !== true });
+    this.#storage = storage;
   }
 
   /** Whether the user has chosen a panel, as they can even in a sandbox that does not start. */
@@ -16,9 +18,15 @@ export class Side extends Store<{ view: SideView }> {
     return this.#wasUsed;
   }
 
-  show(view: SideView): void {
+  show(view: string): void {
     this.#wasUsed = true;
-    this.update({ view });
+    this.#storage.remove("sideHidden");
+    this.update({ view, open: true });
     focusArea("files");
+  }
+
+  hide(): void {
+    if (!isNarrow()) this.#storage.write("sideHidden", true);
+    this.update({ open: false });
   }
 }
