@@ -3,14 +3,25 @@
 import os
 import re
 import subprocess
+import tempfile
 from collections import deque
 from collections.abc import Callable, Sequence
 from pathlib import Path
 
 from forkyard.config import SetupError, config
+from workers.gateway import authority
 
 SUITE = "trixie"
 KEYRING = Path("/usr/share/keyrings/debian-archive-keyring.gpg")
+# For a host that reaches PyPI and npm only through mirrors.
+_REGISTRIES = ("pip_index_url", "npm_config_registry")
+# The script trusts what the host trusts, by a file that is gone again when it has run.
+_SETUP_HOOKS = (
+    'cp "$FORKYARD_AUTHORITIES" "$1/tmp/host.crt"',
+    'echo "I: running the set-up script"; '
+    'PIP_CERT=/tmp/host.crt NODE_EXTRA_CA_CERTS=/tmp/host.crt chroot "$1" sh -s <"$FORKYARD_SETUP"',
+    'rm "$1/tmp/host.crt"',
+)
 
 # What is happening now, and how much of the whole is done, from 0 to 1.
 Report = Callable[[str, float], None]
@@ -20,7 +31,7 @@ def bootstrap(
     root: Path, variant: str, packages: Sequence[str], report: Report, setup: Path | None = None
 ) -> None:
     mirror = config().debian_mirror.rstrip("/")
-    hooks = ['--customize-hook=chroot "$1" sh -s <"$FORKYARD_SETUP"'] if setup else []
+    hooks = [f"--customize-hook={hook}" for hook in _SETUP_HOOKS] if setup else []
     command = [
         # With its own namespaces, the build's mounts and stray daemons end when it does.
         *("setpriv", "--pdeathsig", "KILL"),
@@ -39,10 +50,21 @@ def bootstrap(
         f"deb {mirror} {SUITE}-updates main",
         f"deb {mirror}-security {SUITE}-security main",
     ]
-    proxies = {name: value for name, value in os.environ.items() if name.lower().endswith("_proxy")}
+    env = {
+        name: value
+        for name, value in os.environ.items()
+        if name == "PATH" or name.lower().endswith("_proxy") or name.lower() in _REGISTRIES
+    }
+    with tempfile.NamedTemporaryFile() as trusted:
+        Path(trusted.name).write_bytes(authority.host_bundle())
+        env |= {"FORKYARD_SETUP": str(setup), "FORKYARD_AUTHORITIES": trusted.name}
+        _run(command, env, report, f"Are {mirror}, PyPI and npm" if setup else f"Is {mirror}")
+
+
+def _run(command: list[str], env: dict[str, str], report: Report, sources: str) -> None:
     with subprocess.Popen(
         command,
-        env={"PATH": os.environ["PATH"], "FORKYARD_SETUP": str(setup), **proxies},
+        env=env,
         stdin=subprocess.DEVNULL,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,
@@ -63,7 +85,7 @@ def bootstrap(
             raise
     if build.returncode != 0:
         raise SetupError(
-            f"Building a Debian root failed. Is {mirror} reachable, and is there room in "
+            f"Building a Debian root failed. {sources} reachable, and is there room in "
             f"{config().cache_dir}? The build ended with:\n{''.join(tail).rstrip()}"
         )
 
@@ -81,6 +103,8 @@ class _Meter:
         self._done = 0
 
     def read(self, line: str) -> tuple[str, float] | None:
+        if line.startswith("I: running the set-up script"):
+            return "Installing language servers", 1
         if counted := re.search(r"(\d+) newly installed", line):
             self._rounds += 1
             self._steps, self._done = 3 * max(int(counted[1]), 1), 0

@@ -17,6 +17,21 @@ echo 'prefix=/home/user/.local' >/home/user/.npmrc
 chown user:user /home/user/.npmrc
 git config --system init.defaultBranch main
 
+# The editor's language servers and formatters. They are off the PATH, so that they never stand in
+# for a project's own versions. Nothing of the host's registry settings may stay behind.
+pip install --quiet --no-cache-dir --no-compile --no-deps --only-binary :all: \
+  --root-user-action ignore --target /opt/languages ty==1.5.0 ruff==0.17.8 </dev/null &
+npm install --loglevel error --no-audit --no-fund --no-update-notifier --no-save --ignore-scripts \
+  --cache /tmp/npm --prefix /opt/languages typescript@7.1.2 prettier@3.10.3 </dev/null
+wait $!
+rm -rf /tmp/npm /tmp/node-compile-cache /opt/languages/node_modules/.package-lock.json
+# npm leaves out a platform's binary without a word if it cannot fetch it.
+/opt/languages/node_modules/.bin/tsc --version
+
+# Debian's Jedi brings stubs for 240 packages that are not installed, and does not use them. They
+# would hide a missing import from the editor, and make pip report conflicts at every install.
+rm -rf /usr/lib/python3/dist-packages/*-stubs /usr/lib/python3/dist-packages/types_*-info
+
 # The build host's own copies were here for the build.
 printf '127.0.0.1\tlocalhost\n::1\tlocalhost ip6-localhost ip6-loopback\n' >/etc/hosts
 rm -f /etc/resolv.conf /etc/hostname
