@@ -68,6 +68,10 @@ OPERATIONS = {
     "desktop.act": ("desktop.actions", "act"),
     "desktop.browser": ("desktop.browser", "start"),
     "desktop.devtools": ("desktop.browser", "relay"),
+    "language.find": ("languages.operations", "find"),
+    "language.serve": ("languages.operations", "serve"),
+    "language.format": ("languages.operations", "format_text"),
+    "language.rename": ("languages.operations", "rename"),
     "watch": ("files.watching", "watch"),
     "relay": ("sidecars", "relay"),
 }

@@ -7,6 +7,7 @@ from ide.sockets.desktop import DesktopConsumer
 from ide.sockets.devtools import DevToolsConsumer
 from ide.sockets.document import DocumentConsumer
 from ide.sockets.events import EventsConsumer
+from ide.sockets.language import LanguageConsumer
 from ide.sockets.notebook import NotebookConsumer
 from ide.sockets.terminal import TerminalConsumer
 from ide.sockets.watch import WatchConsumer
@@ -19,6 +20,7 @@ websocket_urlpatterns = [
     _path("ws/events", EventsConsumer.as_asgi()),
     _path("ws/sandboxes/<sandbox_id>/document", DocumentConsumer.as_asgi()),
     _path("ws/sandboxes/<sandbox_id>/notebook", NotebookConsumer.as_asgi()),
+    _path("ws/sandboxes/<sandbox_id>/language/<server>", LanguageConsumer.as_asgi()),
     _path("ws/sandboxes/<sandbox_id>/desktop", DesktopConsumer.as_asgi()),
     _path("ws/sandboxes/<sandbox_id>/desktop/cdp", DevToolsConsumer.as_asgi()),
     _path("ws/sandboxes/<sandbox_id>/watch", WatchConsumer.as_asgi()),

@@ -27,7 +27,8 @@ GATEWAY_RETRY_S = 5.0
 _STATUSES = {
     400: "bad_message",
     403: "permission_denied not_permitted",
-    404: "file_not_found terminal_not_found context_not_found window_not_found",
+    404: "file_not_found terminal_not_found context_not_found window_not_found "
+    "no_language_server no_formatter",
     409: "file_exists directory_not_empty file_busy file_changed too_many_terminals "
     "context_exists context_busy too_many_contexts kernel_died "
     "no_desktop no_browser desktop_taken_over window_unresponsive browser_closed "

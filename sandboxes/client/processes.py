@@ -2,7 +2,7 @@
 
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
-from typing import Literal
+from typing import Literal, Self
 
 from pydantic import Field, TypeAdapter
 
@@ -38,6 +38,14 @@ class Process:
         """What is sent on it is the input, and its `end` is the input's end."""
         self.pid = pid
         self._sandbox = sandbox
+
+    @classmethod
+    async def started(cls, sandbox: Sandbox, call: Call) -> Self:
+        try:
+            return cls(sandbox, call, (await call.reply(_START)).pid)
+        except BaseException:
+            call.stream.close()
+            raise
 
     async def receive(self) -> tuple[Channel, bytes] | ProcessExit:
         if not isinstance(item := await self.call.receive(_EXIT), bytes):
@@ -80,8 +88,4 @@ async def start(
         terminal=pty and asdict(pty),
         program=program,
     )
-    try:
-        return Process(sandbox, call, (await call.reply(_START)).pid)
-    except BaseException:
-        call.stream.close()
-        raise
+    return await Process.started(sandbox, call)

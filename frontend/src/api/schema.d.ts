@@ -1115,6 +1115,65 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sandboxes/{sandbox_id}/language": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Find a file's language server */
+        get: operations["find_language_server"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/language/format": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Format a text
+         * @description No file changes. The answer may be 404 `no_formatter` or 422 `format_failed`.
+         */
+        post: operations["format_text"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/language/rename": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Replace a name in files
+         * @description Files keep their encoding and line ends.
+         *
+         *     Each edit replaces `old_name` or nothing. If not, the answer is 412 and no file changes.
+         */
+        post: operations["rename_in_files"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sandboxes/{sandbox_id}/terminals": {
         parameters: {
             query?: never;
@@ -3891,6 +3950,88 @@ export interface components {
              * @description The default is the upstream's, or `origin`.
              */
             remote?: string | null;
+        };
+        /** FoundServer */
+        FoundServer: {
+            /** @description Null if none is known for such files. */
+            server: components["schemas"]["LanguageServer"] | null;
+        };
+        /** LanguageServer */
+        LanguageServer: {
+            /** Name */
+            name: string;
+            /**
+             * Language
+             * @description The file's `languageId`.
+             */
+            language: string;
+            /**
+             * Root
+             * @description The project's folder. Null for a library's file.
+             */
+            root: string | null;
+            /** Installed */
+            installed: boolean;
+            /**
+             * Install
+             * @description A command that installs it.
+             */
+            install: string;
+        };
+        /** Formatted */
+        Formatted: {
+            /** Text */
+            text: string;
+            /** Formatter */
+            formatter: string;
+        };
+        /** ToFormat */
+        ToFormat: {
+            /**
+             * Path
+             * @description Chooses the formatter and its settings.
+             * @example main.py
+             */
+            path: string;
+            /**
+             * Text
+             * @example x=1
+             */
+            text: string;
+        };
+        /** FileEdits */
+        FileEdits: {
+            /**
+             * Path
+             * @description Absolute, or relative to `/home/user`.
+             */
+            path: string;
+            /** Edits */
+            edits: components["schemas"]["NameEdit"][];
+        };
+        /** NameEdit */
+        NameEdit: {
+            /**
+             * Line
+             * @description From 0.
+             */
+            line: number;
+            /**
+             * Start
+             * @description In UTF-16 units, from 0.
+             */
+            start: number;
+            /** End */
+            end: number;
+            /** Text */
+            text: string;
+        };
+        /** Renaming */
+        Renaming: {
+            /** Old Name */
+            old_name: string;
+            /** Files */
+            files: components["schemas"]["FileEdits"][];
         };
         /** Terminal */
         Terminal: {
@@ -8055,6 +8196,107 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["GitStatus"];
                 };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    find_language_server: {
+        parameters: {
+            query: {
+                path: string;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["FoundServer"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    format_text: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ToFormat"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Formatted"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    rename_in_files: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Renaming"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description An error. */
             default: {
