@@ -28,11 +28,17 @@ export async function request(input: Request | string, init?: RequestInit): Prom
   return response;
 }
 
+interface UploadOptions {
+  signal: AbortSignal;
+  onProgress(done: number): void;
+  headers?: Record<string, string>;
+}
+
 /** PUTs a file and gives the JSON answer. `fetch` cannot say how much of a body has been sent. */
 export async function upload<T>(
   url: string,
   file: Blob,
-  { signal, onProgress }: { signal: AbortSignal; onProgress(done: number): void },
+  { signal, onProgress, headers = {} }: UploadOptions,
 ): Promise<T> {
   const call = new XMLHttpRequest();
   await new Promise((resolve, reject) => {
@@ -44,6 +50,7 @@ export async function upload<T>(
     call.open("PUT", url);
     call.setRequestHeader("X-CSRFToken", csrfToken());
     call.setRequestHeader("Content-Type", "application/octet-stream");
+    for (const [name, value] of Object.entries(headers)) call.setRequestHeader(name, value);
     call.send(file);
   });
   const response = new Response(call.responseText, { status: call.status });

@@ -13,16 +13,17 @@ import { formatOnSave } from "./preferences";
 const EMPTY_NOTEBOOK = '{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}\n';
 
 /** Brings a file to the front of the editor, and leaves the keyboard where it is. */
-export function showFile({ session, documents, timeline }: Model, path: string): void {
+export function showFile(model: Model, path: string, position?: Position): void {
+  const { session, documents, timeline } = model;
   void session.use();
   timeline.showDiff(null);
   documents.open(path);
+  const document = documents.state.open.find(({ state }) => state.path === path);
+  if (position && document instanceof FileDocument) document.reveal(position);
 }
 
 export function openFile(model: Model, path: string, position?: Position): void {
-  showFile(model, path);
-  const document = model.documents.state.open.find(({ state }) => state.path === path);
-  if (position && document instanceof FileDocument) document.reveal(position);
+  showFile(model, path, position);
   focusArea("editor");
 }
 

@@ -1,64 +1,42 @@
-import type { ItemInstance } from "@headless-tree/core";
-import { ChevronDown, ChevronRight, CornerDownRight, File } from "lucide-react";
-import type { ComponentProps, CSSProperties } from "react";
+import { ChevronRight, CornerDownRight, File } from "lucide-react";
+import { LETTERS, type Mark } from "../git/marks";
 import { focusArea } from "../workbench/focus";
 import { useModel } from "../workbench/model";
 import { NameInput } from "../workbench/NameInput";
-import { useStore } from "../workbench/store";
 import { applyName } from "./actions";
 import type { Naming } from "./explorer";
 import { iconFor } from "./icons";
 import { splitExtension } from "./paths";
-import type { Row } from "./useFileTree";
+import type { Row } from "./rows";
 
-export const ROW_HEIGHT = 24;
-
-interface FileRowProps extends ComponentProps<"div"> {
-  item: ItemInstance<Row>;
-  top: number;
-}
-
-export function FileRow({ item, top, ...rest }: FileRowProps) {
-  const { naming, selected } = useStore(useModel().explorer);
-  const row = item.getItemData();
-  const name = item.getItemName();
-  const renaming = naming?.action === "rename" && naming.path === item.getId();
-  const style = { top, height: ROW_HEIGHT, "--level": item.getItemMeta().level } as CSSProperties;
-  const Icon = iconOf(item, naming);
+/** What is in a line of the file tree. */
+export function FileRow({ row, naming, mark }: { row: Row; naming: Naming | null; mark?: Mark }) {
+  const entry = row.kind === "entry" ? row.entry : undefined;
+  const renaming = naming?.action === "rename" && naming.path === row.id;
+  const Icon = iconOf(row, naming);
   return (
-    <div
-      {...item.getProps()}
-      {...rest}
-      role="treeitem"
-      tabIndex={undefined}
-      className="file-row"
-      style={style}
-      aria-selected={item.getId() === selected}
-      data-kind={row.kind}
-      data-focused={item.isFocused()}
-      data-dimmed={name.startsWith(".")}
-    >
+    <>
       {Icon && <Icon size={14} aria-hidden />}
       {naming && (renaming || row.kind === "new") ? (
-        <RowNameInput naming={naming} name={renaming ? name : ""} isFolder={item.isFolder()} />
+        <RowNameInput naming={naming} name={entry?.name ?? ""} isFolder={!!entry?.isFolder} />
       ) : (
-        <span className="truncate" title={name}>
-          {name}
+        <span className="row-label truncate" title={mark ? `${row.label} (${mark})` : row.label}>
+          {row.label}
         </span>
       )}
-      {row.kind === "entry" && row.entry.type === "symlink" && (
-        <CornerDownRight className="file-row-link" size={12} aria-hidden />
+      {entry?.isLink && <CornerDownRight size={12} aria-hidden />}
+      {mark && (
+        <span className="row-mark" aria-hidden>
+          {entry?.isFolder ? "•" : LETTERS[mark]}
+        </span>
       )}
-    </div>
+    </>
   );
 }
 
-function iconOf(item: ItemInstance<Row>, naming: Naming | null) {
-  const row = item.getItemData();
-  if (row.kind === "note") return null;
+function iconOf(row: Row, naming: Naming | null) {
   if (row.kind === "new") return naming?.action === "folder" ? ChevronRight : File;
-  if (!item.isFolder()) return iconFor(row.entry.name);
-  return item.isExpanded() ? ChevronDown : ChevronRight;
+  return row.kind === "entry" && !row.entry.isFolder ? iconFor(row.label) : null;
 }
 
 function RowNameInput(props: { naming: Naming; name: string; isFolder: boolean }) {

@@ -1,134 +1,109 @@
-import type { ItemInstance } from "@headless-tree/core";
-import { useVirtualizer } from "@tanstack/react-virtual";
-import { type KeyboardEvent, type MouseEvent, useEffect, useId, useRef, useState } from "react";
+import { type KeyboardEvent, useMemo, useRef } from "react";
 import { openFile, showFile } from "../editor/actions";
-import { Menu, type MenuAnchor } from "../ui/Menu";
 import { useArea } from "../workbench/focus";
+import { hasModifier } from "../workbench/keys";
 import { useModel, useSession } from "../workbench/model";
 import { useStore } from "../workbench/store";
-import { deleteEntry, menuItems } from "./actions";
-import { FileRow, ROW_HEIGHT } from "./FileRow";
-import { newRowId, type Row, useFileTree } from "./useFileTree";
-
-const TYPE_AHEAD_MS = 700;
+import { deleteForGood, moveToTrash, paste, undo } from "./actions";
+import { FileRow } from "./FileRow";
+import { menuItems } from "./menu";
+import { isWithin } from "./paths";
+import { type Reach, RowTree } from "./RowTree";
+import { flatten, newRowId, type Row } from "./rows";
+import { useDragging } from "./useDragging";
 
 export function FileTree() {
   const model = useModel();
   const { explorer } = model;
-  const { usable } = useSession();
-  const { naming, selected } = useStore(explorer);
-  const tree = useFileTree(explorer);
-  const items = tree.getItems();
-  const focused: ItemInstance<Row> | undefined = tree.getFocusedItem();
-  const [menu, setMenu] = useState<{ path: string | null; at: MenuAnchor }>();
-  const typed = useRef({ text: "", at: 0 });
-  const focusedRowId = useId();
-  useArea("files", true, { focus: () => tree.getElement()?.focus() });
+  const { usable, canEdit } = useSession();
+  const { root, listings, expanded, naming, selected, selection, clipboard } = useStore(explorer);
+  const { marks } = useStore(model.git);
+  const rows = useMemo(
+    () => flatten(root, listings, expanded, naming),
+    [root, listings, expanded, naming],
+  );
+  const tree = useRef<HTMLDivElement>(null);
+  const changeable = usable && canEdit;
+  const dragging = useDragging(model, changeable);
+  useArea("files", true, { focus: () => tree.current?.focus() });
 
-  const scroller = useRef<HTMLDivElement>(null);
-  const virtualizer = useVirtualizer({
-    count: items.length,
-    getScrollElement: () => scroller.current,
-    estimateSize: () => ROW_HEIGHT,
-    overscan: 10,
-  });
-
-  // Scroll when the user moves to another row, not when rows appear above the one they are on.
-  const wanted = !naming
-    ? selected
-    : naming.action === "rename"
-      ? naming.path
-      : newRowId(naming.path);
-  const wantedIndex = wanted ? tree.getItemInstance(wanted).getItemMeta().index : -1;
-  const scrolledTo = useRef<string>(null);
-  useEffect(() => {
-    if (wantedIndex < 0 || scrolledTo.current === wanted) return;
-    scrolledTo.current = wanted;
-    virtualizer.scrollToIndex(wantedIndex);
-  }, [virtualizer, wanted, wantedIndex]);
-
-  function activate(item: ItemInstance<Row>, { stay }: { stay: boolean }) {
-    if (item.getItemData().kind !== "entry") return;
-    item.setFocused();
-    if (item.isFolder()) return item.isExpanded() ? item.collapse() : item.expand();
-    if (stay) showFile(model, item.getId());
-    else openFile(model, item.getId());
+  function onCursor(row: Row | null, reach: Reach) {
+    if (!row || reach === "only") return explorer.select(row?.id ?? null);
+    const chosen = new Set(selection);
+    if (reach === "range") {
+      const to = rows.indexOf(row);
+      const anchor = rows.findIndex(({ id }) => id === explorer.anchor);
+      const from = anchor < 0 ? to : anchor;
+      const range = rows.slice(Math.min(from, to), Math.max(from, to) + 1);
+      return explorer.select(
+        row.id,
+        range.map(({ id }) => id),
+      );
+    }
+    if (reach === "toggle") {
+      explorer.anchor = row.id;
+      if (!chosen.delete(row.id)) chosen.add(row.id);
+    }
+    explorer.select(row.id, chosen);
   }
 
-  function typeAhead(key: string, from: number) {
-    const now = performance.now();
-    const before = now - typed.current.at < TYPE_AHEAD_MS ? typed.current.text : "";
-    const text = before + key.toLowerCase();
-    typed.current = { text, at: now };
-    const start = before ? from : from + 1;
-    const matches = (item: ItemInstance<Row>) => item.getItemName().toLowerCase().startsWith(text);
-    (items.slice(start).find(matches) ?? items.find(matches))?.setFocused();
+  function onKey(event: KeyboardEvent, row: Row | undefined): boolean {
+    const { shiftKey, altKey, metaKey } = event;
+    const modified = hasModifier(event.nativeEvent) && !shiftKey && !altKey;
+    const key = modified ? `Mod-${event.key.toLowerCase()}` : event.key;
+    const targets = () => explorer.targets(selection.size > 0 ? null : row?.id);
+    if (key === "Mod-a")
+      explorer.select(
+        selected,
+        rows.map(({ id }) => id),
+      );
+    else if (key === "Escape" && (clipboard || selection.size > 1)) {
+      explorer.setClipboard([]);
+      explorer.select(selected);
+    } else if (!changeable) return false;
+    else if (key === "F2" && row?.kind === "entry")
+      explorer.setNaming({ action: "rename", path: row.id });
+    else if (key === "Delete" || (metaKey && event.key === "Backspace"))
+      void (shiftKey ? deleteForGood : moveToTrash)(model, targets());
+    else if (key === "Mod-c" || key === "Mod-x") explorer.setClipboard(targets(), key === "Mod-x");
+    else if (key === "Mod-v") void paste(model, explorer.folderAt(selected));
+    else if (key === "Mod-z") void undo(model);
+    else return false;
+    return true;
   }
 
-  function onKeyDown(event: KeyboardEvent) {
-    if (!focused || event.target !== event.currentTarget) return;
-    const { key, ctrlKey, metaKey, altKey } = event;
-    const path = focused.getId();
-    const changeable = usable && explorer.entry(path);
-    if (key === "Enter" || key === " ") activate(focused, { stay: key === " " });
-    else if (key === "F2" && changeable) explorer.setNaming({ action: "rename", path });
-    else if ((key === "Delete" || (key === "Backspace" && metaKey)) && changeable)
-      deleteEntry(model, path);
-    else if (key === "ContextMenu" || (key === "F10" && event.shiftKey)) openMenuByKey(focused);
-    else if (key.length === 1 && !ctrlKey && !metaKey && !altKey)
-      typeAhead(key, focused.getItemMeta().index);
-    else if (!/^(Arrow|Home|End)/.test(key)) return;
-    event.preventDefault();
-  }
-
-  function openMenuByKey(item: ItemInstance<Row>) {
-    const box = (item.getElement() ?? scroller.current)?.getBoundingClientRect();
-    if (box && usable)
-      setMenu({ path: item.getId(), at: { x: box.left + ROW_HEIGHT, y: box.top + ROW_HEIGHT } });
-  }
-
-  function openMenuByMouse(event: MouseEvent, path: string | null) {
-    event.preventDefault();
-    event.stopPropagation();
-    explorer.select(path);
-    if (usable) setMenu({ path, at: { x: event.clientX, y: event.clientY } });
-  }
-
+  const named = naming && (naming.action === "rename" ? naming.path : newRowId(naming.path));
   return (
-    <div ref={scroller} className="file-tree" data-usable={usable}>
-      <div
-        {...tree.getContainerProps("Files")}
-        role="tree"
-        tabIndex={0}
-        aria-activedescendant={focusedRowId}
-        style={{ height: virtualizer.getTotalSize() + ROW_HEIGHT }}
-        onKeyDown={onKeyDown}
-        onClick={(event) => event.target === event.currentTarget && explorer.select(null)}
-        onContextMenu={(event) => openMenuByMouse(event, null)}
-      >
-        {virtualizer.getVirtualItems().map(({ index, start }) => {
-          const item = items[index];
-          if (!item) return null;
-          return (
-            <FileRow
-              key={item.getId()}
-              item={item}
-              top={start}
-              id={item.isFocused() ? focusedRowId : undefined}
-              onClick={() => activate(item, { stay: false })}
-              onContextMenu={(event) => openMenuByMouse(event, item.getId())}
-            />
-          );
-        })}
-      </div>
-      {menu && (
-        <Menu
-          label="File actions"
-          items={menuItems(model, menu.path)}
-          at={menu.at}
-          onClose={() => setMenu(undefined)}
-        />
-      )}
-    </div>
+    <RowTree
+      ref={tree}
+      label="Files"
+      className="file-tree"
+      rows={rows}
+      cursor={selected}
+      wanted={named ?? selected}
+      selection={selection}
+      data-usable={usable}
+      data-dropping={dragging.folder === root}
+      {...dragging.treeProps}
+      onCursor={onCursor}
+      onExpand={({ id }, open) =>
+        explorer.setExpanded(open ? [...expanded, id] : expanded.filter((path) => path !== id))
+      }
+      onOpen={(row, stay) => row.kind === "entry" && (stay ? showFile : openFile)(model, row.id)}
+      onKey={onKey}
+      menu={(row) => (usable ? menuItems(model, row?.kind === "entry" ? row.id : null) : [])}
+      rowProps={(row) => ({
+        draggable: changeable && row.kind === "entry" && !naming,
+        "aria-description": marks.get(row.id),
+        "data-path": row.id,
+        "data-kind": row.kind,
+        "data-mark": marks.get(row.id),
+        "data-dimmed": row.label.startsWith("."),
+        "data-cut": clipboard?.cut && clipboard.paths.has(row.id),
+        "data-dropping": dragging.folder !== null && isWithin(row.id, dragging.folder),
+      })}
+    >
+      {(row) => <FileRow row={row} naming={naming} mark={marks.get(row.id)} />}
+    </RowTree>
   );
 }

@@ -1,24 +1,22 @@
-import {
-  Download,
-  FilePlus,
-  FolderPlus,
-  NotebookPen,
-  Pencil,
-  SquareTerminal,
-  Trash2,
-} from "lucide-react";
-import { createNotebook } from "../editor/actions";
-import { openTerminal } from "../terminal/actions";
+import { hasCode } from "../api/client";
+import { openFile } from "../editor/actions";
 import { confirm } from "../ui/confirm";
-import type { MenuItem } from "../ui/Menu";
-import { attempt } from "../ui/toasts";
+import { plural } from "../ui/plural";
+import { attempt, toast } from "../ui/toasts";
 import type { Model } from "../workbench/model";
 import type { Naming } from "./explorer";
-import { baseName, join, nameProblem, parentOf } from "./paths";
+import { baseName, copyName, isWithin, join, nameProblem, parentOf, sharedFolder } from "./paths";
+
+/** The web server takes no longer address. */
+const MAX_URL_LENGTH = 12_000;
+
+export function describe(paths: string[]): string {
+  return paths.length === 1 ? baseName(paths[0] ?? "") : plural(paths.length, "item");
+}
 
 /** Creates or renames an entry with the name that was typed. Returns whether that worked. */
 export async function applyName(model: Model, naming: Naming, name: string): Promise<boolean> {
-  const { files, documents, explorer } = model;
+  const { files, explorer } = model;
   const renaming = naming.action === "rename";
   const path = join(renaming ? parentOf(naming.path) : naming.path, name);
   const failure = renaming
@@ -29,74 +27,190 @@ export async function applyName(model: Model, naming: Naming, name: string): Pro
     if (problem) throw new Error(problem);
     await model.session.use();
     if (renaming) {
-      await documents.move(naming.path, path);
-      explorer.followMove(naming.path, path);
+      await move(model, naming.path, path);
+      explorer.undos.push(() => move(model, path, naming.path));
     } else if (naming.action === "folder") {
       await files.makeFolder(path);
       explorer.reveal(path);
     } else {
       await files.write(path, "", "absent");
-      documents.open(path);
+      openFile(model, path);
     }
     return true;
   });
   return done ?? false;
 }
 
-export async function deleteEntry(model: Model, path: string): Promise<void> {
-  const { files, documents, explorer } = model;
-  const name = baseName(path);
-  const type = explorer.entry(path)?.type;
-  const body =
-    type === "symlink"
-      ? "The link is deleted. What it points to is kept."
-      : `The ${type === "directory" ? "folder and everything in it" : "file"} will be deleted for good.`;
-  if (!(await confirm({ title: `Delete ${name}?`, body, action: "Delete", danger: true }))) return;
-  const neighbour = explorer.neighbourOf(path);
-  await attempt(`Could not delete ${name}`, async () => {
+async function move({ documents, explorer }: Model, from: string, to: string): Promise<void> {
+  await documents.move(from, to);
+  explorer.followMove(from, to);
+}
+
+/** Takes back the latest deletion or move, or else `step`. */
+export async function undo(model: Model, step = model.explorer.undos.at(-1)): Promise<void> {
+  const { undos } = model.explorer;
+  if (!step || !undos.includes(step)) return;
+  undos.splice(undos.indexOf(step), 1);
+  await attempt("Could not undo that", async () => {
     await model.session.use();
-    await files.remove(path);
-    for (const document of documents.within(path)) documents.discard(document);
-    explorer.select(neighbour);
+    await step();
   });
 }
 
-/** The context menu of an entry, or of the tree's empty space if `path` is null. */
-export function menuItems(model: Model, path: string | null): MenuItem[] {
-  const { explorer, files } = model;
-  const folder = explorer.folderAt(path);
-  const name = (action: Naming["action"], path: string) => () =>
-    explorer.setNaming({ action, path });
-  const items: MenuItem[] = [
-    { label: "New file", icon: FilePlus, onSelect: name("file", folder) },
-    { label: "New notebook", icon: NotebookPen, onSelect: () => createNotebook(model, folder) },
-    { label: "New folder", icon: FolderPlus, onSelect: name("folder", folder) },
-    {
-      label: "Open in terminal",
-      icon: SquareTerminal,
-      onSelect: () => openTerminal(model, folder),
-    },
-  ];
-  const entry = path && explorer.entry(path);
-  if (!entry) return items;
-  if ((entry.target_type ?? entry.type) === "file") {
-    items.push({ label: "Download", icon: Download, onSelect: () => files.download(path) });
+/** Does `work` to each path up to the first failure, and offers to undo what was done. */
+async function undoably(
+  model: Model,
+  paths: string[],
+  [verb, done]: [string, string],
+  work: (path: string) => Promise<(() => Promise<void>) | undefined>,
+): Promise<void> {
+  const steps = new Map<string, () => Promise<void>>();
+  await model.session.use();
+  for (const path of paths) {
+    const worked = await attempt(`Could not ${verb} ${baseName(path)}`, async () => {
+      const step = await work(path);
+      if (step) steps.set(path, step);
+      return true;
+    });
+    if (!worked) break;
   }
-  return [
-    ...items,
-    {
-      label: "Rename",
-      icon: Pencil,
-      shortcut: "F2",
-      separated: true,
-      onSelect: name("rename", path),
-    },
-    {
-      label: "Delete",
-      icon: Trash2,
-      shortcut: "Del",
-      danger: true,
-      onSelect: () => deleteEntry(model, path),
-    },
-  ];
+  if (steps.size === 0) return;
+  const changed = [...steps.keys()];
+  async function takeBack() {
+    for (const [path, step] of steps) await attempt(`Could not put ${baseName(path)} back`, step);
+    model.explorer.reveal(changed[0] ?? "", changed);
+  }
+  model.explorer.undos.push(takeBack);
+  const action = { label: "Undo", onClick: () => undo(model, takeBack) };
+  toast(`${done} ${describe(changed)}`, { action });
+}
+
+function closeTabs({ documents }: Model, path: string): void {
+  for (const document of documents.within(path)) documents.discard(document);
+}
+
+export async function moveToTrash(model: Model, paths: string[]): Promise<void> {
+  const { files, documents, explorer } = model;
+  const neighbour = explorer.neighbourOf(paths);
+  const refused: string[] = [];
+  let reason = "";
+  await undoably(model, paths, ["delete", "Deleted"], async (path) => {
+    await Promise.all(documents.within(path).map((document) => document.save()));
+    try {
+      const id = await files.trash(path);
+      closeTabs(model, path);
+      explorer.select(neighbour);
+      return () => files.restore(id);
+    } catch (error) {
+      if (!hasCode(error, "cannot_trash")) throw error;
+      refused.push(path);
+      reason = `${error.message} `;
+      return undefined;
+    }
+  });
+  await deleteForGood(model, refused, reason);
+}
+
+export async function deleteForGood(model: Model, paths: string[], reason = ""): Promise<void> {
+  if (paths.length === 0) return;
+  const title = `Delete ${describe(paths)} for good?`;
+  const body = `${reason}This cannot be undone.`;
+  if (!(await confirm({ title, body, action: "Delete", danger: true }))) return;
+  const neighbour = model.explorer.neighbourOf(paths);
+  await undoably(model, paths, ["delete", "Deleted"], async (path) => {
+    await model.files.remove(path);
+    closeTabs(model, path);
+    model.explorer.select(neighbour);
+    return undefined;
+  });
+}
+
+export async function moveInto(model: Model, paths: string[], folder: string): Promise<void> {
+  const { files } = model;
+  const elsewhere = paths.filter((path) => parentOf(path) !== folder);
+  await undoably(model, elsewhere, ["move", "Moved"], async (path) => {
+    const destination = join(folder, baseName(path));
+    let replaced: string | undefined;
+    try {
+      await move(model, path, destination);
+    } catch (error) {
+      if (!hasCode(error, "file_exists") || isWithin(path, destination)) throw error;
+      const title = `Replace ${baseName(path)}?`;
+      const body = `${baseName(folder)} already has one of that name, which would go to the trash.`;
+      if (!(await confirm({ title, body, action: "Replace", danger: true }))) return undefined;
+      replaced = await files.trash(destination);
+      closeTabs(model, destination);
+      await move(model, path, destination);
+    }
+    return async () => {
+      await move(model, destination, path);
+      if (replaced) await files.restore(replaced);
+    };
+  });
+}
+
+/** With no folder, each copy lies beside its original. */
+export async function copyInto(model: Model, paths: string[], folder?: string): Promise<void> {
+  const { files, documents, explorer } = model;
+  await undoably(model, paths, ["copy", "Copied"], async (path) => {
+    await Promise.all(documents.within(path).map((document) => document.save()));
+    const into = !folder || folder === path ? parentOf(path) : folder;
+    for (let count = 0; ; count++) {
+      const copy = join(into, copyName(baseName(path), count, !!explorer.entry(path)?.isFolder));
+      try {
+        await files.copy(path, copy);
+        explorer.reveal(copy);
+        return undefined;
+      } catch (error) {
+        if (!hasCode(error, "file_exists")) throw error;
+      }
+    }
+  });
+}
+
+export async function paste(model: Model, folder: string): Promise<void> {
+  const { clipboard } = model.explorer.state;
+  if (!clipboard) return;
+  if (clipboard.cut) model.explorer.setClipboard([]);
+  await (clipboard.cut ? moveInto : copyInto)(model, [...clipboard.paths], folder);
+}
+
+/** One file comes as it is, and anything else as a zip. */
+export async function download(model: Model, paths: string[]): Promise<void> {
+  const { files, explorer } = model;
+  const [first = ""] = paths;
+  await attempt(`Could not download ${describe(paths)}`, async () => {
+    await model.session.use();
+    const entry = explorer.entry(first);
+    if (paths.length === 1 && entry && !entry.isFolder) return files.download(first);
+    // A link to a folder would be stored as a link, and a viewer may not read the root's parent.
+    const whole = paths.length === 1 && (!entry || entry.isLink);
+    const folder = whole ? first : sharedFolder(paths);
+    const url = files.zipUrl(
+      folder,
+      whole ? [] : paths.map((path) => path.slice(folder.length + 1)),
+    );
+    if (url.length > MAX_URL_LENGTH) throw new Error("That is too many. Download their folder.");
+    await files.downloadFrom(url);
+  });
+}
+
+export async function copyPaths(paths: string[], from = ""): Promise<void> {
+  const text = paths.map((path) => (from ? path.slice(from.length + 1) : path)).join("\n");
+  await attempt("Could not copy the path", () => navigator.clipboard.writeText(text));
+}
+
+export function chooseUpload(model: Model, folder: string, kind: "files" | "folder"): void {
+  const picker = document.createElement("input");
+  Object.assign(picker, { type: "file", multiple: true, webkitdirectory: kind === "folder" });
+  picker.onchange = async () => {
+    const { upload } = await import("./uploading");
+    await upload(model, folder, [...(picker.files ?? [])]);
+  };
+  picker.click();
+}
+
+export async function showTrash(model: Model): Promise<void> {
+  await model.session.use();
+  await (await import("./TrashDialog")).showTrash(model);
 }

@@ -1,7 +1,7 @@
-import { ApiError, api, body, request, type Schemas } from "../api/client";
+import { ApiError, api, body, request, type Schemas, upload } from "../api/client";
 import { NO_WAKE } from "../workbench/calls";
 
-export type Entry = Schemas["DirectoryEntry"];
+export type Names = Schemas["Names"];
 
 /** A write goes ahead only if the file is absent, or has this ETag. With no ETag, always. */
 export type Precondition = "absent" | { etag?: string };
@@ -14,10 +14,6 @@ export const WORDINGS: Record<string, string> = {
   file_exists: "That name is taken. Choose another.",
 };
 
-export function isFolder(entry: Entry): boolean {
-  return entry.type === "directory" || entry.target_type === "directory";
-}
-
 /** The files of one sandbox. Only a download wakes it. */
 export class FileApi {
   readonly #sandbox: { sandbox_id: string };
@@ -28,7 +24,28 @@ export class FileApi {
 
   /** Hands the file to the browser, which streams it to the user's disk. */
   download(path: string): void {
-    Object.assign(document.createElement("a"), { href: this.#url(path), download: "" }).click();
+    save(this.#url(path));
+  }
+
+  zipUrl(folder: string, names: string[]): string {
+    const query = new URLSearchParams([["path", folder], ...names.map((name) => ["name", name])]);
+    return `/api/v1/sandboxes/${this.#sandbox.sandbox_id}/files/zip?${query}`;
+  }
+
+  /** Tries the address first, because a browser does not say why a download failed. */
+  async downloadFrom(url: string): Promise<void> {
+    await (await request(url)).body?.cancel();
+    save(url);
+  }
+
+  async upload(
+    path: string,
+    file: File,
+    overwrite: boolean,
+    progress: { signal: AbortSignal; onProgress(done: number): void },
+  ): Promise<void> {
+    const headers = overwrite ? NO_WAKE : { ...NO_WAKE, "If-None-Match": "*" };
+    await upload(this.#url(path), file, { ...progress, headers }).catch(reword);
   }
 
   /** Returns null if the file still has the ETag `known`. */
@@ -48,15 +65,35 @@ export class FileApi {
     return etagOf(await transfer(this.#url(path), { method: "PUT", headers, body: content }));
   }
 
-  /** A folder's entries, a page at a time. */
-  async *list(path: string) {
-    let cursor: string | undefined;
-    do {
-      const options = this.#options({ path, cursor });
-      const page = await body(api.GET("/api/v1/sandboxes/{sandbox_id}/dir", options)).catch(reword);
-      yield page;
-      cursor = page.next_cursor ?? undefined;
-    } while (cursor);
+  /** What is in a folder, or which of the entries in `name` are. */
+  names(path: string, name?: string[]): Promise<Names> {
+    const options = this.#options({ path, name });
+    return body(api.GET("/api/v1/sandboxes/{sandbox_id}/dir/names", options)).catch(reword);
+  }
+
+  async copy(source: string, destination: string): Promise<void> {
+    const options = { ...this.#options(undefined), body: { source, destination } };
+    await api.POST("/api/v1/sandboxes/{sandbox_id}/files/copy", options).catch(reword);
+  }
+
+  /** Returns the id that `restore` takes. */
+  async trash(path: string): Promise<string> {
+    const options = { ...this.#options(undefined), body: { path } };
+    return (await body(api.POST("/api/v1/sandboxes/{sandbox_id}/trash", options)).catch(reword)).id;
+  }
+
+  async restore(id: string): Promise<void> {
+    const options = { ...this.#options(undefined), body: { id } };
+    await api.POST("/api/v1/sandboxes/{sandbox_id}/trash/restore", options);
+  }
+
+  async listTrash(): Promise<Schemas["Trashed"][]> {
+    const options = this.#options(undefined);
+    return (await body(api.GET("/api/v1/sandboxes/{sandbox_id}/trash", options))).items;
+  }
+
+  async emptyTrash(): Promise<void> {
+    await api.DELETE("/api/v1/sandboxes/{sandbox_id}/trash", this.#options(undefined));
   }
 
   async makeFolder(path: string): Promise<void> {
@@ -81,6 +118,10 @@ export class FileApi {
   #options<Query>(query: Query) {
     return { params: { path: this.#sandbox, query }, headers: NO_WAKE };
   }
+}
+
+function save(href: string): void {
+  Object.assign(document.createElement("a"), { href, download: "" }).click();
 }
 
 /** A file's reads and saves wait in line, so one on a dead connection must not hang for ever. */

@@ -46,3 +46,17 @@ export function nameProblem(name: string): string | null {
   if (parts.includes(".") || parts.includes("..")) return "“.” and “..” cannot be used as names.";
   return null;
 }
+
+/** "a.txt", "a copy.txt", "a copy 2.txt" and so on, for a `count` from 0. */
+export function copyName(name: string, count: number, isFolder: boolean): string {
+  const [stem, extension] = isFolder ? [name, ""] : splitExtension(name);
+  return count === 0 ? name : `${stem} copy${count > 1 ? ` ${count}` : ""}${extension}`;
+}
+
+/** The innermost folder that holds all of `paths`. */
+export function sharedFolder(paths: string[]): string {
+  let folder = parentOf(paths[0] ?? "");
+  while (folder !== "/" && !paths.every((path) => isWithin(path, folder)))
+    folder = parentOf(folder);
+  return folder;
+}

@@ -20,6 +20,7 @@ interface Watch {
 export class FolderWatcher {
   readonly #watches = new Map<string, Watch>();
   readonly #socket: SandboxSocket<WatchMessage>;
+  readonly #overhearers = new Set<(folder: string, names: string[] | null) => void>();
   #connected = false;
 
   constructor(session: Session) {
@@ -59,6 +60,12 @@ export class FolderWatcher {
     };
   }
 
+  /** Calls `listener` whenever any watch's own are. Returns the function that stops this. */
+  onAnyChange(listener: (folder: string, names: string[] | null) => void): () => void {
+    this.#overhearers.add(listener);
+    return () => this.#overhearers.delete(listener);
+  }
+
   #receive(message: WatchMessage): void {
     // The close code that follows an error says what to do about it.
     if (message.type === "error") return;
@@ -66,6 +73,7 @@ export class FolderWatcher {
     if (!watch) return;
     const notify = (names: string[] | null) => {
       for (const listener of [...watch.listeners]) listener(names);
+      for (const listener of this.#overhearers) listener(message.path, names);
     };
     switch (message.type) {
       case "watching":
