@@ -1,47 +1,21 @@
-import {
-  Binary,
-  Cable,
-  Download,
-  FileQuestionMark,
-  FileX,
-  Folder,
-  Lock,
-  type LucideIcon,
-  Weight,
-} from "lucide-react";
+import { Cable, FileX, Folder, Lock, type LucideIcon } from "lucide-react";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
-import { useModel, useSession } from "../workbench/model";
+import { useModel } from "../workbench/model";
 import { closeFile } from "./actions";
-import { MAX_FILE_BYTES, type Obstacle } from "./disk";
 import type { FileDocument } from "./document";
+import type { Obstacle } from "./fileState";
+
+/** The others have views of their own. */
+type Refusal = Exclude<Obstacle, "binary_file" | "file_too_large">;
 
 interface Explanation {
   icon: LucideIcon;
   title: string;
   advice: string;
-  downloadable?: boolean;
 }
 
-const EXPLANATIONS: Record<Obstacle, Explanation> = {
-  binary: {
-    icon: Binary,
-    title: "This is a binary file",
-    advice: "The editor shows only text.",
-    downloadable: true,
-  },
-  not_utf8: {
-    icon: FileQuestionMark,
-    title: "This file is not UTF-8 text",
-    advice: "Editing it here could damage it. If it is text, iconv in a terminal can convert it.",
-    downloadable: true,
-  },
-  file_too_large: {
-    icon: Weight,
-    title: "This file is too large to edit here",
-    advice: `The editor opens files of up to ${MAX_FILE_BYTES / 2 ** 20} MB. In a terminal, try less.`,
-    downloadable: true,
-  },
+const EXPLANATIONS: Record<Refusal, Explanation> = {
   not_a_file: {
     icon: Cable,
     title: "This is not a regular file",
@@ -52,10 +26,15 @@ const EXPLANATIONS: Record<Obstacle, Explanation> = {
     title: "This is a folder",
     advice: "Open it in the file tree.",
   },
+  not_a_directory: {
+    icon: FileX,
+    title: "This file does not exist",
+    advice: "A part of its path is a file, not a folder.",
+  },
   permission_denied: {
     icon: Lock,
     title: "You may not read this file",
-    advice: "In a terminal, use sudo to read it or to change its owner.",
+    advice: "An editor of this sandbox can read it in a terminal, with sudo.",
   },
   file_not_found: {
     icon: FileX,
@@ -69,19 +48,11 @@ export function ObstacleView({
   obstacle,
 }: {
   document: FileDocument;
-  obstacle: Obstacle;
+  obstacle: Refusal;
 }) {
   const model = useModel();
-  const { live } = useSession();
-  const { icon, title, advice, downloadable } = EXPLANATIONS[obstacle];
-  const action =
-    downloadable && live ? (
-      <Button icon={Download} onClick={() => model.files.download(document.state.path)}>
-        Download
-      </Button>
-    ) : (
-      <Button onClick={() => closeFile(model, document)}>Close</Button>
-    );
+  const { icon, title, advice } = EXPLANATIONS[obstacle];
+  const action = <Button onClick={() => closeFile(model, document)}>Close</Button>;
   return (
     <EmptyState icon={icon} title={title} actions={action}>
       {advice}

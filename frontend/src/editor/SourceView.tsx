@@ -1,5 +1,5 @@
-import { useCallback, useEffect, useState } from "react";
-import { useArea } from "../workbench/focus";
+import { use, useCallback, useEffect, useState } from "react";
+import { TabScope, useArea } from "../workbench/focus";
 import { useModel } from "../workbench/model";
 import { useStore } from "../workbench/store";
 import type { TextBuffer } from "./buffer";
@@ -9,10 +9,10 @@ import type { Pane } from "./pane";
 interface Props {
   document: FileDocument;
   buffer: TextBuffer;
-  active: boolean;
 }
 
-export function SourceView({ document, buffer, active }: Props) {
+export function SourceView({ document, buffer }: Props) {
+  const leads = use(TabScope)?.leads ?? true;
   const model = useModel();
   const { wanted } = useStore(document);
   const [pane, setPane] = useState<Pane | null>(null);
@@ -25,10 +25,10 @@ export function SourceView({ document, buffer, active }: Props) {
     [buffer, model],
   );
   useEffect(() => {
-    if (!pane || !active || !wanted) return;
+    if (!pane || !leads || !wanted) return;
     pane.reveal(wanted);
     document.reveal(null);
-  }, [document, pane, active, wanted]);
-  useArea("editor", active && pane !== null, pane);
+  }, [document, pane, leads, wanted]);
+  useArea("editor", pane !== null, pane);
   return <div ref={ref} className="mounted" />;
 }

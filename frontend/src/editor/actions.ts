@@ -6,9 +6,10 @@ import { currentArea, focusArea } from "../workbench/focus";
 import type { Model } from "../workbench/model";
 import { FileDocument, type Position } from "./document";
 import type { OpenDocument } from "./documents";
-import { encode } from "./encoding";
+import { fileOf } from "./fileState";
 import { FORMATTERS } from "./plugins";
 import { formatOnSave } from "./preferences";
+import type { Request } from "./sync/link";
 
 const EMPTY_NOTEBOOK = '{"cells": [], "metadata": {}, "nbformat": 4, "nbformat_minor": 5}\n';
 
@@ -73,17 +74,30 @@ export async function reopen({ session, documents }: Model, document: OpenDocume
 
 /** Settles a conflict by saving the edits under a new name and showing the version on disk. */
 export async function keepBoth(model: Model, document: FileDocument): Promise<void> {
-  const { path, buffer, format } = document.state;
-  if (!buffer) return;
+  const { path, file } = document.state;
   await attempt("Could not save a copy", async () => {
     const [stem, extension] = splitExtension(baseName(path));
-    const content = encode({ text: buffer.text, format });
+    const content = fileOf(document.state);
     const copy = await writeNew(model, join(parentOf(path), `${stem}.mine`), extension, content);
-    document.takeTheirs();
+    file?.takeTheirs();
     toast(`Your version is now ${baseName(copy)}`, {
       action: { label: "Open", onClick: () => openFile(model, copy) },
     });
   });
+}
+
+/** Hands the tab's text to the browser, for a user who cannot save it. */
+export function downloadText({ state }: FileDocument): void {
+  const href = URL.createObjectURL(new Blob([fileOf(state)], { type: "application/octet-stream" }));
+  Object.assign(document.createElement("a"), { href, download: baseName(state.path) }).click();
+  URL.revokeObjectURL(href);
+}
+
+/** Changes a file's encoding or line ends, or reads it in another encoding. */
+export async function convert({ state }: FileDocument, request: Request): Promise<void> {
+  const failure = `Could not ${request.type === "reopen" ? "reopen" : "convert"} the file`;
+  focusArea("editor");
+  await attempt(failure, async () => state.file?.change(request));
 }
 
 /** Writes a new file, with a number after `stem` if that is needed, and returns its path. */

@@ -1,55 +1,66 @@
-import { Text } from "@codemirror/state";
 import type { SandboxStorage } from "../workbench/storage";
-import type { TextFile, TextFormat } from "./encoding";
+import type { Format } from "./fileState";
 
-const PREFIX = "draft:";
+/** A draft's key names the page that wrote it, so that two tabs never overwrite each other's. */
+const TEXT_KEY = /^draft(?:-\w+)?:(.*)$/s;
 const CELLS_PREFIX = "cell-drafts:";
 
-export interface Draft extends TextFile {
-  /** Fingerprints of the versions that this text may replace without losing anything. */
-  ancestors: string[];
-  /** When the file was last read or saved, by the server's clock. */
-  inStepAt: number;
+/** How a draft came to differ from its file. `Journal` reads and writes it. */
+export interface History {
+  steps?: { changes: unknown; own: boolean; sentAs: number | null }[];
+  ancestors?: string[];
 }
 
-interface StoredDraft {
+export interface Draft extends History {
   lines: string[];
-  format: TextFormat;
-  ancestors: string[];
+  format: { encoding?: string; bom: boolean; lineEnd: Format["line_end"] };
+  /** When the page last heard from the file, by the server's clock. */
   inStepAt?: number;
 }
 
-/** Text that has not reached the sandbox yet, kept in the browser until it has. */
+/** Text that has not reached the sandbox's disk yet, kept in the browser until it has. */
 export class Drafts {
   readonly #storage: SandboxStorage;
+  readonly #page = Math.random().toString(36).slice(2);
 
   constructor(storage: SandboxStorage) {
     this.#storage = storage;
+    // Held for as long as the page lives, which tells other tabs to leave its drafts alone.
+    void navigator.locks?.request(lockOf(this.#keyOf("")), () => new Promise(() => {}));
   }
 
   paths(): string[] {
-    return this.#pathsUnder(PREFIX);
+    return [...new Set(this.#storage.keys().flatMap((key) => TEXT_KEY.exec(key)?.[1] ?? []))];
   }
 
   notebookPaths(): string[] {
-    return this.#pathsUnder(CELLS_PREFIX);
+    const keys = this.#storage.keys().filter((key) => key.startsWith(CELLS_PREFIX));
+    return keys.map((key) => key.slice(CELLS_PREFIX.length));
   }
 
-  read(path: string): Draft | undefined {
-    const stored = this.#storage.read<StoredDraft>(PREFIX + path);
-    if (!stored) return undefined;
-    const { lines, format, ancestors, inStepAt = 0 } = stored;
-    return { text: Text.of(lines), format, ancestors, inStepAt };
+  /** Offers `take` the drafts of `path` that closed pages left. One that it accepts is removed. */
+  async adopt(path: string, take: (draft: Draft) => boolean): Promise<void> {
+    const isOthers = (key: string) => TEXT_KEY.exec(key)?.[1] === path && key !== this.#keyOf(path);
+    for (const key of this.#storage.keys().filter(isOthers)) {
+      const offer = (isLeft: unknown) => {
+        const draft = isLeft ? this.#storage.read<Draft>(key) : undefined;
+        if (!draft || !take(draft)) return;
+        this.#storage.remove(key);
+        this.write(path, draft);
+      };
+      if (!navigator.locks) offer(true);
+      else if (await isHeld(lockOf(key))) continue;
+      else await navigator.locks.request(key, offer);
+    }
   }
 
   /** Returns false if the browser has no room for it. */
-  write(path: string, { text, ...rest }: Draft): boolean {
-    const stored: StoredDraft = { lines: text.toJSON(), ...rest };
-    return this.#storage.write(PREFIX + path, stored);
+  write(path: string, draft: Draft): boolean {
+    return this.#storage.write(this.#keyOf(path), draft);
   }
 
   remove(path: string): void {
-    this.#storage.remove(PREFIX + path);
+    this.#storage.remove(this.#keyOf(path));
   }
 
   readCells<Cell>(path: string): Cell[] {
@@ -63,8 +74,17 @@ export class Drafts {
     return true;
   }
 
-  #pathsUnder(prefix: string): string[] {
-    const keys = this.#storage.keys().filter((key) => key.startsWith(prefix));
-    return keys.map((key) => key.slice(prefix.length));
+  #keyOf(path: string): string {
+    return `draft-${this.#page}:${path}`;
   }
+}
+
+/** With the page's address in it, because a fork starts with copies of its parent's drafts. */
+function lockOf(key: string): string {
+  return `${location.pathname} ${key.slice(0, key.indexOf(":"))}`;
+}
+
+async function isHeld(lock: string): Promise<boolean> {
+  const { held = [] } = await navigator.locks.query();
+  return held.some(({ name }) => name === lock);
 }

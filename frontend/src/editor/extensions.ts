@@ -6,11 +6,12 @@ import {
 } from "@codemirror/autocomplete";
 import { defaultKeymap, history, historyKeymap, indentWithTab } from "@codemirror/commands";
 import { bracketMatching, foldGutter, foldKeymap, indentOnInput } from "@codemirror/language";
-import { highlightSelectionMatches, search, searchKeymap } from "@codemirror/search";
+import { gotoLine, highlightSelectionMatches, search, searchKeymap } from "@codemirror/search";
 import { EditorState, type Extension } from "@codemirror/state";
 import {
   drawSelection,
   dropCursor,
+  EditorView,
   highlightActiveLine,
   highlightActiveLineGutter,
   highlightSpecialChars,
@@ -38,7 +39,8 @@ export const editingExtensions: Extension = [
   history(),
   drawSelection(),
   dropCursor(),
-  rectangularSelection(),
+  rectangularSelection({ eventFilter: (event) => event.altKey && event.shiftKey }),
+  EditorView.clickAddsSelectionRange.of((event) => event.altKey && !event.shiftKey),
   EditorState.allowMultipleSelections.of(true),
   indentOnInput(),
   bracketMatching(),
@@ -59,6 +61,7 @@ export const editingExtensions: Extension = [
     go: "Go",
   }),
   keymap.of([
+    { key: "Ctrl-g", run: gotoLine, preventDefault: true },
     ...closeBracketsKeymap,
     ...defaultKeymap,
     ...searchKeymap,

@@ -1,3 +1,4 @@
+import type { FileApi } from "../files/api";
 import { join, parentOf } from "../files/paths";
 import { decodeAddress, type MarkdownHost } from "../markdown/Markdown";
 import type { Notebook } from "./notebook";
@@ -18,14 +19,14 @@ export function markdownHost(
     macros: notebook.macros,
     open: (address) => openFile(resolve(address)),
     image: (address) => {
-      if (!address.startsWith(ATTACHMENT)) return readImage(notebook, resolve(address));
+      if (!address.startsWith(ATTACHMENT)) return readImage(notebook.services, resolve(address));
       const name = address.slice(ATTACHMENT.length);
       return imageIn(attachments?.[decodeAddress(name)] ?? attachments?.[name] ?? {})?.url ?? null;
     },
   };
 }
 
-function pathOf(notebookPath: string, address: string): string {
+export function pathOf(notebookPath: string, address: string): string {
   const relative = decodeAddress(address.replace(/[?#].*/, ""));
   let path = relative.startsWith("/") ? "/" : parentOf(notebookPath);
   for (const name of relative.split("/")) {
@@ -36,8 +37,11 @@ function pathOf(notebookPath: string, address: string): string {
 }
 
 /** As a `data:` URL. A `blob:` URL has the app's origin, where an SVG opened in a tab would run. */
-async function readImage({ services }: Notebook, path: string): Promise<string | null> {
-  const file = await services.files.read(path, MAX_IMAGE_BYTES).catch(() => null);
+export async function readImage(
+  { files }: { files: FileApi },
+  path: string,
+): Promise<string | null> {
+  const file = await files.read(path, MAX_IMAGE_BYTES).catch(() => null);
   if (!file) return null;
   // Browsers tell the other formats apart by their bytes.
   const type = /\.svg$/i.test(path) ? "image/svg+xml" : "image/png";
