@@ -18,7 +18,12 @@ from guest.tasks import race
 from guest.users import User
 
 Send = Callable[[bytes | Message], None]
+OnItem = Callable[[bytes | Message], Awaitable[None]]
 Allows = Callable[[str], bool]
+
+# Of each job, so that a flood of calls cannot take the sandbox's memory, nor slow zips the tree.
+AT_ONCE = 4
+_turns: dict[str, asyncio.Semaphore] = {}
 
 _HEADER = struct.Struct("!BI")
 _BYTES, _MESSAGE, _ERROR, _DONE = range(4)
@@ -30,12 +35,21 @@ async def run(
     user: User,
     job: str,
     arguments: dict[str, Any],
-    on_item: Callable[[bytes | Message], Awaitable[None]] | None = None,
+    on_item: OnItem | None = None,
 ) -> None:
     """Call `guest.project.JOB(send, **arguments)` as `user`, until it ends or the stream closes.
 
     What it sends goes to `on_item`, or else to the stream.
     """
+
+    async def in_turn() -> None:
+        async with _turns.setdefault(job, asyncio.Semaphore(AT_ONCE)):
+            await _run(user, job, arguments, on_item or stream.send)
+
+    await race(in_turn(), stream.wait_closed())
+
+
+async def _run(user: User, job: str, arguments: dict[str, Any], on_item: OnItem) -> None:
     ours, theirs = os.pipe()
     try:
         try:
@@ -50,7 +64,7 @@ async def run(
         child = processes.Process(pid)
         os.set_blocking(ours, False)
         try:
-            await race(_relay(ours, on_item or stream.send), stream.wait_closed())
+            await _relay(ours, on_item)
         finally:
             if not child.exited.done():
                 os.kill(pid, signal.SIGKILL)
@@ -58,7 +72,7 @@ async def run(
         os.close(ours)
 
 
-async def _relay(fd: int, on_item: Callable[[bytes | Message], Awaitable[None]]) -> None:
+async def _relay(fd: int, on_item: OnItem) -> None:
     while True:
         kind, size = _HEADER.unpack(await _read(fd, _HEADER.size))
         payload = await _read(fd, size)

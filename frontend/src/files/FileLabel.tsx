@@ -10,8 +10,7 @@ export function FileLabel({ path, title = path }: { path: string; title?: string
     <>
       <Icon size={14} aria-hidden />
       <span className="row-label truncate" title={title}>
-        <span>{name}</span>
-        <span className="muted">{plain.slice(0, -name.length - 1)}</span>
+        <span>{name}</span> <span className="muted">{plain.slice(0, -name.length - 1)}</span>
       </span>
     </>
   );

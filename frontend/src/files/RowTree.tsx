@@ -20,7 +20,7 @@ import "./rows.css";
 
 export interface TreeRow {
   id: string;
-  /** What a screen reader calls it, and what typing looks for. */
+  /** What typing looks for. */
   label: string;
   level: number;
   /** Its place among its siblings, from 1, and their number. */
@@ -198,7 +198,6 @@ export function RowTree<Row extends TreeRow>(props: RowTreeProps<Row>) {
             id={at === index ? cursorId : undefined}
             className="tree-row"
             role="treeitem"
-            aria-label={row.label}
             aria-level={row.level + 1}
             aria-posinset={row.position}
             aria-setsize={row.siblings}
@@ -231,7 +230,7 @@ function useIndex(rows: TreeRow[], id: string | null): number {
 /** Buttons that show on the row under the pointer. The keyboard finds them in the row's menu. */
 export function RowActions({ items }: { items: MenuItem[] }) {
   return (
-    <span className="row-actions">
+    <span className="row-actions" aria-hidden>
       {items.map(
         ({ label, icon, disabled, onSelect }) =>
           icon && (

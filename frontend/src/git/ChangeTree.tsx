@@ -58,7 +58,7 @@ function Line({ row }: { row: Row }) {
         <FileLabel path={label} title={title} />
       ) : (
         <span className="row-label truncate" title={commit && title}>
-          {label}
+          {label}{" "}
           {commit && (
             <span className="muted">
               {commit.author}, <RelativeTime at={commit.authored_at} />

@@ -25,6 +25,7 @@ import { ChangeTree } from "./ChangeTree";
 import { CommitBox } from "./CommitBox";
 import { addRemote, chooseBranch, clone, init } from "./dialogs";
 import { branchName, type GitStatus } from "./marks";
+import "../workbench/sections.css";
 import "./git.css";
 
 export default function GitPanel() {

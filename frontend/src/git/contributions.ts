@@ -70,6 +70,18 @@ export default {
     ),
     command("init", "Start a repository…", async (model) => (await dialogs()).init(model), mayEdit),
   ],
+  start({ documents, git }) {
+    // The panel and the status bar follow the file that is in front.
+    let known: string | undefined;
+    function follow() {
+      const repo = git.repositoryOf(documents.state.active?.state.path ?? "");
+      if (!repo || repo === known) return;
+      known = repo;
+      if (repo !== git.chosen) git.pick(repo);
+    }
+    documents.subscribe(follow);
+    git.subscribe(follow);
+  },
   keyHints: {
     Git: { Commit: "Mod+Enter", Stage: "+", Unstage: "-", "Next change in a diff": "F7" },
   },

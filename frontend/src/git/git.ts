@@ -1,6 +1,7 @@
 import { api, body, hasCode } from "../api/client";
 import { HOME, isWithin } from "../files/paths";
 import type { FolderWatcher } from "../files/watcher";
+import { isAttended, onAttention } from "../workbench/attention";
 import { isTransient, NO_WAKE } from "../workbench/calls";
 import type { Session } from "../workbench/session";
 import type { SandboxStorage } from "../workbench/storage";
@@ -25,8 +26,6 @@ interface GitState {
 const MOST_FOLLOWED = 10;
 const POLL_MS = 10_000;
 const MIN_REST_MS = 500;
-/** Reading costs the sandbox work, which must not keep it awake for a page that nobody is at. */
-const AWAY_AFTER_MS = 5 * 60_000;
 
 /** The repositories in the home and their status, kept fresh. */
 export class Git extends Store<GitState> {
@@ -36,7 +35,7 @@ export class Git extends Store<GitState> {
   readonly #watches = new Map<string, () => void>();
   #due: "nothing" | "statuses" | "everything" = "nothing";
   #reading = false;
-  #lastInput = Date.now();
+
   #writes = 0;
 
   constructor(session: Session, watcher: FolderWatcher, storage: SandboxStorage) {
@@ -58,13 +57,7 @@ export class Git extends Store<GitState> {
     });
     // No watch sees into a folder that is closed.
     setInterval(() => this.refresh(true), POLL_MS);
-    for (const type of ["keydown", "pointerdown", "focus"]) {
-      const onInput = () => {
-        this.#lastInput = Date.now();
-        void this.#readWhileDue();
-      };
-      addEventListener(type, onInput, type !== "focus");
-    }
+    onAttention(() => void this.#readWhileDue());
   }
 
   /** The folder of the repository that the panel shows. */
@@ -107,8 +100,7 @@ export class Git extends Store<GitState> {
   }
 
   get #mayRead(): boolean {
-    const isThere = !document.hidden && Date.now() - this.#lastInput < AWAY_AFTER_MS;
-    return isThere && this.#session.live && this.#session.canEdit;
+    return isAttended() && this.#session.live && this.#session.canEdit;
   }
 
   async #readWhileDue(): Promise<void> {

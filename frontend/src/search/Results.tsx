@@ -39,7 +39,7 @@ export function Results({ ref }: { ref: Ref<HTMLDivElement> }) {
       const expanded = !closed.includes(file.path);
       const matches = (expanded ? indexes : []).map((index, at) => {
         const match = file.matches[index] as Schemas["Match"];
-        const label = `${match.line}: ${(match.before + match.text + match.after).trim()}`;
+        const label = (match.before + match.text + match.after).trim();
         const where = { level: 1, position: at + 1, siblings: indexes.length };
         return { ...where, id: matchId(file, index), label, file, indexes: [index], match };
       });
@@ -87,6 +87,7 @@ export function Results({ ref }: { ref: Ref<HTMLDivElement> }) {
         return action !== undefined;
       }}
       menu={actions}
+      rowProps={({ match }) => ({ "aria-description": match && `Line ${match.line}` })}
     >
       {(row) => (
         <>

@@ -9,7 +9,7 @@ import {
   ReplaceAll,
   WholeWord,
 } from "lucide-react";
-import { type KeyboardEvent, useRef, useState } from "react";
+import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { hasCode, messageOf } from "../api/client";
 import { IconButton } from "../ui/Button";
 import { plural } from "../ui/plural";
@@ -20,6 +20,7 @@ import { useStore } from "../workbench/store";
 import { Results } from "./Results";
 import { countMatches, replaceAll } from "./replacing";
 import { MAX_MATCHES, type Search, searchOf } from "./search";
+import "../workbench/sections.css";
 import "./search.css";
 
 const SWITCH_KEYS = { KeyC: "case", KeyW: "word", KeyR: "regex" } as const;
@@ -38,6 +39,7 @@ export default function SearchPanel() {
   const filtering = wantsFilters || Boolean(fields.include || fields.exclude || fields.ignored);
   const input = useRef<HTMLInputElement>(null);
   const tree = useRef<HTMLDivElement>(null);
+  useEffect(() => search.freshen(), [search]);
   useArea("files", true, {
     focus() {
       input.current?.focus();

@@ -1,5 +1,6 @@
 import { api, body, type Schemas } from "../api/client";
 import { join } from "../files/paths";
+import { isAttended } from "../workbench/attention";
 import { NO_WAKE } from "../workbench/calls";
 import type { Model } from "../workbench/model";
 import { Store } from "../workbench/store";
@@ -75,7 +76,8 @@ export class Search extends Store<SearchState> {
     model.watcher.onAnyChange((folder, names) => {
       const changed = new Set(names?.map((name) => join(folder, name)));
       const isStale = this.state.result?.items.some(({ path }) => changed.has(path));
-      if (isStale && model.side.state.view === "Search" && !this.state.searching) {
+      const { view, open } = model.side.state;
+      if (isStale && open && view === "Search" && isAttended() && !this.state.searching) {
         this.#runSoon({ byUser: false });
       }
     });
@@ -89,6 +91,11 @@ export class Search extends Store<SearchState> {
     const findsTheSame = keys.every((key) => key.startsWith("replac"));
     this.update(findsTheSame ? { fields } : { fields, dismissed: new Set() });
     this.#runSoon();
+  }
+
+  /** Files may have changed while the panel was out of sight. */
+  freshen(): void {
+    if (this.state.result && !this.state.searching && this.#model.session.live) void this.run();
   }
 
   dismiss(id: string): void {

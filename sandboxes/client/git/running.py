@@ -48,6 +48,7 @@ _FAILURES = (
     ),
     ("no(thing| changes)( added)? to commit", 409, "nothing_to_commit", "Nothing is staged."),
     ("no tracking information", 409, "no_upstream", "This branch has no upstream. Push it first."),
+    ("cannot switch branch while", 409, "git_busy", "Finish or abort the merge or rebase first."),
     ("already exists", 409, "already_exists", ""),
     (
         "did not match any|invalid reference|unknown revision|bad revision|bad object|"

@@ -1,4 +1,5 @@
 import json
+import zipfile
 
 from playwright.sync_api import expect
 
@@ -56,7 +57,7 @@ def test_create_rename_download_and_delete(ide):
     ide.row("a #1 & ü.txt").click(button="right")
     ide.choose("Rename")
     ide.type("b\n")
-    expect(ide.editor.get_by_role("tab")).to_have_text(["b.txt"])
+    expect(ide.tab(".txt")).to_have_text(["b.txt"])
     expect(ide.row("b.txt")).to_have_attribute("aria-selected", "true")
     ide.press("ArrowLeft", "F2")
     ide.type("manual\n")
@@ -73,13 +74,88 @@ def test_create_rename_download_and_delete(ide):
     assert download.value.path().read_bytes() == b"first second"
 
     ide.press("ArrowLeft", "Delete")
+    expect(ide.tab("b.txt")).to_have_count(0)
+    assert ide.shell("ls") == ""
+    ide.button("Undo").click()
+    ide.expect_on_disk("manual/b.txt", b"first second")
+
+    expect(ide.row("manual")).to_have_attribute("aria-selected", "true")
+    ide.tree.press("Shift+Delete")
     ide.confirm("Cancel")
     assert ide.read("manual/b.txt") == b"first second"
-    ide.press("Shift+F10")
-    ide.choose("Delete")
+    ide.press("Shift+Delete")
     ide.confirm("Delete")
-    expect(ide.editor.get_by_role("tab")).to_have_count(0)
-    assert ide.shell("ls") == ""
+    eventually(lambda: ide.idle() or ide.shell("find . -name '*.txt'") == "")
+
+
+def test_a_selection_is_dragged_copied_zipped_and_trashed(ide):
+    def expect_files(*paths):
+        eventually(lambda: ide.idle() or ide.shell("find * -type f | sort") == "\n".join(paths))
+
+    ide.shell("mkdir to; echo old >to/a; echo new >a; touch b c")
+    ide.visit().row("a").click(modifiers=["Control"])
+    ide.press("Shift+ArrowDown")
+    ide.row("b").drag_to(ide.row("to"))
+    ide.confirm("Replace")
+    expect_files("c", "to/a", "to/b")
+    expect(ide.page.get_by_text("Moved 2 items")).to_be_visible()
+    ide.tree.press("Control+z")
+    expect_files("a", "b", "c", "to/a")
+    assert ide.shell("cat to/a a") == "old\nnew"
+
+    expect(ide.tree.get_by_role("treeitem", selected=True)).to_have_text(["a", "b"])
+    ide.row("to").click(modifiers=["Control"])
+    ide.press("Shift+F10")
+    with ide.page.expect_download() as download:
+        ide.choose("Download as zip")
+    assert zipfile.ZipFile(download.value.path()).namelist() == ["a", "b", "to/", "to/a"]
+
+    ide.press("End", "Control+c", "Control+v")
+    expect(ide.row("c copy")).to_have_attribute("aria-selected", "true")
+    ide.press("Delete")
+    expect_files("a", "b", "c", "to/a")
+    ide.button("Upload, download and trash").click()
+    ide.choose("Trash")
+    ide.button("Restore ~/c copy").click()
+    expect_files("a", "b", "c", "c copy", "to/a")
+
+
+def test_uploads_by_picker_and_by_drop(ide, tmp_path):
+    (tmp_path / "site/css").mkdir(parents=True)
+    (tmp_path / "site/empty").mkdir()
+    (tmp_path / "site/css/ü.css").write_text("new")
+    ide.shell("mkdir -p site/css; echo old | tee site/css/ü.css site/mine")
+
+    def pick(item, path):
+        ide.button("Upload, download and trash").click()
+        with ide.page.expect_file_chooser() as chooser:
+            ide.choose(item)
+        chooser.value.set_files(path)
+
+    ide.visit()
+    pick("Upload a folder", tmp_path / "site")
+    ide.confirm("Replace")
+    ide.expect_on_disk("site/css/ü.css", b"new")
+    assert ide.read("site/mine") == b"old\n"
+
+    browser, box = ide.page.context.new_cdp_session(ide.page), ide.tree.bounding_box()
+    data = {"items": [], "files": [str(tmp_path / "site")], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        where = {"x": box["x"] + 50, "y": box["y"] + box["height"] - 50}
+        browser.send("Input.dispatchDragEvent", {"type": step, "data": data, **where})
+    ide.confirm("Keep both")
+    expect(ide.page.get_by_text("Uploaded site copy")).to_be_visible()
+    assert ide.shell("cd 'site copy'; cat css/*; ls -d empty") == "newempty"
+
+    slow = {"offline": False, "latency": 0, "downloadThroughput": -1, "uploadThroughput": 10**6}
+    browser.send("Network.enable")
+    browser.send("Network.emulateNetworkConditions", slow)
+    (tmp_path / "large").write_bytes(bytes(20 * 10**6))
+    pick("Upload files", tmp_path / "large")
+    eventually(lambda: ide.page.get_by_label("Upload", exact=True).evaluate("bar => bar.value"))
+    ide.button("Cancel the upload").click()
+    expect(ide.page.get_by_text("Upload cancelled after 0 of 1 file")).to_be_visible()
+    assert ide.shell("find . -name large") == ""
 
 
 def test_a_name_that_is_taken_or_malformed_loses_nothing(ide):
