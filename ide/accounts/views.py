@@ -1,5 +1,6 @@
 """Account pages. The sign-in form itself is allauth's."""
 
+import re
 from collections.abc import Callable
 from functools import partial
 
@@ -26,10 +27,17 @@ from sandboxes.errors import Conflict, NotFound
 get_or_post = require_http_methods(["GET", "POST"])
 
 
+def _share_link_next(request: HttpRequest) -> str | None:
+    """The share link that the visitor is on the way to, if any."""
+    path = request.POST.get("next") or request.GET.get("next", "")
+    return path if re.fullmatch(r"/share/[a-z0-9]+", path) else None
+
+
 class SignInView(LoginView):  # type: ignore[misc]
     def get_context_data(self, **kwargs: object) -> dict[str, object]:
         open_signup = get_adapter().is_open_for_signup(self.request)
-        return {**super().get_context_data(**kwargs), "open_signup": open_signup}
+        own = {"open_signup": open_signup, "share_link": _share_link_next(self.request)}
+        return {**super().get_context_data(**kwargs), **own}
 
 
 @require_POST
@@ -125,7 +133,7 @@ def _join(
             form.add_error("username", problem.detail)
         else:
             sessions.sign_in(request, user)
-            return redirect("dashboard")
+            return redirect(_share_link_next(request) or "dashboard")
     return render(request, "account/join.html", {"form": form, "invitation": invited})
 
 

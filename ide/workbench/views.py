@@ -1,6 +1,7 @@
 """Page shells. What they show, the front end fetches from the REST API."""
 
 from django.contrib.auth.decorators import login_required
+from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.clickjacking import xframe_options_sameorigin
@@ -26,21 +27,27 @@ def workbench(request: SignedInRequest, sandbox_id: str) -> HttpResponse:
         sandbox = find_sandbox(request.user, sandbox_id)
     except NotFound:
         raise Http404 from None
-    return render(request, "workbench.html", {"sandbox": sandbox})
+    page = "fork.html" if sandbox.role == Role.FORK else "workbench.html"
+    return render(request, page, {"sandbox": sandbox})
 
 
 @require_http_methods(["GET", "HEAD", "POST"])
-@login_required
-def share_link(request: SignedInRequest, token: str) -> HttpResponse:
+def share_link(request: HttpRequest, token: str) -> HttpResponse:
     """Joining takes a click, or any site could learn who its visitors are."""
     try:
+        # Before signing in, so that nobody does that for a dead link.
         link = sharing.find_link(token)
+        if not request.user.is_authenticated:
+            return redirect_to_login(request.path)
         is_new = link.sandbox.owner != request.user and not link.shares.filter(user=request.user)
         if request.method != "POST" and is_new:
             return render(request, "share_link.html", {"link": link})
         sandbox = sharing.use_link(request.user, token)
     except Problem as problem:
-        return render(request, "share_link.html", {"problem": problem}, status=problem.status)
+        is_dead = isinstance(problem, NotFound)
+        heading = "This link no longer works" if is_dead else "This link cannot be used now"
+        context = {"heading": heading, "problem": problem}
+        return render(request, "share_link.html", context, status=problem.status)
     # The page makes the copy, because it can show progress.
     forks = link.role == Role.FORK and request.method == "POST"
     return redirect(f"/s/{sandbox.id}{'#fork' * forks}")

@@ -8,8 +8,10 @@ import {
   Play,
   Square,
   Trash2,
+  UserPlus,
 } from "lucide-react";
 import { useState } from "react";
+import { ShareDialog } from "../sharing/ShareDialog";
 import { Button } from "../ui/Button";
 import { confirm } from "../ui/confirm";
 import { FormDialog } from "../ui/Dialog";
@@ -38,6 +40,7 @@ interface SandboxActionsProps {
 export function SandboxActions({ sandbox, onChanged }: SandboxActionsProps) {
   const { name, state } = sandbox;
   const [renaming, setRenaming] = useState(false);
+  const [sharing, setSharing] = useState(false);
   const [busy, whileBusy] = useBusy();
   const [settingsItems, settingsDialog] = useSettingsItems(sandbox, onChanged);
 
@@ -60,6 +63,7 @@ export function SandboxActions({ sandbox, onChanged }: SandboxActionsProps) {
   const items: MenuItem[] = [
     { label: "Open in a new tab", icon: ExternalLink, onSelect: () => open(pageOf(sandbox)) },
     { label: "Rename", icon: Pencil, onSelect: () => setRenaming(true) },
+    { label: "Share", icon: UserPlus, onSelect: () => setSharing(true) },
     { label: "Fork", icon: GitFork, disabled: state === "failed", onSelect: onFork },
     {
       label: state === "paused" ? "Resume" : "Start",
@@ -110,6 +114,9 @@ export function SandboxActions({ sandbox, onChanged }: SandboxActionsProps) {
         className={busy ? "working" : undefined}
       />
       {settingsDialog}
+      {sharing && (
+        <ShareDialog sandbox={sandbox} onChanged={onChanged} onClose={() => setSharing(false)} />
+      )}
       {renaming && (
         <FormDialog
           title="Rename sandbox"

@@ -23,11 +23,14 @@ export function useSettingsItems(
       await saveEdits?.();
       await exportHome(sandbox.id);
     });
-  const items: MenuItem[] = [
-    { label: "Sleep and lifetime", icon: Moon, separated: true, onSelect: () => setOpen("sleep") },
+  const forEditors: MenuItem[] = [
     { label: "Connect with SSH", icon: SquareTerminal, disabled, onSelect: () => setOpen("ssh") },
     { label: "Export home", icon: Download, disabled, onSelect: download },
     { label: "Import home", icon: Upload, disabled, onSelect: () => setOpen("import") },
+  ];
+  const forOwners: MenuItem[] = [
+    { label: "Sleep and lifetime", icon: Moon, separated: true, onSelect: () => setOpen("sleep") },
+    ...forEditors,
     { label: "Save as template", icon: Package, disabled, onSelect: () => setOpen("save") },
   ];
   const dialogs = {
@@ -36,5 +39,6 @@ export function useSettingsItems(
     import: <ImportDialog sandboxId={sandbox.id} onClose={close} />,
     save: <SaveDialog sandbox={sandbox} saveEdits={saveEdits} onClose={close} />,
   };
-  return [items, open && dialogs[open]];
+  const items = { owner: forOwners, editor: forEditors, viewer: [], fork: [] }[sandbox.role];
+  return [items, open && items.length > 0 && dialogs[open]];
 }

@@ -7,6 +7,7 @@ type ServerEvent =
   | { type: "sandbox.restored"; id: string }
   | { type: "checkpoints.changed"; id: string }
   | { type: "previews.changed"; id: string }
+  | { type: "shares.changed"; id: string }
   | { type: "secrets.changed" }
   | { type: "access.changed" }
   | { type: "error"; code: string; detail: string };

@@ -15,7 +15,7 @@ type Message =
     };
 
 /** The socket recovers from other errors by itself. */
-const FINAL_ERRORS = /^(no_language_server|invalid_cwd|unsupported)$/;
+const FINAL_ERRORS = /^(no_language_server|invalid_cwd|unsupported|role_required)$/;
 const MOST_CRASHES = 3;
 const CRASHES_FORGOTTEN_MS = 180_000;
 /** Closing one file and opening the next should not cost a start. */

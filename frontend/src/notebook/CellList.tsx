@@ -23,7 +23,7 @@ const BATCH_PAUSE_MS = 30;
 
 export function CellList({ notebook, place, status }: NotebookProps & { status: Status }) {
   const { selection } = notebook;
-  const { cells, aboutToRun, connected, lineNumbers } = useStore(notebook);
+  const { cells, aboutToRun, connected, lineNumbers, readOnly } = useStore(notebook);
   const { active, editing } = useStore(selection);
   const ref = useRef<HTMLDivElement>(null);
   const drawn = useGradualCount(cells.length);
@@ -87,24 +87,27 @@ export function CellList({ notebook, place, status }: NotebookProps & { status: 
           input={status.input?.cell === cell.id ? status.input : null}
           language={status.kernel.language || "python"}
           numbered={lineNumbers}
+          readOnly={readOnly}
           drawn={index < drawn}
           dropBefore={gap === index}
         />
       ))}
-      <div className="notebook-end" data-drop={gap === cells.length}>
-        <Button small variant="ghost" icon={Plus} aria-label="Add code" onClick={add("code")}>
-          Code
-        </Button>
-        <Button
-          small
-          variant="ghost"
-          icon={Plus}
-          aria-label="Add Markdown"
-          onClick={add("markdown")}
-        >
-          Markdown
-        </Button>
-      </div>
+      {!readOnly && (
+        <div className="notebook-end" data-drop={gap === cells.length}>
+          <Button small variant="ghost" icon={Plus} aria-label="Add code" onClick={add("code")}>
+            Code
+          </Button>
+          <Button
+            small
+            variant="ghost"
+            icon={Plus}
+            aria-label="Add Markdown"
+            onClick={add("markdown")}
+          >
+            Markdown
+          </Button>
+        </div>
+      )}
     </div>
   );
 }

@@ -32,6 +32,7 @@ interface CellProps extends NotebookProps {
   input: InputRequest | null;
   language: string;
   numbered: boolean;
+  readOnly: boolean;
   /** Whether its turn has come to be drawn, even far from the screen. */
   drawn: boolean;
   dropBefore: boolean;
@@ -42,7 +43,7 @@ const LABELS: Record<string, string> = { code: "Code cell", markdown: "Markdown 
 export const elementId = (cell: Cell) => `cell-${cell.id}`;
 
 export const CellView = memo((props: CellProps) => {
-  const { notebook, place, cell, mode, selected, activity, input, numbered } = props;
+  const { notebook, place, cell, mode, selected, activity, input, numbered, readOnly } = props;
   const { selection } = notebook;
   const { type, text, count, attachments, unrendered } = useStore(cell);
   const ref = useRef<HTMLElement>(null);
@@ -53,7 +54,8 @@ export const CellView = memo((props: CellProps) => {
     () => markdownHost(notebook, attachments, place.openFile),
     [notebook, attachments, place],
   );
-  const rendered = type === "markdown" && !unrendered && mode !== "edit";
+  // A viewer cannot run a cell, which is what renders it again.
+  const rendered = type === "markdown" && (readOnly || !unrendered) && mode !== "edit";
 
   function onMouseDown(event: MouseEvent) {
     const target = event.target as HTMLElement;
@@ -77,7 +79,8 @@ export const CellView = memo((props: CellProps) => {
   }
 
   function source() {
-    if (rendered && !text.trim()) return <p className="muted">Empty. Double-click to write.</p>;
+    if (rendered && !text.trim())
+      return <p className="muted">Empty.{!readOnly && " Double-click to write."}</p>;
     if (rendered && drawn) {
       return (
         <Contained subject={text}>
@@ -87,7 +90,7 @@ export const CellView = memo((props: CellProps) => {
     }
     if (rendered || !near) return <pre className="cell-placeholder">{`${text}\n`}</pre>;
     const language = languageOf(type, text, props.language);
-    return <Editor {...{ notebook, cell, type, language, numbered }} />;
+    return <Editor {...{ notebook, cell, type, language, numbered, readOnly }} />;
   }
 
   return (
@@ -109,10 +112,10 @@ export const CellView = memo((props: CellProps) => {
       {/* biome-ignore lint/a11y/noStaticElementInteractions: the keyboard has its own way to move. */}
       <div
         className="cell-gutter"
-        draggable
+        draggable={!readOnly}
         onDragStart={(event) => startDrag(notebook, cell, event)}
       >
-        {type === "code" && <Prompt {...{ notebook, cell, count, activity }} />}
+        {type === "code" && <Prompt {...{ notebook, cell, count, activity, readOnly }} />}
         {type === "raw" && <span className="cell-count">raw</span>}
       </div>
       {/* biome-ignore lint/a11y/noStaticElementInteractions: Enter does the same. */}
@@ -124,8 +127,8 @@ export const CellView = memo((props: CellProps) => {
         {source()}
       </div>
       {type === "code" && drawn && <Outputs cell={cell} host={host} busy={activity !== null} />}
-      {input && <InputPrompt notebook={notebook} request={input} />}
-      {mode && <CellActions notebook={notebook} cell={cell} rendered={rendered} />}
+      {input && !readOnly && <InputPrompt notebook={notebook} request={input} />}
+      {mode && !readOnly && <CellActions notebook={notebook} cell={cell} rendered={rendered} />}
       {menuAt && (
         <Menu
           label="Cell actions"
@@ -139,20 +142,22 @@ export const CellView = memo((props: CellProps) => {
 });
 
 function Editor(props: EditorSettings & { notebook: Notebook; cell: Cell }) {
-  const { notebook, cell, type, language, numbered } = props;
+  const { notebook, cell, type, language, numbered, readOnly } = props;
   cell.editor ??= new CellEditor(notebook, cell);
   const { editor } = cell;
   useLayoutEffect(
-    () => editor.configure({ type, language, numbered }),
-    [editor, type, language, numbered],
+    () => editor.configure({ type, language, numbered, readOnly }),
+    [editor, type, language, numbered, readOnly],
   );
   return <Mounted view={editor} />;
 }
 
-type PromptProps = Pick<CellProps, "notebook" | "cell" | "activity"> & { count: number | null };
+type PromptProps = Pick<CellProps, "notebook" | "cell" | "activity" | "readOnly"> & {
+  count: number | null;
+};
 
 /** The execution count, which turns into a button under the pointer. */
-function Prompt({ notebook, cell, count, activity }: PromptProps) {
+function Prompt({ notebook, cell, count, activity, readOnly }: PromptProps) {
   return (
     <>
       <span className="cell-count">
@@ -160,18 +165,20 @@ function Prompt({ notebook, cell, count, activity }: PromptProps) {
         {activity === "queued" && <Clock size={14} role="img" aria-label="Waiting to run" />}
         {!activity && `[${count ?? " "}]`}
       </span>
-      <IconButton
-        small
-        className="cell-run"
-        icon={activity ? Square : Play}
-        label={activity ? "Interrupt the kernel" : "Run this cell"}
-        tabIndex={-1}
-        onClick={() => {
-          notebook.selection.refocus();
-          if (activity) void interrupt(notebook);
-          else run(notebook, [cell]);
-        }}
-      />
+      {!readOnly && (
+        <IconButton
+          small
+          className="cell-run"
+          icon={activity ? Square : Play}
+          label={activity ? "Interrupt the kernel" : "Run this cell"}
+          tabIndex={-1}
+          onClick={() => {
+            notebook.selection.refocus();
+            if (activity) void interrupt(notebook);
+            else run(notebook, [cell]);
+          }}
+        />
+      )}
     </>
   );
 }

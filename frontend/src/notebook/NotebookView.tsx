@@ -33,15 +33,15 @@ const OBSTACLES: Record<string, [LucideIcon, string]> = {
 };
 
 export function NotebookView({ notebook, place }: NotebookProps) {
-  const { status, obstacle, variables, showKeys } = useStore(notebook);
+  const { status, obstacle, variables, showKeys, readOnly } = useStore(notebook);
   if (obstacle || !status) return <Unopened notebook={notebook} place={place} />;
   return (
     <div className="notebook">
       <Toolbar notebook={notebook} place={place} status={status} />
-      <Notices notebook={notebook} place={place} status={status} />
+      {!readOnly && <Notices notebook={notebook} place={place} status={status} />}
       <div className="notebook-body">
         <CellList notebook={notebook} place={place} status={status} />
-        {variables && <Variables notebook={notebook} status={status} />}
+        {variables && !readOnly && <Variables notebook={notebook} status={status} />}
       </div>
       {showKeys && <ShortcutsDialog onClose={() => notebook.show({ showKeys: false })} />}
     </div>

@@ -1,4 +1,4 @@
-import { Check, ChevronDown, Dot, FileBraces, Plus, Variable } from "lucide-react";
+import { Check, ChevronDown, Dot, Eye, FileBraces, Plus, Variable } from "lucide-react";
 import { type ReactNode, useState } from "react";
 import { Button, IconButton } from "../ui/Button";
 import { Menu, MenuButton, type MenuItem } from "../ui/Menu";
@@ -15,7 +15,7 @@ const TYPES = { code: "toCode", markdown: "toMarkdown", raw: "toRaw" } as const;
 const STATES = { off: "Off", starting: "Starting", idle: "Idle", busy: "Busy", dead: "Dead" };
 
 export function Toolbar({ notebook, place, status }: NotebookProps & { status: Status }) {
-  const { variables } = useStore(notebook);
+  const { variables, readOnly } = useStore(notebook);
   const { active } = useStore(notebook.selection);
   useStore(notebook.services.session);
   const more = menuOf(
@@ -25,6 +25,20 @@ export function Toolbar({ notebook, place, status }: NotebookProps & { status: S
     ["lineNumbers", "keys"],
   );
   more.push({ label: "Open as text", icon: FileBraces, onSelect: place.openAsText });
+  const menu = <MenuButton small label="Notebook actions" items={thenRefocus(notebook, more)} />;
+  if (readOnly) {
+    return (
+      <div className="notebook-toolbar">
+        <span className="tag role-tag">
+          <Eye size={12} aria-hidden />
+          View only
+        </span>
+        <span className="notebook-toolbar-gap" />
+        <KernelState notebook={notebook} status={status} />
+        {menu}
+      </div>
+    );
+  }
   return (
     <div className="notebook-toolbar">
       <CommandButton notebook={notebook} name="runAndAdvance" text="Run" />
@@ -43,7 +57,7 @@ export function Toolbar({ notebook, place, status }: NotebookProps & { status: S
         aria-pressed={variables}
         onClick={() => notebook.show({ variables: !variables })}
       />
-      <MenuButton small label="Notebook actions" items={thenRefocus(notebook, more)} />
+      {menu}
     </div>
   );
 }
@@ -103,10 +117,19 @@ function TypePicker({ notebook, cell }: { notebook: Notebook; cell: Cell }) {
   );
 }
 
-function KernelPicker({ notebook, status: { kernel } }: { notebook: Notebook; status: Status }) {
+function KernelState({ notebook, status: { kernel } }: { notebook: Notebook; status: Status }) {
   const { connected } = notebook.state;
   const { session } = notebook.services;
   const away = session.dozing ? "Asleep" : session.live ? "Connecting" : "Out of reach";
+  return (
+    <span className="kernel-state" data-state={connected ? kernel.state : "off"}>
+      {connected ? STATES[kernel.state] : away}
+    </span>
+  );
+}
+
+function KernelPicker({ notebook, status }: { notebook: Notebook; status: Status }) {
+  const { kernel } = status;
 
   const items = () =>
     attempt("Could not list the kernels", async () => {
@@ -128,9 +151,7 @@ function KernelPicker({ notebook, status: { kernel } }: { notebook: Notebook; st
   return (
     <Picker notebook={notebook} label="Kernel" items={items} disabled={!reachable(notebook)}>
       <span className="truncate">{kernel.display_name || kernel.name || "Kernel"}</span>
-      <span className="kernel-state" data-state={connected ? kernel.state : "off"}>
-        {connected ? STATES[kernel.state] : away}
-      </span>
+      <KernelState notebook={notebook} status={status} />
     </Picker>
   );
 }

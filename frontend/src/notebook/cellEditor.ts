@@ -31,6 +31,7 @@ export interface EditorSettings {
   /** The kernel's language. */
   language: string;
   numbered: boolean;
+  readOnly: boolean;
 }
 
 /** The notebook has its own use for these. */
@@ -121,13 +122,15 @@ export class CellEditor {
 
   configure(settings: EditorSettings): void {
     this.#wanted = settings;
-    const { type, numbered } = settings;
+    const { type, numbered, readOnly } = settings;
     const language = languageNamed(settings.language);
     const label = `${LABELS[type] ?? "Raw"} cell source`;
     const extensions = [
       language?.support ?? [],
-      type === "code" ? [kernelAssistance(this.#notebook), closeBrackets()] : [],
-      type === "markdown" ? [prose, imageAttachments(this.#notebook, this.#cell)] : [],
+      EditorState.readOnly.of(readOnly),
+      type === "code" && !readOnly ? [kernelAssistance(this.#notebook), closeBrackets()] : [],
+      type === "markdown" ? prose : [],
+      type === "markdown" && !readOnly ? imageAttachments(this.#notebook, this.#cell) : [],
       numbered ? lineNumbers() : [],
       // Enter is the way in. As a stop of the Tab key, which indents here, it would be a trap.
       EditorView.contentAttributes.of({ "aria-label": label, tabindex: "-1" }),

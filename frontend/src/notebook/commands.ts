@@ -305,6 +305,27 @@ export const COMMANDS = {
 
 export type CommandName = keyof typeof COMMANDS;
 
+/** These change only what this page shows. */
+const FOR_VIEWERS = new Set<Command>(
+  (
+    [
+      "stopEditing",
+      "previous",
+      "next",
+      "top",
+      "bottom",
+      "collapse",
+      "scroll",
+      "lineNumbers",
+      "edit",
+    ] as const
+  ).map((name) => COMMANDS[name]),
+);
+
+export function isAllowed({ state }: Notebook, command: Command): boolean {
+  return !state.readOnly || FOR_VIEWERS.has(command);
+}
+
 const KEY_NAMES: Record<string, string> = {
   Mod: MODIFIER,
   ArrowUp: "↑",
@@ -322,7 +343,10 @@ export function shortcutOf({ keys }: Command): string | undefined {
 
 /** A menu of commands, with a line between its groups. */
 export function menuOf(notebook: Notebook, ...groups: CommandName[][]): MenuItem[] {
-  return groups.flatMap((names, group) =>
+  const allowed = groups.map((names) =>
+    names.filter((name) => isAllowed(notebook, COMMANDS[name])),
+  );
+  return allowed.flatMap((names, group) =>
     names.map((name, index) => {
       const command: Command = COMMANDS[name];
       return {
@@ -330,7 +354,7 @@ export function menuOf(notebook: Notebook, ...groups: CommandName[][]): MenuItem
         icon: command.icon,
         shortcut: shortcutOf(command),
         disabled: command.enabled?.(notebook) === false,
-        separated: group > 0 && index === 0,
+        separated: group > 0 && index === 0 && !notebook.state.readOnly,
         onSelect: () => command.run(notebook),
       };
     }),

@@ -1,5 +1,5 @@
 import { IS_MAC } from "../workbench/keys";
-import { COMMANDS, type Command } from "./commands";
+import { COMMANDS, type Command, isAllowed } from "./commands";
 import type { Notebook } from "./notebook";
 import { makeHeading } from "./structure";
 
@@ -33,6 +33,6 @@ export function handleKey(notebook: Notebook, event: KeyboardEvent, editing: boo
   last = { stroke: chord || editing ? "" : stroke, at: event.timeStamp };
   const command = chord ?? BINDINGS.get(stroke);
   if (!command || (editing && !command.whileEditing)) return false;
-  command.run(notebook);
+  if (isAllowed(notebook, command)) command.run(notebook);
   return true;
 }

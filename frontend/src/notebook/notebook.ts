@@ -1,4 +1,4 @@
-import { hasCode } from "../api/client";
+import { ApiError, hasCode } from "../api/client";
 import type { DocumentServices, SaveStatus } from "../editor/document";
 import { baseName, parentOf } from "../files/paths";
 import type { Macros } from "../markdown/typeset";
@@ -17,6 +17,8 @@ interface NotebookState {
   /** Null until the notebook has opened. While the link is down, the last that was heard. */
   status: Status | null;
   connected: boolean;
+  /** For a viewer, whose socket the server closes at any request. */
+  readOnly: boolean;
   /** Why the notebook cannot be opened. */
   obstacle: Problem | null;
   /** The changes on their way, and the ids of the cells that they will run. */
@@ -33,7 +35,8 @@ interface NotebookState {
 type ViewOptions = "lineNumbers" | "variables" | "showKeys" | "dismissedNotice";
 
 /** These say that the link is down, not that anything is wrong with the notebook. */
-const PASSING = /^(sandbox_|host_|gateway_|guest_|link_|events_|signed_out|unauthenticated)/;
+const PASSING =
+  /^(sandbox_|host_|gateway_|guest_|link_|events_|signed_out|unauthenticated|access_changed|role_required)/;
 const SAVE_PATIENCE_MS = 15_000;
 const DRAFT_MS = 500;
 
@@ -65,6 +68,7 @@ export class Notebook extends Store<NotebookState> {
       cells: [],
       status: null,
       connected: false,
+      readOnly: !services.session.canEdit,
       obstacle: null,
       sending: false,
       aboutToRun: [],
@@ -80,9 +84,15 @@ export class Notebook extends Store<NotebookState> {
     this.#link = this.#connect();
     const { session } = services;
     // A run that waited through a stop would start when nobody expects it.
-    this.#unfollow = session.onLiveChange((live) => {
-      if (!live && !session.state.waking) this.outbox.dropRuns();
-    });
+    const subscriptions = [
+      session.onLiveChange((live) => {
+        if (!live && !session.state.waking) this.outbox.dropRuns();
+      }),
+      session.subscribe(() => this.#setReadOnly(!session.canEdit)),
+    ];
+    this.#unfollow = () => {
+      for (const stop of subscriptions) stop();
+    };
   }
 
   get saveStatus(): SaveStatus {
@@ -91,7 +101,7 @@ export class Notebook extends Store<NotebookState> {
     if (obstacle || !status) return unsent ? "unsaved" : "saved";
     if (status.problem?.code === "deleted") return "deleted";
     if (status.problem) return status.problem.code === "broken_notebook" ? "conflict" : "failed";
-    if (!connected) return sending || unsent ? "unsaved" : "saved";
+    if (!connected || this.state.readOnly) return sending || unsent ? "unsaved" : "saved";
     if (sending || !status.saved) return "saving";
     return unsent ? "failed" : "saved";
   }
@@ -113,6 +123,8 @@ export class Notebook extends Store<NotebookState> {
 
   /** Asks at once, ahead of any changes that wait. */
   request<Sent extends Request>(request: Sent): Promise<Result<Sent["type"]>> {
+    if (this.state.readOnly)
+      return Promise.reject(new ApiError(403, "role_required", "You are a viewer."));
     return this.#link.request(request);
   }
 
@@ -155,7 +167,8 @@ export class Notebook extends Store<NotebookState> {
   async save(): Promise<void> {
     this.keepDraft();
     const { session } = this.services;
-    if (this.saveStatus === "saved" || this.state.obstacle || !session.live) return;
+    const { obstacle, readOnly } = this.state;
+    if (this.saveStatus === "saved" || obstacle || readOnly || !session.live) return;
     this.#sendEdits();
     const saved = new Promise<void>((resolve) => {
       const send = () =>
@@ -212,6 +225,14 @@ export class Notebook extends Store<NotebookState> {
     this.#unfollow();
     this.keepDraft();
     for (const cell of this.#cells.values()) cell.editor?.destroy();
+  }
+
+  /** Changes that were not sent wait, and stay on screen, in case the role comes back. */
+  #setReadOnly(readOnly: boolean): void {
+    if (readOnly === this.state.readOnly) return;
+    this.update({ readOnly });
+    if (readOnly) this.outbox.dropRuns();
+    this.outbox.setOpen(this.state.connected && !readOnly);
   }
 
   #connect(): NotebookLink {
@@ -289,7 +310,7 @@ export class Notebook extends Store<NotebookState> {
     this.update({ status, connected: true, obstacle: null, runs: runs + Number(fresh) });
     if (status.saved) this.#noteStored();
     if (!connected) this.#sendEdits();
-    this.outbox.setOpen(true);
+    this.outbox.setOpen(!this.state.readOnly);
     if (!connected) this.#refresh();
   }
 

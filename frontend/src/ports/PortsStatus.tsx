@@ -1,6 +1,6 @@
 import { Plug } from "lucide-react";
 import { plural } from "../ui/plural";
-import { useModel } from "../workbench/model";
+import { useModel, useSession } from "../workbench/model";
 import { useStore } from "../workbench/store";
 
 export function PortsStatus() {
@@ -8,7 +8,7 @@ export function PortsStatus() {
   const { listening, shared } = useStore(ports);
   const exposed = shared.filter((each) => each.public).length;
   const open = listening?.length ?? 0;
-  if (!open && !exposed) return null;
+  if (!useSession().canEdit || (!open && !exposed)) return null;
   return (
     <button
       type="button"

@@ -71,9 +71,9 @@ export class Ports extends Store<PortsState> {
   }
 
   readonly reload = oneAtATime(async () => {
-    const { id, live, state } = this.#session;
-    if (!state.sandbox) return;
-    const readsShared = this.#sharedIsStale;
+    const { id, live, state, canEdit, isOwner } = this.#session;
+    if (!state.sandbox || !canEdit) return;
+    const readsShared = this.#sharedIsStale && isOwner;
     this.#sharedIsStale = false;
     // A paused sandbox cannot be asked, but its ports stay as they were.
     const unasked = hasProcesses(state.sandbox) ? this.state.listening : [];

@@ -25,7 +25,10 @@ export function sharingItems(model: Model, port: Port, path = "/"): MenuItem[] {
   function copyLink() {
     const url = shared?.url ?? listening?.url;
     const link = url ? at({ url }).href : entranceOf(session.id, { port: number, path });
-    void copy(link, shared?.public ? "Anybody can open it." : "Only you can open it.");
+    const who = session.isOwner
+      ? "Only you and the sandbox’s editors"
+      : "The sandbox’s owner and editors";
+    void copy(link, shared?.public ? "Anybody can open it." : `${who} can open it.`);
   }
 
   async function copyTokenLink() {
@@ -68,8 +71,10 @@ export function sharingItems(model: Model, port: Port, path = "/"): MenuItem[] {
     toast(`The app now sees the host ${host}`);
   }
 
+  const copyItem = { label: "Copy link", icon: Link, onSelect: copyLink };
+  if (!session.isOwner) return [copyItem];
   return [
-    { label: "Copy link", icon: Link, onSelect: copyLink },
+    copyItem,
     { label: "Copy link with token", icon: KeyRound, onSelect: copyTokenLink },
     shared?.public
       ? { label: "Make private", icon: Lock, onSelect: () => share({ public: false }) }

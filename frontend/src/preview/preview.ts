@@ -29,7 +29,7 @@ export class Preview extends Store<PreviewState> {
 
   /** Opens the link if it leads into the sandbox, and says whether it does. */
   follow(link: string): boolean {
-    const address = addressOfLink(this.#session.id, link);
+    const address = this.#session.canEdit ? addressOfLink(this.#session.id, link) : null;
     if (address) this.open(address);
     return address !== null;
   }

@@ -42,6 +42,18 @@ export function SleepStatus({ sandbox }: { sandbox: Sandbox }) {
   const details = [`Last kept awake by ${cause}`, ...steps.map(describe)].join(", ");
   const Icon = active ? Activity : sandbox.expires_at ? Hourglass : Moon;
 
+  const content = (
+    <>
+      <Icon size={13} aria-hidden />
+      <span className="truncate">{summary.join(" · ")}</span>
+    </>
+  );
+  if (!session.isOwner)
+    return (
+      <span className="status-button sleep-status" title={details}>
+        {content}
+      </span>
+    );
   return (
     <>
       <button
@@ -51,8 +63,7 @@ export function SleepStatus({ sandbox }: { sandbox: Sandbox }) {
         aria-haspopup="dialog"
         onClick={() => setEditing(true)}
       >
-        <Icon size={13} aria-hidden />
-        <span className="truncate">{summary.join(" · ")}</span>
+        {content}
       </button>
       {editing && (
         <SleepDialog

@@ -39,7 +39,8 @@ export function SleepWarning({ children }: { children?: ReactNode }) {
           title={<>This sandbox will be deleted in {left}</>}
           detail="Its lifetime is ending, and its files and checkpoints go with it."
         >
-          {button("Add an hour", "Could not extend it", () => session.edit({ lifetime_s }))}
+          {session.isOwner &&
+            button("Add an hour", "Could not extend it", () => session.edit({ lifetime_s }))}
         </Notice>
         {children}
       </>

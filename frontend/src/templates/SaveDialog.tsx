@@ -58,7 +58,7 @@ export function SaveDialog({ sandbox, saveEdits, onClose }: SaveDialogProps) {
         value={patterns}
         onChange={(event) => setPatterns(event.target.value)}
       />
-      <LeftOut sandboxId={sandbox.id} patterns={patterns} />
+      <LeftOut sandboxId={sandbox.id} patterns={patterns} into="the template" />
       {sandbox.template_env_names.length > 0 && (
         <p className="field-hint">
           These variables came with its template or repository, and are kept:{" "}
@@ -83,7 +83,14 @@ function choicesIn(patterns: string) {
   };
 }
 
-function LeftOut({ sandboxId, patterns }: { sandboxId: string; patterns: string }) {
+interface LeftOutProps {
+  sandboxId: string;
+  patterns: string;
+  /** What the rest goes into. */
+  into: string;
+}
+
+export function LeftOut({ sandboxId, patterns, into }: LeftOutProps) {
   const [found, setFound] = useState<Schemas["LeftOut"] | string>("Looking…");
 
   useEffect(() => {
@@ -119,7 +126,7 @@ function LeftOut({ sandboxId, patterns }: { sandboxId: string; patterns: string 
           </>
         )}
       </ul>
-      <p className="field-hint">A password in any other file goes into the template.</p>
+      <p className="field-hint">A password in any other file goes into {into}.</p>
     </div>
   );
 }

@@ -1,13 +1,15 @@
-import { Archive, GitFork, Pause, Play, RotateCw, Square, Trash2 } from "lucide-react";
+import { Archive, GitFork, LogOut, Pause, Play, RotateCw, Square, Trash2 } from "lucide-react";
 import { useEffect, useState } from "react";
 import { api, body } from "../api/client";
 import { useSettingsItems } from "../dashboard/useSettingsItems";
 import { DesktopButton } from "../desktop/DesktopButton";
+import { RoleTag } from "../sharing/RoleTag";
 import { Button } from "../ui/Button";
 import { Logo } from "../ui/Logo";
 import { MenuButton, type MenuItem } from "../ui/Menu";
 import { StateBadge } from "../ui/StateBadge";
 import { ThemeToggle } from "../ui/ThemeToggle";
+import { runCommand } from "./commands";
 import { useArea } from "./focus";
 import {
   archiveSandbox,
@@ -26,10 +28,10 @@ import { BarItems } from "./StatusBar";
 import { FORKABLE } from "./sandboxCommands";
 import type { Phase, Sandbox } from "./session";
 
-const OUT_OF_REACH: Phase[] = ["loading", "deleted", "signed_out", "offline"];
+const OUT_OF_REACH: Phase[] = ["loading", "deleted", "revoked", "signed_out", "offline"];
 
 export function Header() {
-  const { state, phase } = useSession();
+  const { state, phase, isOwner, canFork } = useSession();
   const { sandbox } = state;
   const reachable = !OUT_OF_REACH.includes(phase);
   useArea("header");
@@ -47,15 +49,25 @@ export function Header() {
           <span className="workbench-slash" aria-hidden>
             /
           </span>
-          <SandboxName name={sandbox.name} disabled={!reachable} />
+          {isOwner ? (
+            <SandboxName name={sandbox.name} disabled={!reachable} />
+          ) : (
+            <h1 className="guest-name truncate">{sandbox.name}</h1>
+          )}
           {reachable && <StateBadge state={phase} />}
-          {sandbox.parent_id && <ParentLink id={sandbox.parent_id} />}
+          {isOwner && sandbox.parent_id && <ParentLink id={sandbox.parent_id} />}
+          {!isOwner && reachable && (
+            <>
+              <span className="workbench-parent truncate">shared by {sandbox.owner}</span>
+              <RoleTag sandbox={sandbox} />
+            </>
+          )}
         </>
       )}
       <div className="workbench-header-actions">
         <BarItems items={registry.headerItems()} />
         <DesktopButton />
-        <ForkButton disabled={!FORKABLE.includes(phase)} />
+        {canFork && <ForkButton disabled={!FORKABLE.includes(phase)} />}
         {sandbox && <SandboxMenu sandbox={sandbox} disabled={!reachable} />}
         <ThemeToggle />
       </div>
@@ -85,7 +97,11 @@ function ForkButton({ disabled }: { disabled: boolean }) {
     <Button
       variant="primary"
       icon={GitFork}
-      title="Copy this sandbox, with its whole disk, into a new tab"
+      title={
+        model.session.isOwner
+          ? "Copy this sandbox, with its whole disk, into a new tab"
+          : "Make a copy of your own, without the owner’s keys and history"
+      }
       busy={busy}
       disabled={disabled}
       onClick={() => {
@@ -108,27 +124,40 @@ function SandboxMenu({ sandbox, disabled }: { sandbox: Sandbox; disabled: boolea
     () => session.refresh(),
     () => saveEdits(model),
   );
-  const items: MenuItem[] = [
+  const { isOwner, canEdit } = session;
+  const items: (MenuItem | false)[] = [
     session.phase === "paused"
       ? { label: "Resume", icon: Play, onSelect: () => startSandbox(model) }
-      : {
+      : isOwner && {
           label: "Pause",
           icon: Pause,
           disabled: !session.live,
           onSelect: () => pauseSandbox(model),
         },
     started
-      ? { label: "Stop", icon: Square, onSelect: () => stopSandbox(model) }
+      ? isOwner && { label: "Stop", icon: Square, onSelect: () => stopSandbox(model) }
       : { label: "Start", icon: Play, disabled: busy, onSelect: () => startSandbox(model) },
-    { label: "Restart", icon: RotateCw, disabled: !started, onSelect: () => restartSandbox(model) },
-    {
+    canEdit && {
+      label: "Restart",
+      icon: RotateCw,
+      disabled: !started,
+      onSelect: () => restartSandbox(model),
+    },
+    isOwner && {
       label: "Archive",
       icon: Archive,
       disabled: !started && session.phase !== "stopped",
       onSelect: () => archiveSandbox(model),
     },
     ...settingsItems,
-    {
+    !isOwner && {
+      label: "Leave",
+      icon: LogOut,
+      danger: true,
+      separated: canEdit || !session.live,
+      onSelect: () => runCommand(model, "sandbox.leave"),
+    },
+    isOwner && {
       label: "Delete",
       icon: Trash2,
       danger: true,
@@ -138,7 +167,11 @@ function SandboxMenu({ sandbox, disabled }: { sandbox: Sandbox; disabled: boolea
   ];
   return (
     <>
-      <MenuButton label="Sandbox actions" items={items} disabled={disabled} />
+      <MenuButton
+        label="Sandbox actions"
+        items={items.filter((item) => item !== false)}
+        disabled={disabled}
+      />
       {settingsDialog}
     </>
   );

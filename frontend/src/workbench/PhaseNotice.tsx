@@ -4,6 +4,7 @@ import {
   CircleStop,
   Hourglass,
   LoaderCircle,
+  Lock,
   LogIn,
   type LucideIcon,
   Play,
@@ -18,7 +19,7 @@ import { BuildLog } from "../templates/BuildLog";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { ProgressBar } from "../ui/ProgressBar";
-import { leaveQueue, startSandbox } from "./lifecycle";
+import { forkSandbox, leaveQueue, startSandbox } from "./lifecycle";
 import { useModel, useSession } from "./model";
 import { Notice, type NoticeProps } from "./Notice";
 
@@ -57,10 +58,10 @@ export function PhaseBanner() {
 
 function useDescription(): Description | null {
   const model = useModel();
-  const { phase, wasLive, dozing, state } = useSession();
+  const { phase, wasLive, dozing, isOwner, canEdit, state } = useSession();
   const { progress, queue_position } = state.sandbox ?? {};
   const reason = state.problem ?? state.sandbox?.problem?.detail;
-  const editsKept = wasLive ? "New edits are kept in this browser meanwhile." : "";
+  const editsKept = wasLive && canEdit ? "New edits are kept in this browser meanwhile." : "";
   const wakeHint = dozing ? "It was idle. Type or open a file to wake it." : editsKept;
   const bar = (label: string) => progress && <ProgressBar label={label} done={progress.done} />;
   const start = (label: string) => (
@@ -82,9 +83,11 @@ function useDescription(): Description | null {
   const retryOrRestore = (
     <>
       {start("Try again")}
-      <Button small={wasLive} onClick={() => model.side.show("Timeline")}>
-        Open the timeline
-      </Button>
+      {isOwner && (
+        <Button small={wasLive} onClick={() => model.side.show("Timeline")}>
+          Open the timeline
+        </Button>
+      )}
     </>
   );
   switch (phase) {
@@ -97,7 +100,7 @@ function useDescription(): Description | null {
         icon: Hourglass,
         title: `Number ${queue_position} in line`,
         detail: "The host is full. The sandbox starts by itself as soon as there is room.",
-        action: (
+        action: isOwner && (
           <Button small={wasLive} onClick={() => leaveQueue(model)}>
             Cancel start
           </Button>
@@ -184,6 +187,31 @@ function useDescription(): Description | null {
         tone: "error",
         action: link("Back to your sandboxes", "/"),
       };
+    case "revoked": {
+      const { owner, can_fork } = state.sandbox ?? {};
+      const { hasUnsaved } = model.documents;
+      const why = can_fork
+        ? `${owner} now lets you only fork a copy.`
+        : `${owner} has stopped sharing it with you.`;
+      return {
+        icon: Lock,
+        title: "You no longer have access to this sandbox",
+        detail: hasUnsaved
+          ? `${why} Your unsaved text is still here: copy it before you leave.`
+          : why,
+        tone: "warning",
+        action: (
+          <>
+            {can_fork && (
+              <Button small={wasLive} onClick={() => forkSandbox(model)}>
+                Fork your own copy
+              </Button>
+            )}
+            {link("Back to your sandboxes", "/")}
+          </>
+        ),
+      };
+    }
     case "signed_out":
       return {
         icon: LogIn,

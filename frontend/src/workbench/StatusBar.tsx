@@ -13,7 +13,7 @@ export function StatusBar() {
   const items = registry.statusItems();
   return (
     <footer className="status-bar">
-      {state.sandbox && phase !== "deleted" && (
+      {state.sandbox && phase !== "deleted" && phase !== "revoked" && (
         <BarItems items={items.filter(({ order }) => order < FIRST_ON_THE_RIGHT)} />
       )}
       <div className="status-items">

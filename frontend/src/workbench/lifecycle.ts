@@ -1,4 +1,5 @@
 import { tokenColor } from "../design/theme";
+import { forkCopy } from "../sharing/forkCopy";
 import { confirm } from "../ui/confirm";
 import { attempt, toast } from "../ui/toasts";
 import { focusArea } from "./focus";
@@ -14,6 +15,8 @@ export async function saveEdits({ session, documents }: Model): Promise<void> {
 /** Saves, forks and opens the fork in a new tab, laid out like this one. Call it from a click. */
 export async function forkSandbox(model: Model, checkpointId?: string): Promise<void> {
   const { session, storage } = model;
+  const { sandbox } = session.state;
+  if (sandbox && !session.isOwner) return forkCopy(sandbox, () => saveEdits(model));
   // Browsers allow a new tab only straight after a click, so it opens before the fork exists.
   const tab = openWaitingTab();
   const fork = await attempt("Could not fork the sandbox", async () => {

@@ -18,7 +18,7 @@ function command(
   verb: string,
   run: (model: Model) => unknown,
   phases: Phase[],
-  who: "isOwner" | "canEdit" | null,
+  who: "isOwner" | "canEdit" | "canFork" | null,
 ): Command {
   return {
     id: `sandbox.${verb.toLowerCase()}`,
@@ -29,7 +29,7 @@ function command(
 }
 
 export const SANDBOX_COMMANDS: Command[] = [
-  command("Fork", forkSandbox, FORKABLE, "canEdit"),
+  command("Fork", forkSandbox, FORKABLE, "canFork"),
   command("Start", startSandbox, ["stopped", "archiving", "archived", "failed"], null),
   command("Resume", startSandbox, ["paused"], null),
   command("Pause", pauseSandbox, ["running"], "isOwner"),

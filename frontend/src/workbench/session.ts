@@ -9,8 +9,8 @@ export type Sandbox = Schemas["Sandbox"];
 export type Lifecycle = "start" | "pause" | "stop" | "restart" | "archive";
 
 /** All that the page needs to know to decide what it may do and what it shows. */
-export type Phase =
-  Sandbox["state"] | Passing | "loading" | "waiting" | "deleted" | "signed_out" | "offline";
+export type Phase = Sandbox["state"] | Passing | Gone | "loading" | "waiting" | "offline";
+type Gone = "deleted" | "revoked" | "signed_out";
 type Passing = "starting" | "pausing" | "stopping" | "archiving" | "restoring";
 
 interface SessionState {
@@ -23,6 +23,8 @@ interface SessionState {
   /** Why the last start failed. */
   problem: string | null;
   deleted: boolean;
+  /** Whether somebody else's sandbox is no longer open to this user. It may be again. */
+  revoked: boolean;
 }
 
 const ASLEEP: Phase[] = ["stopped", "paused", "archived"];
@@ -55,6 +57,7 @@ export class Session extends Store<SessionState> {
       waking: null,
       problem: null,
       deleted: false,
+      revoked: false,
     });
     this.id = id;
     this.#options = { params: { path: { sandbox_id: id } } };
@@ -65,8 +68,9 @@ export class Session extends Store<SessionState> {
   }
 
   get phase(): Phase {
-    const { sandbox, link, pending, deleted } = this.state;
+    const { sandbox, link, pending, deleted, revoked } = this.state;
     if (deleted) return "deleted";
+    if (revoked) return "revoked";
     if (link === "closed") return "signed_out";
     if (link === "offline") return "offline";
     if (sandbox?.queue_position && pending !== "stopping") return "waiting";
@@ -77,7 +81,11 @@ export class Session extends Store<SessionState> {
 
   /** Whether this user may change files and run things. False until the record has loaded. */
   get canEdit(): boolean {
-    return this.isOwner || this.state.sandbox?.role === "editor";
+    return this.isOwner || (this.state.sandbox?.role === "editor" && !this.state.revoked);
+  }
+
+  get canFork(): boolean {
+    return this.state.sandbox?.can_fork ?? false;
   }
 
   get isOwner(): boolean {
@@ -129,7 +137,10 @@ export class Session extends Store<SessionState> {
 
   handle(event: FeedEvent): void {
     if (event.type === "sandbox.restored" && event.id === this.id) this.#gaps++;
-    if (event.type === "connected" || ("id" in event && event.id === this.id)) void this.refresh();
+    if (event.type === "sandbox.deleted" && event.id === this.id) this.update({ deleted: true });
+    const isOurs = "id" in event && event.id === this.id;
+    if (isOurs || event.type === "connected" || event.type === "access.changed")
+      void this.refresh();
   }
 
   async refresh(): Promise<void> {
@@ -138,12 +149,13 @@ export class Session extends Store<SessionState> {
       const sandbox = await body(api.GET("/api/v1/sandboxes/{sandbox_id}", this.#options));
       if (read < this.#readShown) return;
       this.#readShown = read;
+      const revoked = sandbox.role === "fork";
       // Opening the page is a use, but not while it is a tab that the browser loaded unseen.
-      if (!this.#opened && !document.hidden) {
+      if (!this.#opened && !document.hidden && !revoked) {
         this.#opened = true;
         if (ASLEEP.includes(sandbox.state)) void this.start();
       }
-      this.update(sandbox.state === "running" ? { sandbox, problem: null } : { sandbox });
+      this.update({ sandbox, revoked, ...(sandbox.state === "running" && { problem: null }) });
     } catch (error) {
       if (read === this.#readsStarted) this.#readFailed(error);
     }
@@ -255,7 +267,11 @@ export class Session extends Store<SessionState> {
 
   /** Any other failure is made good by the page's next poll. */
   #readFailed(error: unknown): void {
-    if (hasCode(error, "sandbox_not_found")) this.update({ deleted: true });
-    else if (hasCode(error, "signed_out")) this.update({ link: "closed" });
+    const { sandbox } = this.state;
+    if (hasCode(error, "signed_out")) this.update({ link: "closed" });
+    if (!hasCode(error, "sandbox_not_found")) return;
+    // To a guest, forbidden and missing look the same. Only an event tells of a deletion.
+    if (!sandbox || this.isOwner) this.update({ deleted: true });
+    else this.update({ revoked: true, sandbox: { ...sandbox, can_fork: false } });
   }
 }

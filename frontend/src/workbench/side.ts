@@ -25,6 +25,11 @@ export class Side extends Store<{ view: string; open: boolean }> {
     focusArea("files");
   }
 
+  /** Goes back to the files, and leaves the focus alone. */
+  reset(): void {
+    this.update({ view: "Files" });
+  }
+
   hide(): void {
     if (!isNarrow()) this.#storage.write("sideHidden", true);
     this.update({ open: false });
