@@ -6,6 +6,7 @@ import signal
 import termios
 from contextlib import suppress
 
+from guest import paths
 from guest.history import History
 from guest.processes import Process
 from guest.protocol import CHUNK, Message, Stream, StreamError
@@ -27,8 +28,10 @@ REDRAW_S = 0.1
 
 
 class Viewer:
-    def __init__(self, stream: Stream) -> None:
+    def __init__(self, stream: Stream, wants_sizes: bool = False) -> None:
         self.stream = stream
+        self.wants_sizes = wants_sizes
+        self.known_size: tuple[int, int] | None = None
         self.position = 0
         self.stalled = False
         self.news = asyncio.Event()
@@ -60,6 +63,8 @@ class Terminal:
     def resize(self, cols: int, rows: int) -> None:
         self.cols, self.rows = cols, rows
         self._apply_size()
+        for viewer in self._viewers:
+            viewer.news.set()
 
     def recent_output(self) -> bytes:
         history = self._history
@@ -84,9 +89,11 @@ class Terminal:
 
     async def show(self, viewer: Viewer, offset: int | None) -> None:
         """Send history from `offset`, then live output, then the exit code."""
-        self._viewers.append(viewer)
+        # The last one answers the program's queries, which someone who cannot type cannot do.
+        self._viewers.insert(0 if paths.confinement.get(None) else len(self._viewers), viewer)
         try:
             with suppress(StreamError):
+                await self._tell_size(viewer)
                 await self._catch_up(viewer, offset)
                 await self._follow(viewer)
                 await viewer.stream.send({"type": "exit", "exit_code": self.exit_code})
@@ -94,6 +101,12 @@ class Terminal:
             self._viewers.remove(viewer)
             self._pace()
             viewer.stream.close()
+
+    async def _tell_size(self, viewer: Viewer) -> None:
+        while viewer.wants_sizes and viewer.known_size != (self.cols, self.rows):
+            await self._wait_for_credit(viewer)
+            viewer.known_size = self.cols, self.rows
+            await viewer.stream.send({"type": "size", "cols": self.cols, "rows": self.rows})
 
     async def _catch_up(self, viewer: Viewer, offset: int | None) -> None:
         history = self._history
@@ -116,6 +129,7 @@ class Terminal:
     async def _follow(self, viewer: Viewer) -> None:
         history = self._history
         while True:
+            await self._tell_size(viewer)
             if viewer.position >= self._announced:
                 if self.exit_code is not None:
                     return

@@ -4,9 +4,11 @@ import asyncio
 import os
 import termios
 import time
-from contextlib import ExitStack
+from contextlib import ExitStack, suppress
 
 from guest import processes, users
+from guest.files.identity import as_user
+from guest.paths import HOME
 from guest.protocol import Message, Stream, StreamError
 from guest.tasks import run_in_background
 from guest.terminal import Terminal, Viewer
@@ -21,6 +23,7 @@ IUTF8 = 0o40000  # Backspace erases a whole character. The termios module has no
 
 _terminals: dict[str, Terminal] = {}
 _facts: dict[str, Message] = {}
+_accounts: dict[str, users.User] = {}
 _starting = asyncio.Lock()
 
 
@@ -33,6 +36,7 @@ async def create(
     cwd: str | None,
     env: dict[str, str],
     service: str | None = None,
+    run: str | None = None,
 ) -> Message:
     account = users.look_up(user)
     if command is None:
@@ -58,23 +62,30 @@ async def create(
         terminal_id = os.urandom(6).hex()
         _terminals[terminal_id] = Terminal(master, slave, process, cols, rows)
     shown_command = command and command[:1000]
-    facts = {"user": user, "command": shown_command, "service": service}
+    facts = {"user": user, "command": shown_command, "service": service, "run": run}
+    facts["cwd"] = _if_short(os.path.join(HOME, cwd) if cwd else None)
     _facts[terminal_id] = {**facts, "created_at": time.time()}
+    _accounts[terminal_id] = account
     process.exited.add_done_callback(lambda _: _forget_later(terminal_id))
     return _describe(terminal_id)
 
 
 async def list_live(stream: Stream) -> Message:
+    await _note_folders(_ids(live=True))
     return {"items": [_describe(terminal_id) for terminal_id in _ids(live=True)]}
 
 
 async def attach(
-    stream: Stream, terminal_id: str, size: list[int] | None, offset: int | None
+    stream: Stream,
+    terminal_id: str,
+    size: list[int] | None,
+    offset: int | None,
+    sizes: bool = False,
 ) -> None:
     terminal = find(terminal_id)
     if size:
         terminal.resize(*size)
-    viewer = Viewer(stream)
+    viewer = Viewer(stream, sizes)
     showing = run_in_background(terminal.show(viewer, offset))
     try:
         while isinstance(data := await stream.receive(), bytes):
@@ -86,6 +97,12 @@ async def attach(
 async def resize(stream: Stream, terminal_id: str, size: list[int]) -> Message:
     find(terminal_id).resize(*size)
     return {}
+
+
+async def rename(stream: Stream, terminal_id: str, name: str | None) -> Message:
+    find(terminal_id)
+    _facts[terminal_id]["name"] = name
+    return _describe(terminal_id)
 
 
 async def close(stream: Stream, terminal_id: str) -> Message:
@@ -117,6 +134,20 @@ def _describe(terminal_id: str) -> Message:
     return {"id": terminal_id, **state, **_facts[terminal_id]}
 
 
+async def _note_folders(terminal_ids: list[str]) -> None:
+    for terminal_id in terminal_ids:
+        with suppress(KeyError, OSError, StreamError):
+            link = f"/proc/{_terminals[terminal_id].process.pid}/cwd"
+            # Without CAP_SYS_PTRACE, only a process's own user may read this.
+            folder = await as_user(_accounts[terminal_id], os.readlink, link)
+            _facts[terminal_id]["cwd"] = _if_short(folder)
+
+
+def _if_short(folder: str | None) -> str | None:
+    # Bounded, so that the list of all terminals fits in one message.
+    return folder if folder and folder.isprintable() and len(os.fsencode(folder)) <= 500 else None
+
+
 def _forget_later(terminal_id: str) -> None:
     asyncio.get_running_loop().call_later(KEPT_AFTER_EXIT_S, _forget, terminal_id)
     if len(exited := _ids(live=False)) > MAX_KEPT:
@@ -126,3 +157,4 @@ def _forget_later(terminal_id: str) -> None:
 def _forget(terminal_id: str) -> None:
     _terminals.pop(terminal_id, None)
     _facts.pop(terminal_id, None)
+    _accounts.pop(terminal_id, None)

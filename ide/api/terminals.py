@@ -1,8 +1,9 @@
 """REST: a sandbox's terminals. Their input and output go over a WebSocket."""
 
 from ninja import Router, Status
+from pydantic import Field
 
-from ide.api.base import ApiRequest, running_sandbox
+from ide.api.base import ApiRequest, Body, running_sandbox
 from ide.api.commands import ProcessOptions, ShellText
 from ide.api.idempotency import idempotent
 from ide.api.paging import Page
@@ -17,6 +18,10 @@ class NewTerminal(ProcessOptions):
     cols: Columns = 80
     rows: Rows = 24
     command: ShellText | None = None
+
+
+class TerminalChanges(Body):
+    name: str | None = Field(min_length=1, max_length=60, description="Null takes the name away.")
 
 
 A_SHELL = NewTerminal.model_validate({})
@@ -42,6 +47,16 @@ async def list_terminals(request: ApiRequest, sandbox_id: str) -> Page[Terminal]
     """Those whose program is still running, oldest first, on one page."""
     sandbox = await running_sandbox(request, sandbox_id, Role.VIEWER)
     return Page(items=await terminals.list_live(sandbox), next_cursor=None)
+
+
+@router.patch(
+    "/sandboxes/{sandbox_id}/terminals/{terminal_id}", response=Terminal, summary="Name a terminal"
+)
+async def rename_terminal(
+    request: ApiRequest, sandbox_id: str, terminal_id: str, body: TerminalChanges
+) -> Terminal:
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
+    return await terminals.rename(sandbox, terminal_id, body.name)
 
 
 @router.delete(

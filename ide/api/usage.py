@@ -7,10 +7,11 @@ from ninja import Router
 from pydantic import BaseModel, Field
 
 from forkyard.config import config
-from ide.api.base import ApiRequest, visible_sandbox
+from ide.api.base import ApiRequest, running_sandbox, visible_sandbox
 from ide.api.paging import Cursor, Limit, Page, newest_first
 from ide.api.sandbox_schemas import Idle
 from sandboxes import limits, models, sleep
+from sandboxes.client import memory
 from sandboxes.db import in_db
 from sandboxes.models import Role
 
@@ -52,6 +53,14 @@ async def list_usage(
     sandbox = await visible_sandbox(request, sandbox_id, Role.VIEWER)
     rows = models.UsageSample.objects.filter(sandbox=sandbox)
     return await in_db(newest_first, rows, "at", cursor, limit, UsageSample.of)
+
+
+@router.get(
+    "/sandboxes/{sandbox_id}/memory", response=memory.Memory, summary="See what uses memory"
+)
+async def get_memory(request: ApiRequest, sandbox_id: str) -> memory.Memory:
+    """The five largest processes, and how many the kernel has killed at the sandbox's limit."""
+    return await memory.report(await running_sandbox(request, sandbox_id, Role.EDITOR))
 
 
 @router.get("/limits", response=Limits, summary="Read your limits")

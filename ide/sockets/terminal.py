@@ -25,6 +25,7 @@ class Options(BaseModel):
     cols: Columns | None = None
     rows: Rows | None = None
     offset: Position | None = None
+    sizes: bool = False
 
 
 class Ack(Body):
@@ -61,7 +62,7 @@ class TerminalConsumer(SandboxConsumer):
         self._input_waiting = asyncio.Event()
         self._input_has_room = asyncio.Event()
         with closing(
-            await terminals.attach(self.sandbox, self._id, size, options.offset)
+            await terminals.attach(self.sandbox, self._id, size, options.offset, options.sizes)
         ) as viewer:
             await race(self._show(viewer), self._listen(viewer), self._type(viewer))
 

@@ -24,6 +24,9 @@ class Terminal(Reply):
     user: str
     command: str | None = Field(description="Null for the user's shell.")
     service: str | None = Field(None, description="The service that runs in it, if one does.")
+    run: str | None = Field(None, description="What Run started in it, by name, if it did.")
+    name: str | None = Field(None, description="What somebody renamed it to.")
+    cwd: str | None = Field(None, description="Its program's present folder, if that is known.")
     created_at: datetime
 
 
@@ -34,6 +37,12 @@ class Replay(Reply):
     reset: bool
     length: int = Field(ge=0, le=4 * WINDOW)
     offset: Position
+
+
+class TerminalSize(Reply):
+    type: Literal["size"]
+    cols: Columns
+    rows: Rows
 
 
 class TerminalExit(Reply):
@@ -47,7 +56,8 @@ class _Terminals(Reply):
 
 _TERMINAL = TypeAdapter(Terminal)
 _TERMINALS = TypeAdapter(_Terminals)
-_NOTICE: TypeAdapter[Replay | TerminalExit] = TypeAdapter(Replay | TerminalExit)
+Notice = Replay | TerminalSize | TerminalExit
+_NOTICE: TypeAdapter[Notice] = TypeAdapter(Notice)
 
 
 class Viewer:
@@ -57,7 +67,7 @@ class Viewer:
         self._call = call
         self.unacknowledged = 0
 
-    async def receive(self) -> bytes | Replay | TerminalExit:
+    async def receive(self) -> bytes | Notice:
         item = await self._call.receive(_NOTICE, hold_credit=True)
         if isinstance(item, bytes):
             self.unacknowledged += len(item)
@@ -84,6 +94,7 @@ async def create(
     cwd: str | None = None,
     env: Mapping[str, str] | None = None,
     user: str = DEFAULT_USER,
+    run: str | None = None,
 ) -> Terminal:
     return await ask(
         sandbox,
@@ -95,6 +106,7 @@ async def create(
         cwd=cwd,
         env={**await environment.fetch(sandbox), **(env or {})},
         user=user,
+        run=run,
     )
 
 
@@ -103,18 +115,32 @@ async def list_live(sandbox: Sandbox) -> list[Terminal]:
 
 
 async def attach(
-    sandbox: Sandbox, terminal_id: str, size: tuple[int, int] | None, offset: int | None
+    sandbox: Sandbox,
+    terminal_id: str,
+    size: tuple[int, int] | None,
+    offset: int | None,
+    sizes: bool = False,
 ) -> Viewer:
     """`size` is columns and rows. An unknown id is reported by the first `receive`."""
     return Viewer(
         await open_call(
-            sandbox, "terminal.attach", None, terminal_id=terminal_id, size=size, offset=offset
+            sandbox,
+            "terminal.attach",
+            None,
+            terminal_id=terminal_id,
+            size=size,
+            offset=offset,
+            sizes=sizes,
         )
     )
 
 
 async def resize(sandbox: Sandbox, terminal_id: str, size: tuple[int, int]) -> None:
     await ask(sandbox, "terminal.resize", NOTHING, terminal_id=terminal_id, size=size)
+
+
+async def rename(sandbox: Sandbox, terminal_id: str, name: str | None) -> Terminal:
+    return await ask(sandbox, "terminal.rename", _TERMINAL, terminal_id=terminal_id, name=name)
 
 
 async def close(sandbox: Sandbox, terminal_id: str) -> None:

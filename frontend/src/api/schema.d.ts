@@ -1217,6 +1217,52 @@ export interface paths {
         delete: operations["close_terminal"];
         options?: never;
         head?: never;
+        /** Name a terminal */
+        patch: operations["rename_terminal"];
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/run": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Find out how to run the project
+         * @description What the project has configured, then guesses from its files. This runs nothing.
+         */
+        get: operations["list_run_choices"];
+        put?: never;
+        /**
+         * Run the project
+         * @description In a terminal, which everyone in the workbench sees. It ends the run before it.
+         */
+        post: operations["start_run"];
+        /** Stop the run */
+        delete: operations["stop_run"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/run/settings": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Configure Run
+         * @description Writes `.forkyard-run.json` in the project's folder.
+         */
+        put: operations["set_run_settings"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
         patch?: never;
         trace?: never;
     };
@@ -2127,6 +2173,26 @@ export interface paths {
          *     This neither wakes the sandbox nor keeps it awake.
          */
         get: operations["list_usage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/memory": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * See what uses memory
+         * @description The five largest processes, and how many the kernel has killed at the sandbox's limit.
+         */
+        get: operations["get_memory"];
         put?: never;
         post?: never;
         delete?: never;
@@ -4059,6 +4125,21 @@ export interface components {
              */
             service: string | null;
             /**
+             * Run
+             * @description What Run started in it, by name, if it did.
+             */
+            run: string | null;
+            /**
+             * Name
+             * @description What somebody renamed it to.
+             */
+            name: string | null;
+            /**
+             * Cwd
+             * @description Its program's present folder, if that is known.
+             */
+            cwd: string | null;
+            /**
              * Created At
              * Format: date-time
              */
@@ -4106,6 +4187,109 @@ export interface components {
              * @description Null on the last page.
              */
             next_cursor: string | null;
+        };
+        /** TerminalChanges */
+        TerminalChanges: {
+            /**
+             * Name
+             * @description Null takes the name away.
+             */
+            name: string | null;
+        };
+        /** RunChoices */
+        RunChoices: {
+            /**
+             * Items
+             * @description The likeliest comes first.
+             */
+            items: components["schemas"]["Runnable"][];
+            /**
+             * Settings Path
+             * @description The file that configures Run. It may not exist.
+             */
+            settings_path: string;
+            /**
+             * Problem
+             * @description Why that file cannot be used.
+             */
+            problem: string | null;
+        };
+        /** Runnable */
+        Runnable: {
+            /** Name */
+            name: string;
+            /**
+             * Command
+             * @description Given to `bash -c`.
+             */
+            command: string;
+            /** Cwd */
+            cwd: string;
+            /**
+             * Port
+             * @description The one to preview. Null means the first that it opens.
+             */
+            port: number | null;
+            /**
+             * Kind
+             * @description `configured` comes from the file. The others are guesses.
+             * @enum {string}
+             */
+            kind: "configured" | "app" | "file" | "test" | "task";
+        };
+        /** NewRun */
+        NewRun: {
+            /**
+             * Name
+             * @description One of the choices. The default is the first.
+             */
+            name?: string | null;
+            /**
+             * File
+             * @description The file in front of the user. Its project comes first, and it can be run by itself.
+             */
+            file?: string | null;
+            /**
+             * Cols
+             * @default 80
+             */
+            cols?: number;
+            /**
+             * Rows
+             * @default 24
+             */
+            rows?: number;
+        };
+        /** RunEntry */
+        RunEntry: {
+            /**
+             * Name
+             * @example Server
+             */
+            name: string;
+            /**
+             * Command
+             * @example python3 main.py
+             */
+            command: string;
+            /**
+             * Cwd
+             * @description From the project's folder.
+             */
+            cwd?: string | null;
+            /**
+             * Port
+             * @description The one to preview.
+             */
+            port?: number | null;
+        };
+        /** RunSettings */
+        RunSettings: {
+            /**
+             * Commands
+             * @description The first is the default.
+             */
+            commands: components["schemas"]["RunEntry"][];
         };
         /** DesktopStatus */
         DesktopStatus: {
@@ -5467,6 +5651,31 @@ export interface components {
              * @description Of its `disk_mb`. Checkpoints do not count here.
              */
             disk_bytes: number;
+        };
+        /** Memory */
+        Memory: {
+            /**
+             * Oom Kills
+             * @description Processes killed for want of memory since the start.
+             */
+            oom_kills: number;
+            /**
+             * Largest
+             * @description The largest comes first.
+             */
+            largest: components["schemas"]["MemoryHolder"][];
+        };
+        /** MemoryHolder */
+        MemoryHolder: {
+            /** Pid */
+            pid: number;
+            /**
+             * Program
+             * @description The start of its command line.
+             */
+            program: string;
+            /** Bytes */
+            bytes: number;
         };
         /** Limits */
         Limits: {
@@ -8408,6 +8617,176 @@ export interface operations {
             };
         };
     };
+    rename_terminal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                terminal_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TerminalChanges"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Terminal"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_run_choices: {
+        parameters: {
+            query?: {
+                /** @description The file in front of the user. Its project comes first, and it can be run by itself. */
+                file?: string | null;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RunChoices"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    start_run: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewRun"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Terminal"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    stop_run: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    set_run_settings: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["RunSettings"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     get_desktop: {
         parameters: {
             query?: never;
@@ -10305,6 +10684,37 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_UsageSample_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_memory: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Memory"];
                 };
             };
             /** @description An error. */

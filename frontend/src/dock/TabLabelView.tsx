@@ -7,6 +7,7 @@ import { useModel } from "../workbench/model";
 import type { Tab } from "../workbench/registry";
 import { useStore } from "../workbench/store";
 import { closeTab } from "./actions";
+import { areaOf } from "./dock";
 
 const MENU = [
   ["tab.close", "tab.closeOthers", "tab.closeAll"],
@@ -48,6 +49,7 @@ export function TabLabelView({ tab, visible }: { tab: Tab; visible: boolean }) {
       <div
         ref={ref}
         className="tab"
+        data-of={areaOf(tab.kind)}
         data-status={status}
         data-permanent={permanent}
         onClick={() => dock.focus(tab)}

@@ -8,6 +8,7 @@ import { closeFile, saveFile } from "./actions";
 import { DocumentStatus } from "./DocumentStatus";
 import type { OpenDocument } from "./documents";
 import { EditorPanel } from "./EditorPanel";
+import { loadWithNotebooks, notebookCommands } from "./notebookCommands";
 import { NotebookDocument } from "./notebookDocument";
 
 /** A view of an open file. `Documents` decides what is open, and the tabs follow it. */
@@ -103,7 +104,11 @@ const hasFile = ({ documents }: Model) => documents.state.active !== null;
 
 export default {
   tabs: [FILE_TAB],
-  start: mirrorDocuments,
+  start(model) {
+    mirrorDocuments(model);
+    loadWithNotebooks(model);
+  },
+  commandsNow: notebookCommands,
   statusItems: [{ id: "document", order: 150, View: ActiveStatus }],
   commands: [
     {

@@ -3,10 +3,13 @@ import type { Preview } from "../preview/preview";
 import { toast } from "../ui/toasts";
 import type { Session } from "../workbench/session";
 import type { SandboxStorage } from "../workbench/storage";
+import type { Listening } from "./api";
 import type { Ports } from "./ports";
 
 /** From here up the kernel hands ports out, to debuggers and the like, and rarely to a site. */
 const FIRST_EPHEMERAL = 32_768;
+
+export const mayBeASite = ({ port, url }: Listening) => !!url && port < FIRST_EPHEMERAL;
 
 /** Offers the preview of each port that opens while the page is up, once. */
 export function offerNewPorts(ports: Ports, preview: Preview): void {
@@ -15,10 +18,11 @@ export function offerNewPorts(ports: Ports, preview: Preview): void {
     const { listening } = ports.state;
     if (!listening) return;
     known ??= new Set(listening.map(({ port }) => port));
-    for (const { port, program, url } of listening) {
+    for (const each of listening) {
+      const { port, program } = each;
       if (known.has(port)) continue;
       known.add(port);
-      if (!url || port >= FIRST_EPHEMERAL || port === preview.state.address?.port) continue;
+      if (!mayBeASite(each) || port === preview.state.address?.port) continue;
       toast(`Port ${port} is open`, {
         icon: Plug,
         detail: program ?? undefined,

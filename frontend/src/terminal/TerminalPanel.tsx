@@ -3,13 +3,16 @@ import { type KeyboardEvent, use, useEffect, useState } from "react";
 import { Button, IconButton } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { Spinner } from "../ui/Spinner";
+import { runCommand } from "../workbench/commands";
 import { focusArea, TabScope, useArea } from "../workbench/focus";
 import { Mounted } from "../workbench/Mounted";
 import { useModel, useSession } from "../workbench/model";
 import { Notice } from "../workbench/Notice";
 import { useStore } from "../workbench/store";
 import { closeTerminal, openTerminal } from "./actions";
+import { FindBar } from "./FindBar";
 import type { TerminalScreen } from "./screen";
+import { wasHungUp } from "./terminals";
 import "./terminal.css";
 
 export function TerminalPanel({ params }: { params: { id: string } }) {
@@ -29,7 +32,7 @@ export function TerminalPanel({ params }: { params: { id: string } }) {
 export function TerminalActions() {
   const model = useModel();
   const { usable, canEdit } = useSession();
-  if (!canEdit) return null;
+  if (!canEdit) return <span className="panel-title">Read-only</span>;
   return (
     <IconButton
       icon={Plus}
@@ -43,19 +46,28 @@ export function TerminalActions() {
 
 function TerminalView({ screen }: { screen: TerminalScreen }) {
   const model = useModel();
-  const { live } = useSession();
-  const { link, opened } = useStore(screen);
+  const { live, canEdit } = useSession();
+  const { link, opened, finding } = useStore(screen);
   useArea("terminal", opened, screen);
   return (
     <div className="panel-body" role="tabpanel" aria-label={screen.name} data-link={link.status}>
       <Mounted view={screen} />
+      {finding > 0 && <FindBar screen={screen} />}
       {link.status === "offline" && live && (
         <div className="terminal-reconnecting">
           <Spinner label="Reconnecting…" />
         </div>
       )}
       {link.status === "exited" && (
-        <Notice icon={LogOut} title={`Exited with code ${link.exitCode}`}>
+        <Notice
+          icon={LogOut}
+          title={screen.run && wasHungUp(screen) ? "Stopped" : `Exited with code ${link.exitCode}`}
+        >
+          {screen.run && canEdit && (
+            <Button small onClick={() => runCommand(model, "run.start")}>
+              Run again
+            </Button>
+          )}
           <Button small onClick={() => closeTerminal(model, screen)}>
             Close
           </Button>

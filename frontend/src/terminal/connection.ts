@@ -1,11 +1,14 @@
 import type { Terminal } from "@xterm/xterm";
 import { CloseCode, type SocketStatus } from "../events/socket";
+import type { FileApi } from "../files/api";
 import { SandboxSocket } from "../workbench/sandboxSocket";
 import type { Session } from "../workbench/session";
 import { InputQueue } from "./input";
+import type { PathOpener } from "./paths";
 
 type TerminalMessage =
   | { type: "replay"; reset: boolean; length: number; offset: number }
+  | { type: "size"; cols: number; rows: number }
   | { type: "input_ack"; bytes: number }
   | { type: "exit"; exit_code: number }
   | { type: "error"; code: string; detail: string };
@@ -15,10 +18,18 @@ export type Link =
 
 export interface TerminalServices {
   session: Session;
+  files: FileApi;
+  openFile: PathOpener["open"];
   /** Finishes the editor's saves. Returns null if none is due. */
   pendingSaves(): Promise<void> | null;
   /** Opens a link that leads into the sandbox, and says whether it does. */
   followLink(link: string): boolean;
+}
+
+interface Listener {
+  onLink(link: Link): void;
+  /** The terminal's size in the sandbox, whoever set it. */
+  onSize(cols: number, rows: number): void;
 }
 
 const ACK_BYTES = 16 * 1024;
@@ -34,7 +45,7 @@ const ANSWER = /^\x1b(\[[?>]?[\d;]*(\$y|[cnRtIO])$|[\]P].)/;
 export class TerminalConnection {
   readonly #services: TerminalServices;
   readonly #xterm: Terminal;
-  readonly #onLink: (link: Link) => void;
+  readonly #listener: Listener;
   readonly #socket: SandboxSocket<TerminalMessage>;
   readonly #input = new InputQueue((frame) => this.#socket.send(frame));
   /** The stream position after `#historyDue` more bytes; null before the first replay. */
@@ -43,16 +54,13 @@ export class TerminalConnection {
   #historyUnparsed = 0;
   /** Output drawn but not acknowledged on the present socket; null while there is none. */
   #drawn: { bytes: number } | null = null;
+  /** The size that the sandbox last had, or was last asked for. */
+  #size = "";
 
-  constructor(
-    services: TerminalServices,
-    id: string,
-    xterm: Terminal,
-    onLink: (link: Link) => void,
-  ) {
+  constructor(services: TerminalServices, id: string, xterm: Terminal, listener: Listener) {
     this.#services = services;
     this.#xterm = xterm;
-    this.#onLink = onLink;
+    this.#listener = listener;
     this.#socket = new SandboxSocket(services.session, {
       path: () => `terminals/${id}?${this.#query()}`,
       onMessage: (message) => this.#receive(message),
@@ -61,15 +69,21 @@ export class TerminalConnection {
     });
     xterm.onData((data) => this.#type(data));
     xterm.onBinary((data) => this.#input.push(Uint8Array.from(data, (c) => c.charCodeAt(0))));
-    xterm.onResize(() => this.#sendSize());
   }
 
   close(): void {
     this.#socket.close();
   }
 
+  /** Gives the terminal the size of this screen. */
+  claimSize(): void {
+    const { cols, rows } = this.#xterm;
+    if (this.#size === `${cols}x${rows}` || !this.#services.session.canEdit) return;
+    if (this.#socket.send({ type: "resize", cols, rows })) this.#size = `${cols}x${rows}`;
+  }
+
   #query(): string {
-    const size = `cols=${this.#xterm.cols}&rows=${this.#xterm.rows}`;
+    const size = `cols=${this.#xterm.cols}&rows=${this.#xterm.rows}&sizes=true`;
     // Half a replay is no place to resume from.
     const resumable = this.#position !== null && this.#historyDue === 0;
     return resumable ? `${size}&offset=${this.#position}` : size;
@@ -78,13 +92,14 @@ export class TerminalConnection {
   #statusChanged(status: SocketStatus, code?: number): void {
     if (status === "open") {
       this.#drawn = { bytes: 0 };
-      this.#sendSize();
+      this.#size = "";
+      this.claimSize();
       this.#input.flush();
       return;
     }
     if (this.#drawn) this.#input.linkLost();
     this.#drawn = null;
-    this.#onLink({ status: code === CloseCode.notFound ? "gone" : "offline" });
+    this.#listener.onLink({ status: code === CloseCode.notFound ? "gone" : "offline" });
   }
 
   #receive(message: TerminalMessage): void {
@@ -93,14 +108,19 @@ export class TerminalConnection {
         if (message.reset) this.#xterm.write(RESET);
         this.#position = message.offset;
         this.#historyDue = message.length;
-        this.#onLink({ status: "open" });
+        this.#listener.onLink({ status: "open" });
+        break;
+      case "size":
+        this.#size = `${message.cols}x${message.rows}`;
+        // After the output that was made for the size before it.
+        this.#xterm.write("", () => this.#listener.onSize(message.cols, message.rows));
         break;
       case "input_ack":
         this.#input.acknowledge(message.bytes);
         break;
       case "exit":
         this.close();
-        this.#onLink({ status: "exited", exitCode: message.exit_code });
+        this.#listener.onLink({ status: "exited", exitCode: message.exit_code });
         break;
       case "error":
         // The close code that follows says what to do about it.
@@ -142,6 +162,7 @@ export class TerminalConnection {
     const isAnswer = ANSWER.test(data);
     // The program that asked is long past listening: the answer would land at the prompt.
     if (isAnswer && (this.#historyUnparsed > 0 || !session.live)) return;
+    if (!isAnswer) this.claimSize();
     // Keys wait here for a wake, in order, because the queue is emptied when a link breaks.
     const waking = !isAnswer && session.use();
     if (waking) void waking.then(() => this.#enter(data));
@@ -154,9 +175,5 @@ export class TerminalConnection {
     const saves = data === "\r" && this.#services.pendingSaves();
     if (saves) void this.#input.holdFor(saves);
     this.#input.push(utf8.encode(data));
-  }
-
-  #sendSize(): void {
-    this.#socket.send({ type: "resize", cols: this.#xterm.cols, rows: this.#xterm.rows });
   }
 }

@@ -1,4 +1,4 @@
-import { Repeat, SquareTerminal } from "lucide-react";
+import { Play, Repeat, SquareTerminal } from "lucide-react";
 import { useSyncExternalStore } from "react";
 import { type Model, useModel } from "../workbench/model";
 import type { TabKind } from "../workbench/registry";
@@ -21,10 +21,10 @@ export const TERMINAL_TAB: TabKind<{ id: string }> = {
     const screen = terminals.find(id);
     const state = useSyncExternalStore(screen?.subscribe ?? noNews, () => screen?.state);
     return {
-      icon: screen?.service ? Repeat : SquareTerminal,
+      icon: screen?.service ? Repeat : screen?.run ? Play : SquareTerminal,
       name: screen?.name ?? "Terminal",
       title: screen?.service ? "A service. Closing its tab leaves it running." : undefined,
-      note: state?.link.status === "exited" ? "exited" : undefined,
+      note: screen?.run ?? (state?.link.status === "exited" ? "exited" : undefined),
     };
   },
   close(model, tab) {
@@ -33,7 +33,10 @@ export const TERMINAL_TAB: TabKind<{ id: string }> = {
   },
   async split(model, tab, direction) {
     const { dock, terminals, session } = model;
-    const screen = session.canEdit && terminals.find(tab.params.id) && (await openTerminal(model));
+    const screen =
+      session.canEdit &&
+      terminals.find(tab.params.id) &&
+      (await openTerminal(model, terminals.find(tab.params.id)?.cwd ?? undefined));
     const moving = screen ? dock.all(TERMINAL_TAB).find((t) => t.params.id === screen.id) : tab;
     if (!moving || (moving === tab && dock.groupOf(tab)?.tabs.length === 1)) return;
     dock.moveBeside(moving, tab, direction);

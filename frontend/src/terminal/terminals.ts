@@ -1,11 +1,11 @@
 import { allItems, api, body, hasCode, messageOf, type Schemas } from "../api/client";
 import type { Dock } from "../dock/dock";
+import { baseName, HOME, parentOf } from "../files/paths";
 import { isTransient, NO_WAKE, RETRY_MS } from "../workbench/calls";
-import { currentArea, focusArea } from "../workbench/focus";
 import type { Phase } from "../workbench/session";
 import { Store } from "../workbench/store";
 import type { TerminalServices } from "./connection";
-import { TerminalScreen } from "./screen";
+import { type TerminalFacts, TerminalScreen } from "./screen";
 
 interface TerminalsState {
   open: TerminalScreen[];
@@ -18,19 +18,21 @@ interface TerminalsState {
   error: string | null;
 }
 
+type Listed = Schemas["Terminal"];
+
 const ROUTE = "/api/v1/sandboxes/{sandbox_id}/terminals";
 const WITHOUT_PROCESSES: Phase[] = ["stopped", "archiving", "archived", "failed", "deleted"];
 const SIGHUP_EXIT = 129;
 
-const wasHungUp = ({ state: { link } }: TerminalScreen) =>
+export const wasHungUp = ({ state: { link } }: TerminalScreen) =>
   link.status === "exited" && link.exitCode === SIGHUP_EXIT;
 
-/** The sandbox's terminals, in tab order. They belong to the sandbox and outlive the page. */
+/** The sandbox's terminals. They belong to the sandbox, outlive the page, and are shared. */
 export class Terminals extends Store<TerminalsState> {
   readonly #services: TerminalServices;
   readonly #dock: Dock;
   readonly #options;
-  /** The terminals of services whose tabs were closed. */
+  /** Those whose tabs were closed: a service's, or one that a list on its way may still hold. */
   readonly #hidden = new Set<string>();
 
   constructor(services: TerminalServices, dock: Dock) {
@@ -41,32 +43,31 @@ export class Terminals extends Store<TerminalsState> {
     this.#options = { params: { path: { sandbox_id: session.id } }, headers: NO_WAKE };
     session.onLiveChange((live) => live && void this.sync());
     session.subscribe(() => {
-      if (!WITHOUT_PROCESSES.includes(session.phase) || this.state.open.length === 0) return;
-      // The keyboard stays in the panel, where a key can wake the sandbox.
-      if (currentArea() === "terminal") focusArea("terminal");
-      for (const screen of this.state.open) this.#remove(screen);
+      if (WITHOUT_PROCESSES.includes(session.phase)) this.#replace(this.state.open);
     });
+  }
+
+  find(id: string): TerminalScreen | undefined {
+    return this.state.open.find((screen) => screen.id === id);
   }
 
   /** Matches the tabs to the sandbox's terminals, and opens a shell if it has none. */
   async sync(): Promise<void> {
-    if (this.state.loading || !this.#services.session.live) return;
+    const { session } = this.#services;
+    if (this.state.loading || !session.live) return;
     this.update({ loading: true, error: null });
     try {
-      const before = this.state.open.filter(({ state }) => state.link.status !== "exited");
-      const found = await allItems(() => api.GET(ROUTE, this.#options));
-      const ids = found.map(({ id }) => id);
-      const shells = found.filter(({ service }) => !service).map(({ id }) => id);
+      const before = this.state.open.filter(({ exited }) => !exited);
+      const found = await this.#list();
+      const hasShell = found.some(({ service, run }) => !service && !run);
       // A restore or restart can be too quick for the page to see the stop that hung these up.
-      const lost = [...before, ...(shells.length === 0 ? this.state.open.filter(wasHungUp) : [])];
-      for (const screen of lost) if (!ids.includes(screen.id)) this.#remove(screen);
-      if (shells.length === 0 && this.#services.session.canEdit) {
-        for (let left = this.#groups; left > 0; left--) shells.push(await this.#spawn());
+      const lost = [...before, ...(hasShell ? [] : this.state.open.filter(wasHungUp))];
+      const groups = this.#groups;
+      this.#replace(lost.filter(({ id }) => !found.some((each) => each.id === id)));
+      for (let left = hasShell || !session.canEdit ? 0 : groups; left > 0; left--) {
+        this.add(await this.#spawn());
       }
-      for (const id of shells) this.#add(id);
-      for (const { id, service } of found) {
-        if (service && !this.#hidden.has(id)) this.#add(id, service);
-      }
+      this.#takeIn(found);
       this.update({ synced: true });
     } catch (error) {
       this.update({ error: messageOf(error) });
@@ -76,14 +77,82 @@ export class Terminals extends Store<TerminalsState> {
     }
   }
 
-  find(id: string): TerminalScreen | undefined {
-    return this.state.open.find((screen) => screen.id === id);
+  /** Takes in what other people opened, renamed and closed, and where each shell now is. */
+  async refresh(): Promise<void> {
+    if (!this.state.synced || this.state.loading || !this.#services.session.live) return;
+    // One that has been drawn has a socket, which tells how it ends.
+    const unseen = this.state.open.filter(({ state, service }) => !state.opened && !service);
+    const found = await this.#list();
+    if (this.state.loading || !this.#services.session.live) return;
+    this.#takeIn(found.filter(({ service }) => !service));
+    const ended = unseen.filter(({ id }) => !found.some((each) => each.id === id));
+    this.#replace(ended.filter(({ state }) => !state.opened));
   }
 
   async create(cwd?: string): Promise<TerminalScreen> {
-    const screen = this.#add(await this.#spawn(cwd));
+    const screen = this.add(await this.#spawn(cwd));
     this.activate(screen);
     return screen;
+  }
+
+  /** Gives a terminal a tab. A new run, or a service that started again, takes over the old one. */
+  add(terminal: TerminalFacts & { id: string }): TerminalScreen {
+    const { id, service, run } = terminal;
+    const known = this.find(id);
+    if (known) return known;
+    const { open } = this.state;
+    const number = service || run ? 0 : Math.max(0, ...open.map((each) => each.number)) + 1;
+    const screen: TerminalScreen = new TerminalScreen(this.#services, id, number, terminal, {
+      resolve: (paths) => this.#resolve(screen, paths),
+      open: this.#services.openFile,
+    });
+    screen.subscribe(() => {
+      if (screen.state.link.status !== "gone") return;
+      this.#replace([screen]);
+      if (number > 0) void this.sync();
+    });
+    const earlier = open.filter((each) => (run ? each.run : service && each.service === service));
+    this.#replace(earlier, screen);
+    return screen;
+  }
+
+  /** Gives each running service a tab. One that has exited keeps a tab that shows its output. */
+  followServices(services: Schemas["Service"][]): void {
+    if (this.state.loading) return;
+    for (const { name, terminal_id: id } of services) {
+      if (id && !this.#hidden.has(id)) this.add({ id, service: name });
+    }
+    const ended = this.state.open.filter(({ id, service, state }) => {
+      const now = services.find(({ name }) => name === service);
+      const showsItsEnd = now?.state === "exited" && state.opened;
+      return service && now?.terminal_id !== id && !showsItsEnd;
+    });
+    this.#replace(ended);
+  }
+
+  showService(id: string, name: string): void {
+    this.#hidden.delete(id);
+    this.activate(this.add({ id, service: name }));
+  }
+
+  activate(screen: TerminalScreen): void {
+    this.update({ shown: { id: screen.id } });
+  }
+
+  async rename(screen: TerminalScreen, name: string | null): Promise<void> {
+    const options = { ...this.#optionsFor(screen), body: { name } };
+    screen.learn(await body(api.PATCH(`${ROUTE}/{terminal_id}`, options)));
+  }
+
+  /** Closes the terminal's tab, and ends its processes unless they are not this user's to end. */
+  async close(screen: TerminalScreen): Promise<void> {
+    if (!screen.service && !screen.exited && this.#services.session.canEdit) {
+      await api.DELETE(`${ROUTE}/{terminal_id}`, this.#optionsFor(screen)).catch((error) => {
+        if (!hasCode(error, "terminal_not_found")) throw error;
+      });
+    }
+    this.#hidden.add(screen.id);
+    this.#replace([screen]);
   }
 
   /** How many groups of the layout hold terminals. A fork or a restart fills each with a shell. */
@@ -92,73 +161,63 @@ export class Terminals extends Store<TerminalsState> {
     return Math.max(1, new Set(tabs.map((tab) => this.#dock.groupOf(tab))).size);
   }
 
-  /** Gives each running service a tab. One that has exited keeps a tab that shows its output. */
-  followServices(services: Schemas["Service"][]): void {
-    if (this.state.loading) return;
-    const { open } = this.state;
-    const ids = services.map(({ terminal_id }) => terminal_id);
-    if (open.some(({ id, service }) => service && !ids.includes(id)))
-      this.update({ loading: true });
-    for (const screen of open.filter(({ service }) => service)) {
-      const now = services.find(({ name }) => name === screen.service);
-      const showsItsEnd = now?.state === "exited" && screen.state.opened;
-      if (now?.terminal_id !== screen.id && !showsItsEnd) this.#remove(screen);
-    }
-    for (const { name, terminal_id: id } of services) {
-      if (id && !this.#hidden.has(id)) this.#add(id, name);
-    }
-    // A service that started again takes over the tab that it had.
-    this.update({ loading: false });
+  #optionsFor({ id }: TerminalScreen) {
+    const path = { sandbox_id: this.#services.session.id, terminal_id: id };
+    return { ...this.#options, params: { path } };
   }
 
-  showService(id: string, name: string): void {
-    this.#hidden.delete(id);
-    this.activate(this.#add(id, name));
+  #list(): Promise<Listed[]> {
+    return allItems(() => api.GET(ROUTE, this.#options));
   }
 
-  activate(screen: TerminalScreen): void {
-    this.update({ shown: { id: screen.id } });
-  }
-
-  /** Closes the terminal's tab, and ends its processes unless they are a service's. */
-  async close(screen: TerminalScreen): Promise<void> {
-    if (screen.service) {
-      this.#hidden.add(screen.id);
-    } else if (screen.state.link.status !== "exited") {
-      const path = { sandbox_id: this.#services.session.id, terminal_id: screen.id };
-      const options = { ...this.#options, params: { path } };
-      await api.DELETE(`${ROUTE}/{terminal_id}`, options).catch((error) => {
-        if (!hasCode(error, "terminal_not_found")) throw error;
-      });
-    }
-    this.#remove(screen);
-  }
-
-  async #spawn(cwd?: string): Promise<string> {
-    const { id } = await body(api.POST(ROUTE, { ...this.#options, body: { cwd } }));
-    return id;
-  }
-
-  #add(id: string, service?: string): TerminalScreen {
-    const { open } = this.state;
-    const known = open.find((screen) => screen.id === id);
-    if (known) return known;
-    const number =
-      Math.max(0, ...open.map(({ label }) => (typeof label === "number" ? label : 0))) + 1;
-    const screen = new TerminalScreen(this.#services, id, service ?? number);
-    screen.subscribe(() => {
-      if (screen.state.link.status !== "gone") return;
-      this.#remove(screen);
-      if (!service) void this.sync();
+  #spawn(cwd = this.#services.session.state.sandbox?.folder): Promise<Listed> {
+    const create = (cwd?: string) => body(api.POST(ROUTE, { ...this.#options, body: { cwd } }));
+    // With the project's folder deleted, a shell is all the more needed.
+    return create(cwd).catch((error) => {
+      if (!hasCode(error, "invalid_cwd")) throw error;
+      return create();
     });
-    this.update({ open: [...open, screen], error: null });
-    return screen;
   }
 
-  #remove(screen: TerminalScreen): void {
-    const { open } = this.state;
-    if (!open.includes(screen)) return;
-    this.update({ open: open.filter((other) => other !== screen) });
-    screen.dispose();
+  #takeIn(found: Listed[]): void {
+    for (const terminal of found) {
+      if (!this.#hidden.has(terminal.id)) this.add(terminal).learn(terminal);
+    }
   }
+
+  async #resolve(screen: TerminalScreen, paths: string[]): Promise<(string | undefined)[]> {
+    const { session, files } = this.#services;
+    if (!session.live) return [];
+    await this.refresh();
+    const check = async (mentioned: string) => {
+      const full = mentioned
+        .replace(/^~(?=\/)/, HOME)
+        .replace(/^(?!\/)/, () => `${screen.cwd ?? HOME}/`);
+      const path = withoutDots(full);
+      const found = await files.names(parentOf(path), [baseName(path)]);
+      return found.files.length > 0 ? path : undefined;
+    };
+    return Promise.all(paths.map((path) => check(path).catch(() => undefined)));
+  }
+
+  /** In one step, so that the tab of one that leaves is there for the one that comes. */
+  #replace(leaving: TerminalScreen[], coming?: TerminalScreen): void {
+    const gone = this.state.open.filter((screen) => leaving.includes(screen));
+    if (gone.length === 0 && !coming) return;
+    const kept = this.state.open.filter((screen) => !gone.includes(screen));
+    this.update(coming ? { open: [...kept, coming], error: null } : { open: kept });
+    for (const screen of gone) {
+      if (screen.run && coming) this.#hidden.add(screen.id);
+      screen.dispose();
+    }
+  }
+}
+
+function withoutDots(path: string): string {
+  const parts: string[] = [];
+  for (const part of path.split("/")) {
+    if (part === "..") parts.pop();
+    else if (part && part !== ".") parts.push(part);
+  }
+  return `/${parts.join("/")}`;
 }

@@ -2,6 +2,7 @@ import { FileDiff, History } from "lucide-react";
 import { lazy } from "react";
 import { mirrorTab } from "../dock/actions";
 import { baseName, displayPath } from "../files/paths";
+import { toast } from "../ui/toasts";
 import { useModel } from "../workbench/model";
 import type { Contributions, TabKind } from "../workbench/registry";
 import { useStore } from "../workbench/store";
@@ -23,6 +24,17 @@ const DIFF_TAB: TabKind<null> = {
 
 export default {
   tabs: [DIFF_TAB],
+  commands: [
+    {
+      id: "timeline.checkpoint",
+      title: "Sandbox: Take a checkpoint",
+      when: ({ session }) => session.canEdit && session.usable,
+      async run(model) {
+        const { takeCheckpoint } = await import("./actions");
+        if (await takeCheckpoint(model, "")) toast("Took a checkpoint");
+      },
+    },
+  ],
   sideViews: [
     {
       name: "Timeline",

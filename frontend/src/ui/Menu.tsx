@@ -6,6 +6,8 @@ export interface MenuItem {
   label: string;
   onSelect(): void;
   icon?: LucideIcon;
+  /** Quieter text after the label. */
+  detail?: string;
   shortcut?: string;
   danger?: boolean;
   disabled?: boolean;
@@ -71,27 +73,30 @@ export function Menu({ label, items, at, onClose }: MenuProps) {
       onMouseDown={(event) => event.preventDefault()}
       onBlur={(event) => event.currentTarget.contains(event.relatedTarget) || onClose()}
     >
-      {items.map(({ label, icon: Icon, shortcut, danger, disabled, separated, onSelect }) => (
-        <Fragment key={label}>
-          {separated && <hr />}
-          <button
-            type="button"
-            role="menuitem"
-            className={danger ? "menu-item danger" : "menu-item"}
-            tabIndex={-1}
-            disabled={disabled}
-            onPointerMove={(event) => event.currentTarget.focus()}
-            onClick={() => {
-              close();
-              onSelect();
-            }}
-          >
-            {Icon && <Icon aria-hidden />}
-            {label}
-            {shortcut && <kbd aria-hidden>{shortcut}</kbd>}
-          </button>
-        </Fragment>
-      ))}
+      {items.map(
+        ({ label, detail, icon: Icon, shortcut, danger, disabled, separated, onSelect }) => (
+          <Fragment key={label}>
+            {separated && <hr />}
+            <button
+              type="button"
+              role="menuitem"
+              className={danger ? "menu-item danger" : "menu-item"}
+              tabIndex={-1}
+              disabled={disabled}
+              onPointerMove={(event) => event.currentTarget.focus()}
+              onClick={() => {
+                close();
+                onSelect();
+              }}
+            >
+              {Icon && <Icon aria-hidden />}
+              {label}
+              {detail && <span className="menu-detail truncate"> {detail}</span>}
+              {shortcut && <kbd aria-hidden>{shortcut}</kbd>}
+            </button>
+          </Fragment>
+        ),
+      )}
     </div>
   );
 }

@@ -1,11 +1,14 @@
-import { useId, useState } from "react";
+import { useState } from "react";
 import { api, body, type Schemas } from "../api/client";
 import { formatBytes, formatSize, MEGABYTE } from "../dashboard/size";
 import { Meter } from "../ui/Meter";
+import { plural } from "../ui/plural";
 import { usePolling } from "../ui/usePolling";
 import { useNow } from "../workbench/clock";
-import { useSession } from "../workbench/model";
+import { useModel, useSession } from "../workbench/model";
 import type { Sandbox } from "../workbench/session";
+import { useStore } from "../workbench/store";
+import { USAGE_HISTORY } from "./MemoryNotice";
 import { UsageChart } from "./UsageChart";
 import "./usage.css";
 
@@ -28,7 +31,6 @@ export function UsageMeters({ sandbox }: { sandbox: Sandbox }) {
   const { live } = useSession();
   const [samples, setSamples] = useState<Sample[]>([]);
   const [open, setOpen] = useState(false);
-  const historyId = useId();
 
   async function read(withHistory: boolean) {
     const query = { limit: withHistory ? HISTORY_MS / SAMPLE_MS : 1 };
@@ -53,7 +55,7 @@ export function UsageMeters({ sandbox }: { sandbox: Sandbox }) {
         type="button"
         className="status-button usage-meters"
         title="Show the last five minutes"
-        popoverTarget={historyId}
+        popoverTarget={USAGE_HISTORY}
       >
         {readings.map(({ label, used, limit, amount, text }) => (
           <span key={label} className="usage-meter">
@@ -66,7 +68,7 @@ export function UsageMeters({ sandbox }: { sandbox: Sandbox }) {
         ))}
       </button>
       <section
-        id={historyId}
+        id={USAGE_HISTORY}
         className="usage-history"
         aria-label="Usage history"
         popover="auto"
@@ -107,6 +109,30 @@ function History({ sandbox, samples, readings }: HistoryProps) {
           />
         </figure>
       ))}
+      <Largest />
     </>
+  );
+}
+
+function Largest() {
+  const { live } = useSession();
+  const { report } = useStore(useModel().memory);
+  if (!live || !report) return null;
+  return (
+    <figure>
+      <figcaption>Largest programs</figcaption>
+      <ul className="usage-programs">
+        {report.largest.map(({ pid, program, bytes }) => (
+          <li key={pid} title={`Process ${pid}: ${program}`}>
+            <span className="truncate">{program}</span> {formatBytes(bytes)}
+          </li>
+        ))}
+      </ul>
+      {report.oom_kills > 0 && (
+        <p className="usage-kills">
+          {plural(report.oom_kills, "program")} killed for want of memory since the start
+        </p>
+      )}
+    </figure>
   );
 }

@@ -1,5 +1,6 @@
 import type { MenuItem } from "../ui/Menu";
 import { attempt } from "../ui/toasts";
+import { currentArea } from "./focus";
 import { formatChord, matches } from "./keys";
 import type { Model } from "./model";
 import { type Command, registry } from "./registry";
@@ -7,7 +8,8 @@ import { type Command, registry } from "./registry";
 /** All that a desktop or a full-screen program in a terminal does not get. */
 const WAYS_OUT = ["F6", "Shift+F6", "Ctrl+`", "Mod+Shift+P"];
 
-export function allCommands(): Command[] {
+/** With a model, also those that come and go. */
+export function allCommands(model?: Model): Command[] {
   const views = registry.sideViews().map(
     ({ name, keys, when }): Command => ({
       id: `view.${name.toLowerCase()}`,
@@ -18,7 +20,7 @@ export function allCommands(): Command[] {
       run: ({ side }) => side.show(name),
     }),
   );
-  return [...registry.commands(), ...views];
+  return [...registry.commands(), ...views, ...(model ? registry.commandsNow(model) : [])];
 }
 
 export function applies(model: Model, command: Command): boolean {
@@ -61,7 +63,11 @@ export function listenToKeys(model: Model): void {
     );
     const pressed = (chord: string) => matches(event, chord) && (!raw || WAYS_OUT.includes(chord));
     const command = allCommands().find(
-      (each) => !!each.global === global && each.keys?.some(pressed) && applies(model, each),
+      (each) =>
+        !!each.global === global &&
+        (!each.keysIn || each.keysIn === currentArea()) &&
+        each.keys?.some(pressed) &&
+        applies(model, each),
     );
     if (!command || document.querySelector("dialog[open]")) return;
     event.preventDefault();

@@ -8,6 +8,7 @@ import { KeysDialog } from "./KeysDialog";
 import { type Model, useModel } from "./model";
 import type { Contributions } from "./registry";
 import { SANDBOX_COMMANDS } from "./sandboxCommands";
+import { SETTINGS_COMMANDS } from "./settingsCommands";
 import { useStore } from "./store";
 import { isNarrow } from "./width";
 
@@ -23,6 +24,7 @@ function toggleSide({ side }: Model): void {
 export default {
   commands: [
     ...SANDBOX_COMMANDS,
+    ...SETTINGS_COMMANDS,
     {
       id: "focus.next",
       title: "Go to the next area",

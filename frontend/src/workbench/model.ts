@@ -1,6 +1,8 @@
 import { createContext, use } from "react";
 import { Desktop } from "../desktop/desktop";
 import { Dock } from "../dock/dock";
+import { openFile } from "../editor/actions";
+import type { Position } from "../editor/document";
 import { Documents } from "../editor/documents";
 import { Drafts } from "../editor/drafts";
 import { FileApi } from "../files/api";
@@ -11,8 +13,10 @@ import { Contacts } from "../network/contacts";
 import { offerNewPorts, showDeclaredApp } from "../ports/offers";
 import { Ports } from "../ports/ports";
 import { Preview } from "../preview/preview";
+import { Runner } from "../run/runner";
 import { Terminals } from "../terminal/terminals";
 import { Timeline } from "../timeline/timeline";
+import { Memory } from "../usage/memory";
 import { Session } from "./session";
 import { Side } from "./side";
 import { SandboxStorage } from "./storage";
@@ -34,11 +38,17 @@ export function createModel(sandboxId: string) {
   const preview = new Preview(session, storage);
   const followLink = (link: string) => preview.follow(link);
   const dock = new Dock(storage);
-  const terminals = new Terminals({ session, pendingSaves, followLink }, dock);
+  const open = (path: string, position?: Position): void => openFile(model, path, position);
+  const terminals = new Terminals(
+    { session, files, pendingSaves, followLink, openFile: open },
+    dock,
+  );
   const timeline = new Timeline(session);
   const side = new Side(storage);
   const ports = new Ports(session);
   const contacts = new Contacts(session, side, storage);
+  const runner = new Runner({ session, storage, documents, terminals, ports, preview });
+  const memory = new Memory(session);
   const desktop = new Desktop(session, storage);
 
   showDeclaredApp({ ports, preview }, session, storage);
@@ -52,7 +62,9 @@ export function createModel(sandboxId: string) {
   session.subscribe(() => {
     if (session.phase === "deleted" && !documents.hasUnsaved) storage.clear();
   });
-  return {
+  const model = {
+    runner,
+    memory,
     session,
     storage,
     dock,
@@ -69,6 +81,7 @@ export function createModel(sandboxId: string) {
     contacts,
     desktop,
   };
+  return model;
 }
 
 export const ModelContext = createContext<Model | null>(null);

@@ -10,6 +10,8 @@ import type { Model } from "./model";
  */
 export interface Contributions {
   commands?: Command[];
+  /** Commands that come and go, for the palette only. */
+  commandsNow?(model: Model): Command[];
   sideViews?: SideViewKind[];
   statusItems?: BarItem[];
   headerItems?: BarItem[];
@@ -29,6 +31,8 @@ export interface Command {
   keys?: string[];
   /** Takes the keys even from a terminal or an editor. Not for keys that a shell needs. */
   global?: boolean;
+  /** The keys work only while the keyboard is in this area. */
+  keysIn?: Area;
   /** Whether it applies now. The palette asks with the focus still where the user was. */
   when?(model: Model): boolean;
   /** For a command that switches something: whether that is on. */
@@ -117,6 +121,7 @@ const byOrder = (a: { order: number }, b: { order: number }) => a.order - b.orde
 
 export const registry = {
   commands: () => features.flatMap(({ commands }) => commands ?? []),
+  commandsNow: (model: Model) => features.flatMap(({ commandsNow }) => commandsNow?.(model) ?? []),
   sideViews: () => features.flatMap(({ sideViews }) => sideViews ?? []).sort(byOrder),
   statusItems: () => features.flatMap(({ statusItems }) => statusItems ?? []).sort(byOrder),
   headerItems: () => features.flatMap(({ headerItems }) => headerItems ?? []).sort(byOrder),

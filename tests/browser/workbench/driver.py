@@ -20,7 +20,13 @@ class Workbench:
         self.text = self.editor.locator(".cm-content")
         self.terminal = page.get_by_role("region", name="Terminal", exact=True)
         self.screen = self.terminal.locator(".xterm-rows")
+        self.file_tabs = self._tabs_of("editor")
+        self.terminal_tabs = self._tabs_of("terminal")
         self.status = page.get_by_role("contentinfo")
+
+    def _tabs_of(self, area):
+        label = self.page.locator(f"[data-of={area}]:not([data-permanent])")
+        return self.page.get_by_role("tab").filter(has=label)
 
     def visit(self):
         self.page.goto(f"/s/{self.id}")
@@ -66,6 +72,12 @@ class Workbench:
 
     def choose(self, item):
         self.page.get_by_role("menuitem", name=item).click()
+
+    def command(self, title):
+        self.press("Control+Shift+P")
+        palette = self.page.get_by_role("dialog", name="Command palette")
+        palette.get_by_role("combobox").fill(f">{title}")
+        palette.get_by_role("option", name=title).first.click()
 
     def confirm(self, action):
         self.page.get_by_role("dialog").get_by_role("button", name=action, exact=True).click()

@@ -1,0 +1,1 @@
+"""Run: how a project is started, whether that is guessed or configured."""
