@@ -7,6 +7,7 @@ from guest import paths
 from guest.languages import programs
 
 _LIBRARIES = ("/node_modules/", "/site-packages/", "/dist-packages/", "/.cache/", "/.cargo/")
+_SYSTEM = ("/usr/lib/", "/usr/include/", "/usr/local/", "/usr/share/")
 
 
 class Server:
@@ -36,13 +37,11 @@ class Server:
 
     def root(self, path: str) -> str | None:
         """None for a library's file, which belongs to whichever project uses it."""
-        if any(part in path for part in _LIBRARIES):
+        if path.startswith(_SYSTEM) or any(part in path for part in _LIBRARIES):
             return None
         folder = os.path.dirname(path)
         if marked := programs.holding(folder, self.markers) or programs.holding(folder, [".git"]):
             return marked[-1 if self._outermost else 0]
-        if path.startswith(("/usr/", "/opt/")):
-            return None
         return paths.HOME if path.startswith(f"{paths.HOME}/") else folder
 
 
@@ -61,7 +60,7 @@ SERVERS = {
         "ty server",
         "pip install ty",
         {"python": ".py .pyi"},
-        "pyproject.toml ty.toml setup.py setup.cfg requirements.txt .venv venv",
+        "pyproject.toml ty.toml setup.py setup.cfg requirements.txt .venv venv/pyvenv.cfg",
     ),
     "typescript": Server(
         "tsc --lsp --stdio",

@@ -9,6 +9,9 @@ import { OpenFiles } from "./workspace";
 
 /** A first answer may have to wait for a whole project to be read, on a busy host. */
 const TIMEOUT_MS = 60_000;
+/** ContentModified and ServerCancelled. */
+const CANCELLED = [-32801, -32802];
+const MOST_ATTEMPTS = 5;
 
 const CAPABILITIES: lsp.ClientCapabilities = {
   textDocument: {
@@ -17,7 +20,6 @@ const CAPABILITIES: lsp.ClientCapabilities = {
         labelDetailsSupport: true,
         resolveSupport: { properties: ["documentation", "detail", "additionalTextEdits"] },
       },
-      completionList: { itemDefaults: [] },
     },
     diagnostic: { tagSupport: { valueSet: [1] } },
     publishDiagnostics: { versionSupport: true, tagSupport: { valueSet: [1] } },
@@ -52,15 +54,11 @@ export class Client extends LSPClient {
       },
     });
     this.diagnostics = new Diagnostics(this);
-    const workspaceFolders = [{ uri: uriOf(root), name: baseName(root) }];
     let isFirst = true;
     this.#send = (message) => {
       if (this.#isClosed) return; // The socket may lead to another run by now.
-      // The library has no option for the folders, and ty takes its project from nothing else.
-      const opening = isFirst && JSON.parse(message);
-      if (opening) opening.params.workspaceFolders = workspaceFolders;
+      for (const piece of frame(isFirst ? amended(message, root) : message)) write(piece);
       isFirst = false;
-      for (const piece of frame(opening ? JSON.stringify(opening) : message)) write(piece);
     };
     this.connect({
       send: this.#send,
@@ -86,11 +84,31 @@ export class Client extends LSPClient {
     }
   }
 
-  override request<Params, Result>(method: string, params: Params): Promise<Result> {
-    const answer = super.request<Params, Result>(method, params);
-    // The library leaves this one's failure unhandled, and the next key often cancels it.
-    return method === "textDocument/signatureHelp" ? answer.catch(() => null as Result) : answer;
+  override async request<Params, Result>(method: string, params: Params): Promise<Result> {
+    const { version } = this.workspace;
+    for (let attempts = 1; ; attempts++) {
+      try {
+        return await super.request<Params, Result>(method, params);
+      } catch (error) {
+        const { code, message } = error as lsp.ResponseError;
+        // Each save is a change on disk, which cancels what the server was doing.
+        const stillHolds = CANCELLED.includes(code) && this.workspace.version === version;
+        if (stillHolds && attempts < MOST_ATTEMPTS) continue;
+        // The library would leave this one's failure unhandled.
+        if (method === "textDocument/signatureHelp") return null as Result;
+        throw new Error(String(message).slice(0, 500));
+      }
+    }
   }
+}
+
+/** The `initialize` request, with what the library has no options for. */
+function amended(request: string, root: string): string {
+  const message = JSON.parse(request);
+  message.params.workspaceFolders = [{ uri: uriOf(root), name: baseName(root) }];
+  // Every item is to come whole, with no defaults to fill in.
+  message.params.capabilities.textDocument.completion.completionList = undefined;
+  return JSON.stringify(message);
 }
 
 /** The library refuses every request from a server. These need only a yes. */

@@ -34,7 +34,7 @@ const SIGNS: Record<string, string> = { method: "ƒ", function: "ƒ", module: "m
 
 export const completion: Extension = [
   autocompletion({ override: [complete], addToOptions: [{ render: kindSign, position: 20 }] }),
-  EditorView.updateListener.of((update) => invites(update) && startCompletion(update.view)),
+  EditorView.updateListener.of(followTyping),
   Prec.highest(
     keymap.of([
       { key: "Tab", run: acceptCompletion },
@@ -53,14 +53,22 @@ function isTrigger(view: EditorView, character: string): boolean {
   return character !== " " && provider?.triggerCharacters?.includes(character) === true;
 }
 
-/** Whether the user has just typed what a list should open for. */
-function invites({ transactions, state, view }: ViewUpdate): boolean {
-  if (!transactions.some((step) => step.isUserEvent("input.type"))) return false;
+/** Opens the list as a name begins, and closes it as the name ends. */
+function followTyping({ transactions, state, view, docChanged }: ViewUpdate): void {
+  const typed = transactions.some((step) => step.isUserEvent("input.type"));
+  if (!docChanged || !(typed || transactions.some((step) => step.isUserEvent("delete")))) return;
   const { head } = state.selection.main;
-  const around = syntaxTree(state).resolveInner(head, -1).name;
-  if (/Comment/.test(around)) return false;
-  if (isTrigger(view, state.sliceDoc(head - 1, head))) return true;
-  return !completionStatus(state) && !/String/.test(around) && /^\D/.test(nameBefore(state, head));
+  const around = syntaxTree(state).resolveInner(head, -1);
+  const inString = /String/.test(around.name);
+  const isProse = /Comment|Number|JSXText/.test(around.name) || (inString && head >= around.to);
+  const name = nameBefore(state, head);
+  if (!isProse && isTrigger(view, state.sliceDoc(head - 1, head))) {
+    if (typed) startCompletion(view);
+  } else if (!name) {
+    closeCompletion(view);
+  } else if (typed && !isProse && !inString && !completionStatus(state) && /^\D/.test(name)) {
+    startCompletion(view);
+  }
 }
 
 /** After a name that is whole already, Enter means a new line. */

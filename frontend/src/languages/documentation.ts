@@ -42,6 +42,7 @@ export function renderDocumentation(
     element.insertAdjacentHTML("beforeend", LSPPlugin.get(view)?.docToHTML(markup) ?? "");
   }
   for (const code of element.querySelectorAll("pre > code[class^=language-]")) {
+    for (const lineBreak of code.querySelectorAll("br")) lineBreak.replaceWith("\n");
     void highlight(code, code.className.slice("language-".length));
   }
   return element.textContent.trim() ? element : null;

@@ -1,7 +1,7 @@
 import { nextDiagnostic, previousDiagnostic } from "@codemirror/lint";
 import { signatureHelp } from "@codemirror/lsp-client";
 import { Compartment, type Extension, Prec } from "@codemirror/state";
-import { EditorView, keymap } from "@codemirror/view";
+import { EditorView, keymap, tooltips } from "@codemirror/view";
 import type { Model } from "../workbench/model";
 import type { Client } from "./client";
 import { completion } from "./completion";
@@ -20,9 +20,15 @@ function closeSignature(view: EditorView): boolean {
   return true;
 }
 
+/** The panel below would cover a list that reached into it. */
+function tooltipSpace({ dom }: EditorView) {
+  return { top: 0, left: 0, right: innerWidth, bottom: dom.getBoundingClientRect().bottom };
+}
+
 /** What an editor gains while its server is ready. */
 export function features(model: Model, client: Client): Extension {
   return [
+    tooltips({ tooltipSpace }),
     completion,
     hover,
     signatures.of(signatureHelp()),

@@ -11,7 +11,8 @@ export interface OpenFile extends WorkspaceFile {
 /** The files that a server has been given. Unlike the default, one may be in several editors. */
 export class OpenFiles extends Workspace {
   files: OpenFile[] = [];
-  #version = 0;
+  /** Rises whenever the server is given a text. */
+  version = 0;
 
   /** By path, because servers spell one address in different ways. */
   override getFile(uri: string): OpenFile | null {
@@ -26,7 +27,7 @@ export class OpenFiles extends Workspace {
       uri,
       languageId,
       path: pathOf(uri) ?? "",
-      version: ++this.#version,
+      version: ++this.version,
       doc: view.state.doc,
       views: [view],
       getView: () => file.views[0] ?? null,
@@ -54,7 +55,7 @@ export class OpenFiles extends Workspace {
       const changes =
         plugin.syncedDoc === prevDoc ? plugin.unsyncedChanges : ChangeSet.of(whole, whole.to);
       file.doc = view.state.doc;
-      file.version = ++this.#version;
+      file.version = ++this.version;
       for (const each of file.views) LSPPlugin.get(each)?.clear();
       return [{ file, prevDoc, changes }];
     });
