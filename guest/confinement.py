@@ -30,7 +30,8 @@ class Confinement:
         if self.folder is None:
             return True
         real = os.path.realpath(path)
-        if os.path.commonpath([real, self.folder]) != self.folder:
+        # /proc gives the second for a file that is gone but still open, whatever its name was.
+        if os.path.commonpath([real, self.folder]) != self.folder or real.endswith(" (deleted)"):
             return False
         names = real.removeprefix(self.folder).split("/")[1:]
         # Programs keep their settings, logins and histories there.

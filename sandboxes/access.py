@@ -69,7 +69,7 @@ def find_sandbox(user: User, sandbox_id: str) -> Sandbox:
         for sandbox in _own(user.pk, sandbox_id):
             return sandbox
         for sandbox in _shared(user.pk, sandbox_id):
-            sandbox.roles = shared_roles(user.pk, sandbox_id)
+            sandbox.roles, sandbox.guest_id = shared_roles(user.pk, sandbox_id), user.pk
             if sandbox.roles:
                 return sandbox
     raise no_such_sandbox()

@@ -215,6 +215,7 @@ class Sandbox(models.Model):
     may_be_leaving = True
     # What the user who fetched it may do. Only `access.find_sandbox` narrows this.
     roles = frozenset(Role)
+    guest_id: int | None = None
 
     class Meta:
         indexes = [

@@ -3,6 +3,7 @@
 import asyncio
 from contextlib import closing, suppress
 
+from guest import paths
 from guest.desktop import VNC_SOCKET, control, screen, session, x11
 from guest.protocol import CHUNK, Message, Stream, StreamError
 from guest.tasks import race
@@ -24,6 +25,8 @@ async def status(stream: Stream) -> Message:
 
 
 async def view(stream: Stream, env: dict[str, str]) -> None:
+    if paths.confinement.get(None) and not (session.is_running() or session.missing_packages()):
+        raise StreamError("no_desktop", "The desktop is off, and a viewer cannot start it.")
     await session.require(env)
     ended = StreamError("desktop_failed", "The desktop has ended. Its next use starts it again.")
     try:

@@ -109,13 +109,13 @@ def _page(
     directory = os.open(path, os.O_RDONLY | os.O_DIRECTORY)
     try:
         with os.scandir(directory) as found:
-            spelled = ((paths.spell(entry.name), entry.name) for entry in found)
+            shown = (entry.name for entry in found if within.allows(f"{path}/{entry.name}"))
+            spelled = ((paths.spell(name), name) for name in shown)
             names = heapq.nsmallest(limit + 1, (pair for pair in spelled if pair[0] > after))
         items = []
         for _, name in names[:limit]:
             with suppress(FileNotFoundError):  # Deleted since it was listed.
-                if within.allows(f"{path}/{name}"):
-                    items.append(entries.listed(name, directory))
+                items.append(entries.listed(name, directory))
     finally:
         os.close(directory)
     return items, names[limit - 1][0] if len(names) > limit else None

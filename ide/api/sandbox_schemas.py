@@ -236,6 +236,9 @@ class Sandbox(BaseModel):
         if Role.EDITOR not in row.roles:
             hidden = ("env_names", "template_env_names", "secrets", "services")
             mine |= {field: [] for field in hidden}
+            mine["progress"] = row.progress and row.progress | {"step": None}
+            if row.problem_code:  # Its own words may quote a log.
+                mine["problem"] = problem | {"detail": "Its owner can see what went wrong."}
             mine["network"] = policy.DEFAULTS | {"host_name": ""}
         return cls.model_validate(vars(row) | derived | mine)
 

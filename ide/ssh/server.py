@@ -23,13 +23,14 @@ LOGIN_TIMEOUT_S = 120
 MAX_STRANGERS = 128
 MAX_KEYS_TRIED = 32
 _MAX_UNSENT = 4 * 1024 * 1024
+_MAX_HELD_BACK = 2048
 
 # Connections that have not yet proved a key, oldest first, with their addresses.
 _strangers: dict["Connection", str] = {}
 
 
 class Connection(asyncssh.SSHServerConnection):
-    """Changes two things for which asyncssh has no option."""
+    """Changes three things for which asyncssh has no option."""
 
     login: Login
     socket_transport: asyncio.Transport
@@ -49,6 +50,12 @@ class Connection(asyncssh.SSHServerConnection):
     def resume_writing(self) -> None:
         self.writable.set()
         self.socket_transport.resume_reading()
+
+    def send_packet(self, *arguments: Any, **options: Any) -> None:
+        """asyncssh holds back any amount while a key exchange is under way."""
+        super().send_packet(*arguments, **options)
+        if len(self._deferred_packets) > _MAX_HELD_BACK:
+            self.abort()
 
     async def create_agent_listener(self) -> bool:
         """asyncssh's own would listen on the host."""

@@ -5,7 +5,7 @@ import re
 import signal
 from collections.abc import Mapping
 from contextlib import suppress
-from typing import Literal
+from typing import Any, Literal
 
 import asyncssh
 
@@ -23,6 +23,17 @@ _MAX_VARIABLES_BYTES = 64 * 1024
 _ACCEPTED_VARIABLE = re.compile(rb"(?!LANG$|LANGUAGE$|LC_)[A-Za-z_]\w*")
 
 
+class _Variables(dict[bytes, bytes]):
+    """asyncssh would keep whatever is sent. This stops once it is over the limit."""
+
+    size = 0
+
+    def __setitem__(self, name: bytes, value: bytes) -> None:
+        if self.size <= _MAX_VARIABLES_BYTES:
+            self.size += len(name) + len(value)
+            super().__setitem__(name, value)
+
+
 class Session(Pipe, asyncssh.SSHServerSession[bytes]):
     def __init__(self, login: Login) -> None:
         super().__init__(login.writable, self._note_input)
@@ -33,6 +44,10 @@ class Session(Pipe, asyncssh.SSHServerSession[bytes]):
         self._signals: set[str] = set()
         self._steered = asyncio.Event()
         self._task = login.run_channel(self._run)
+
+    def connection_made(self, chan: Any) -> None:
+        chan._env = _Variables()
+        super().connection_made(chan)
 
     def connection_lost(self, exc: Exception | None) -> None:
         super().connection_lost(exc)

@@ -4,9 +4,9 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from sandboxes import activity, audit, events, limits, operations
+from sandboxes import activity, audit, events, operations
 from sandboxes.access import checkpoints_of, get_checkpoint
-from sandboxes.actions.checks import locked, payer, require_disk, require_room
+from sandboxes.actions.checks import locked, require_disk, require_owners_quota, require_room
 from sandboxes.actions.lifecycle import start, stop
 from sandboxes.errors import Conflict
 from sandboxes.models import AWAKE, Activity, Checkpoint, Operation, Sandbox
@@ -24,7 +24,7 @@ def checkpoint(
     require_disk(sandbox)
     require_room(sandbox.host_id)
     if user:
-        limits.require_quota(payer(user, sandbox), disk=True)
+        require_owners_quota(user, sandbox, disk=True)
         activity.touch([sandbox.id], Activity.API)
     kind = Checkpoint.Kind.BEFORE_RESTORE if for_undo else Checkpoint.Kind.AUTOMATIC
     if user and not for_undo:

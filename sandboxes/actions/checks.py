@@ -25,6 +25,17 @@ def locked(user: User | None, sandbox: Sandbox) -> Sandbox:
     raise no_such_sandbox()
 
 
+def require_owners_quota(
+    user: User, sandbox: Sandbox, *, memory_mb: int = 0, disk: bool = False
+) -> None:
+    try:
+        limits.require_quota(payer(user, sandbox), memory_mb=memory_mb, disk=disk)
+    except Conflict as refusal:
+        if sandbox.owner_id not in (None, user.pk):
+            raise Conflict(refusal.code, "The sandbox's owner has no quota left.") from None
+        raise
+
+
 def require_room(host_name: str) -> None:
     if not _host(host_name)[0].pool_has_room:
         raise pool_full()

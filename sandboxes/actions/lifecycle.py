@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from sandboxes import activity, admission, audit, events, limits, operations, secrets
 from sandboxes.access import for_use
-from sandboxes.actions.checks import locked, payer, require_disk, require_room
+from sandboxes.actions.checks import locked, payer, require_disk, require_owners_quota, require_room
 from sandboxes.actions.templates import withdraw_copy
 from sandboxes.errors import Conflict
 from sandboxes.models import AWAKE, Activity, Operation, Sandbox, State
@@ -63,7 +63,7 @@ def start(user: User, sandbox: Sandbox, kind: Activity = Activity.API) -> Operat
     if sandbox.state != State.RUNNING:
         require_room(sandbox.host_id)
     if sandbox.state not in AWAKE:
-        limits.require_quota(payer(user, sandbox), memory_mb=sandbox.memory_mb)
+        require_owners_quota(user, sandbox, memory_mb=sandbox.memory_mb)
         transition(sandbox, State.STARTING, actor=user)
     return operations.submit(sandbox, Kind.START, user)
 

@@ -16,6 +16,9 @@ from sandboxes.models import Build, Operation, Role, Sandbox, Share, ShareLink, 
 
 MAX_LINKS = 20
 MAX_PEOPLE = 1000
+# Nobody looks a copy over before it is made, so it loses more than a template does by default.
+_LEFT_OUT = (".env.*", ".ssh", ".aws", ".netrc", ".pypirc")
+_KEPT = (".env.example", ".env.sample")
 # A copy that is published this long after the last activity holds all of it.
 _SETTLED = 2 * activity.PRECISION + timedelta(seconds=1)
 
@@ -27,7 +30,9 @@ def share(owner: User, sandbox: Sandbox, person: User, role: Role) -> Share:
     if person.pk == sandbox.owner_id:
         raise Invalid("invalid_request", "You own this sandbox already.")
     sandbox.shares.filter(user=person).delete()
-    return _admit(owner, sandbox, person, role, None)
+    made = _admit(owner, sandbox, person, role, None)
+    _withdraw_unused_copy(sandbox)
+    return made
 
 
 @transaction.atomic
@@ -107,10 +112,14 @@ def _remove(sandbox: Sandbox, shares: QuerySet[Share]) -> bool:
     for user_id in user_ids:
         events.publish(user_id, {"type": "access.changed"})
     events.about(sandbox, "shares.changed")
-    # The published copy counts against the owner's disk quota.
+    _withdraw_unused_copy(sandbox)
+    return bool(user_ids)
+
+
+def _withdraw_unused_copy(sandbox: Sandbox) -> None:
+    """It counts against the owner's disk quota."""
     if not sandbox.shares.exclude(role=Role.VIEWER).exists():
         templates.withdraw_copy(sandbox)
-    return bool(user_ids)
 
 
 @transaction.atomic
@@ -127,7 +136,7 @@ def publish_copy(person: User, source: Sandbox, count: int) -> tuple[str, list[O
     is_fresh = build and build.version_id and build.created_at > source.last_active_at + _SETTLED
     # People who fork together share one build.
     if not build or (build.finished_at and not is_fresh):
-        build = templates.publish(source.owner, source, template)
+        build = templates.publish(source.owner, source, template, exclude=_LEFT_OUT, keep=_KEPT)
     return build.id, list(operations.pending(build.sandbox_id)) if build.sandbox_id else []
 
 
@@ -137,7 +146,8 @@ def fork_copy(
 ) -> tuple[list[str], list[Operation]]:
     """New sandboxes on what `publish_copy` built. They get nothing else of the source's."""
     limits.lock_user(person)
-    source = access.get_sandbox(person, source_id, Role.FORK)
+    # Before the template, as a revocation takes them.
+    source = locked(None, access.get_sandbox(person, source_id, Role.FORK))
     build = Build.objects.defer("log").filter(pk=build_id).first()
     template = Template.objects.select_for_update(no_key=True).filter(builds=build_id).first()
     if not (build and build.version_id and template and template.current):

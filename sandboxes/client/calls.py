@@ -11,7 +11,7 @@ from forkyard.config import config
 from guest.protocol import CHUNK, Link, Message, Stream, StreamError
 from guest.protocol.dialer import Dialer
 from guest.protocol.link import TRUNK_BACKLOG, TRUNK_STREAMS
-from sandboxes import activity, tickets
+from sandboxes import activity, revoking, tickets
 from sandboxes.errors import Problem, Unavailable
 from sandboxes.models import Role, Sandbox
 
@@ -26,7 +26,7 @@ GATEWAY_RETRY_S = 5.0
 
 _STATUSES = {
     400: "bad_message",
-    403: "permission_denied not_permitted",
+    403: "permission_denied not_permitted role_required",
     404: "file_not_found terminal_not_found context_not_found window_not_found "
     "no_language_server no_formatter",
     409: "file_exists directory_not_empty file_busy file_changed too_many_terminals "
@@ -130,12 +130,15 @@ async def open_call(
     # Whatever a route forgets to check, the agent then refuses.
     if Role.EDITOR not in sandbox.roles:
         fields["within"] = {"folder": sandbox.project_folder}
+        if fields.get("user", DEFAULT_USER) != DEFAULT_USER:
+            raise Problem("role_required", f"A viewer reads only as `{DEFAULT_USER}`.", 403)
     try:
         stream = link.open({"op": op, "ticket": ticket, **fields})
     except StreamError as error:
         raise as_problem(error) from None
     if patience_s is not None:
         activity.note_call(sandbox.id, lambda: not stream.closed)
+        revoking.end_with_access(sandbox, stream)
     return Call(stream, patience_s)
 
 

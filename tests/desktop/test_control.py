@@ -8,7 +8,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
-from tests.desktop.support import key, pointer
+from tests.desktop.support import Desk, key, pointer
 from tests.support.rest import problem
 from tests.support.server import eventually
 
@@ -43,6 +43,17 @@ def test_a_view_only_socket_sees_and_changes_nothing(desk):
         viewer.say("take_over")
         assert close_code(viewer.socket) == 4400
         assert desk.get().json()["taken_over"] is False
+
+
+def test_someone_with_the_viewer_role_cannot_ask_for_control(desk):
+    account = desk.server.new_user()
+    desk.api.put(f"{desk.path}/shares/{account.name}", json={"role": "viewer"})
+    desk.get("/cursor")
+
+    with Desk(desk.server, account, None, desk.sandbox).viewer("?view_only=false") as viewer:
+        viewer.until(view_only=True, may_drive=False)
+        viewer.say("take_over")
+        assert close_code(viewer.socket) == 4400
 
 
 def test_a_person_watches_takes_over_and_hands_back(desk):

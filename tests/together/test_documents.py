@@ -1,5 +1,6 @@
 """One file, several editors, and the disk."""
 
+import asyncio
 import json
 import os
 import random
@@ -12,7 +13,8 @@ from hypothesis import strategies as st
 from guest.protocol import StreamError
 from tests.datapath.support import Box, closing_words
 from tests.together.support import Editor, document_socket
-from workers.documents import encodings
+from workers.documents import encodings, updates
+from workers.documents.shared_text import SharedText
 
 FILES = {
     "utf-8": "\ufeffnaïve 😀\r\nend\r\n",
@@ -45,6 +47,18 @@ def test_whatever_opens_is_written_back_the_same(parts):
         assert b"\0" in content
     else:
         assert encodings.encode(*opened) == content
+
+
+@settings(max_examples=60, derandomize=True, database=None, deadline=None)
+@given(st.lists(st.text("ab😀\r\n", max_size=30), min_size=2, max_size=3), st.sampled_from([1, 20]))
+def test_any_change_on_disk_is_taken_in_exactly(versions, repeats):
+    shared = SharedText(versions[0] * repeats)
+    for text in versions[1:]:
+        asyncio.run(shared.take_from_disk(text * repeats))
+        assert shared.text == text * repeats
+    shared.drop_carriage_returns()
+    assert shared.text == (text * repeats).replace("\r\n", "\n")
+    assert updates.count_items(shared.whole(), "text") >= bool(shared.text)
 
 
 def test_a_file_keeps_its_encoding_line_ends_and_mode(box):
@@ -152,17 +166,19 @@ def test_what_cannot_be_opened_says_why(box):
         assert closing_words(document_socket(box, path)) == expected, path
 
 
-def test_a_bad_update_or_a_crash_starts_another_epoch_and_spoils_nothing(server, box):
+def test_a_bad_update_is_refused_and_a_crash_starts_another_epoch(server, box):
     first = Editor(box, "epoch.txt", "whole")
-    first.send(b"\xff" * 20)
-    assert closing_words(first.socket) == (4503, "document_ended")
     second = Editor(box, "epoch.txt")
+    nested_arrays = b"\x01\x01\x05\x00\x08\x01\x01x\x01" + b"\x75\x01" * 30_000 + b"\x7e\x00"
+    first.send(nested_arrays)
+    assert closing_words(first.socket) == (4400, "bad_message")
+    assert second.ask("save") is None
     os.kill(server.pid_of("documents"), signal.SIGKILL)
     assert closing_words(second.socket)[0] == 4503
 
     third = Editor(box, "epoch.txt")
     assert third.text == "whole"
-    assert len({each.last["welcome"]["epoch"] for each in (first, second, third)}) == 3
+    assert third.last["welcome"]["epoch"] != second.last["welcome"]["epoch"]
 
 
 def test_two_web_processes_share_one_document(server, box, guest_of):

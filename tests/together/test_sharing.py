@@ -19,6 +19,7 @@ def project(server):
         box.sh(
             "mkdir -p app/src app-other .ssh; cd app; git init -q; echo code > src/main.py;"
             "echo KEY=1 > .env; echo KEY= > .env.example; echo key > ~/.ssh/id_ed25519;"
+            "touch src/.env.production;"
             "echo mine > ~/diary.txt; echo typed > ~/.bash_history; touch ../app-other/x;"
             "ln -s ~/diary.txt out; ln -s /etc etc; ln -s src/main.py in"
         )
@@ -38,6 +39,8 @@ def test_a_viewer_reads_only_the_project_and_no_credentials(project, guest_of):
     project.api.patch(project.url, json={"folder": "app"})
     assert closing_words(watching) == (4503, "access_changed")
 
+    assert viewer.get("app", "/dir", limit=1).json()["items"][0]["name"] == ".env.example"
+    assert viewer.get("app/in", user="root").status_code == 403
     assert names(viewer, "app") == [".env.example", "in", "src"]
     assert viewer.get("app/in").text == "code\n"
     outside = (
@@ -101,7 +104,9 @@ def test_revoking_a_link_removes_those_who_came_by_it_and_closes_their_sockets(b
     for view in views:
         view.until_notice("replay")
 
-    assert box.api.delete(f"{box.url}/share-links/{link['id']}").status_code == 204
+    with by_link.api.stream("POST", f"{box.url}/exec/stream", json={"command": "sleep 60"}) as run:
+        assert box.api.delete(f"{box.url}/share-links/{link['id']}").status_code == 204
+        assert json.loads([*run.iter_lines()][-1])["code"] == "role_required"
 
     assert closing_words(views[0].socket) == (4404, "sandbox_not_found")
     assert closing_words(views[1].socket) == (4503, "access_changed")
@@ -123,7 +128,7 @@ def test_a_copy_has_the_work_and_none_of_the_owners_keys_or_history(project, gue
     (second,) = rest.fork(forker.api, project.record)
     project.api.delete(f"{project.url}/shares/{forker.account.name}")
 
-    look = "cat app/src/main.py; ls -d .ssh .bash_history app/.env 2>&-; echo $TOKEN$OWN"
+    look = "cat app/src/main.py; ls -d .ssh .bash_history app/.env app/*/.env* 2>&-; echo $TOKEN$OWN"
     assert [rest.sh(forker.api, each, look) for each in (first, second)] == ["code", "newer"]
     assert (first["role"], first["template"], first["labels"]) == ("owner", "base", {})
     assert project.api.get(f"/sandboxes/{first['id']}").status_code == 404

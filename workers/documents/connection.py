@@ -31,6 +31,7 @@ class _Connection:
             "can_edit": can_edit,
             "cursor": None,
         }
+        self.name, self.can_edit = name, can_edit
         self._stream = stream
         self._document = document
         self._received = 0
@@ -56,7 +57,7 @@ class _Connection:
     async def tell(self) -> None:
         document, told = self._document, list[Message]()
         welcome = {"epoch": document.epoch, "you": self.person["id"], "path": document.file.path}
-        await self._stream.send({"type": "welcome", "can_edit": self.person["can_edit"], **welcome})
+        await self._stream.send({"type": "welcome", "can_edit": self.can_edit, **welcome})
         while True:
             # All taken at one instant, so that the status speaks of exactly these updates.
             self._stirred.clear()
@@ -76,13 +77,15 @@ class _Connection:
         unfinished = bytearray()
         while (item := await self._stream.receive()) is not None:
             if isinstance(item, dict) and item["type"] == "cursor":
-                if self.person["can_edit"]:
+                if self.can_edit:
                     self.person = self.person | {"cursor": item["cursor"]}
                     self._document.stir_members()
-            elif not self.person["can_edit"]:
+            elif not self.can_edit:
                 raise StreamError("not_permitted", "A viewer cannot change a file.")
             elif isinstance(item, dict):
-                await self._replies.put({"type": "reply", "id": item["id"], **await self._do(item)})
+                # A save that was cut short would be taken for somebody else's, and merged in again.
+                outcome = await asyncio.shield(self._do(item))
+                await self._replies.put({"type": "reply", "id": item["id"], **outcome})
                 self.stir()
             else:
                 unfinished += item
@@ -90,6 +93,7 @@ class _Connection:
                     self._received += 1
                     self._document.edit(self, update)
                     await registry.keep_within_bounds(self._document.file.sandbox_id)
+                    await asyncio.sleep(0)  # Other people are typing too.
 
     async def _do(self, request: Message) -> Message:
         document = self._document
@@ -102,7 +106,7 @@ class _Connection:
             elif request["type"] == "reopen":
                 await document.reopen(request["encoding"])
             else:
-                await _save(document, bool(request.get("overwrite")))
+                await document.save(bool(request.get("overwrite")))
         except StreamError as error:
             return {"error": _described(error)}
         return {"error": _described(document.problem)} if document.problem else {}
@@ -119,18 +123,8 @@ class _Connection:
 
     def _people(self) -> Message:
         members = cast(list[_Connection], self._document.members)
-        editors_first = sorted(members, key=lambda each: not each.person["can_edit"])
+        editors_first = sorted(members, key=lambda each: not each.can_edit)
         return {"type": "people", "items": [it.person for it in editors_first[:MAX_PEOPLE_LISTED]]}
-
-
-async def _save(document: Document, overwrite: bool) -> None:
-    # Again, if another program wrote in the instant between the look and the save.
-    for _ in range(3):
-        await document.sync()
-        if document.is_saved or document.problem:
-            break
-    if overwrite and document.problem:
-        await document.sync(overwrite=True)
 
 
 def _described(error: StreamError) -> Message:
@@ -154,6 +148,7 @@ async def serve(stream: Stream, request: Message) -> None:
     try:
         sandbox_id, within = request["sandbox_id"], request.get("within")
         path = await guest_file.locate(sandbox_id, request["path"], within)
+        registry.require_turn(sandbox_id, request["name"])
         document = registry.find(sandbox_id, path)
         connection = _Connection(stream, document, request["name"], can_edit=within is None)
         await document.join(connection)

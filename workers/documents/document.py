@@ -27,6 +27,9 @@ _LINK_FAILURES = ("link_lost", "unreachable", "unresponsive", "protocol_error", 
 
 
 class Member(Protocol):
+    name: str
+    can_edit: bool
+
     def take_update(self, update: bytes) -> None: ...
 
     def stir(self) -> None: ...
@@ -65,6 +68,8 @@ class Document:
     async def join(self, member: Member) -> None:
         """Raises if the file cannot be opened, unless others have unsaved text in it."""
         await self.sync(saves=False)
+        if not (self._stored_format or self.problem):
+            self.end(StreamError("document_ended", "It changed as it was read. Connect again."))
         if self.has_ended:
             raise self.problem or StreamError("document_ended", "Connect again.")
         if (problem := self.problem) and self.is_saved:
@@ -89,8 +94,9 @@ class Document:
     def edit(self, author: Member, update: bytes) -> None:
         try:
             self.shared.apply(update)
-        except StreamError:
-            self.end(StreamError("document_ended", "It was damaged by a bad update."))
+        except StreamError as error:
+            if error.code == "document_ended":
+                self.end(error)
             raise
         self._spread(update, author)
         self._note_change()
@@ -133,6 +139,15 @@ class Document:
                 self._note_problem(error)
             self.stir_members()
 
+    async def save(self, overwrite: bool = False) -> None:
+        # Again, if another program wrote in the instant between the look and the save.
+        for _ in range(5):
+            await self.sync()
+            if self.is_saved or self.problem:
+                break
+        if overwrite and self.problem:
+            await self.sync(overwrite=True)
+
     def end(self, error: StreamError) -> None:
         """Whoever has unsaved text brings it to the next document."""
         if not self.has_ended:
@@ -161,7 +176,13 @@ class Document:
             await asyncio.sleep(PAUSE_S)
             found = await self.file.read(self._etag)
         if found:
+            is_watched = not all(member.can_edit for member in self.members)
+            if is_watched and await self.file.has_become_a_link():
+                raise StreamError("document_ended", "It leads to another file now. Connect again.")
             text, form = await asyncio.to_thread(encodings.decode, found[0], self._stored_format)
+            if not self.is_saved and (old := self._stored_format) and form.encoding != old.encoding:
+                detail = f"The file on disk is no longer in {old.encoding}."
+                raise StreamError("wrong_encoding", detail)
             await self._take(text, form, found[1])
 
     async def _take(self, text: str, form: Format, etag: str) -> None:
@@ -216,7 +237,7 @@ class Document:
                 self._stirred.clear()
                 wait_s = self._time_to_save()
                 if not self.members:
-                    await self.sync()
+                    await self.save()
                     if not self.members:
                         break
                 elif (is_due := wait_s is not None and wait_s <= 0) or self._may_have_changed:

@@ -87,6 +87,9 @@ class GuestFile:
                 stream.end()
                 return (await _text_field(stream, "etag"))[0]
 
+    async def has_become_a_link(self) -> bool:
+        return await locate(self.sandbox_id, self.path, None) != self.path
+
     async def watch(self, on_change: Callable[[], None]) -> None:
         """Until the link is lost. A folder that cannot be watched is tried again and again."""
         folder, name = posixpath.split(self.path)

@@ -11,8 +11,9 @@ from workers.documents.guest_file import GuestFile
 
 # So that a client that was offline finds the history that its edits belong to.
 KEPT_S = 15 * 60
-MAX_PER_SANDBOX = 200
-MAX_WEIGHT_PER_SANDBOX = 64 * 1024 * 1024
+MAX_PER_SANDBOX = 300
+MAX_PER_PERSON = 100
+MAX_WEIGHT_PER_SANDBOX = 48 * 1024 * 1024
 
 _by_sandbox: dict[str, dict[str, Document]] = {}
 
@@ -27,6 +28,14 @@ def find(sandbox_id: str, path: str) -> Document:
     document = Document(GuestFile(sandbox_id, path), lambda: _forget(sandbox_id, path))
     _by_sandbox.setdefault(sandbox_id, {})[path] = document
     return document
+
+
+def require_turn(sandbox_id: str, name: str) -> None:
+    """So that no one person can use up a sandbox's share."""
+    documents = _by_sandbox.get(sandbox_id, {}).values()
+    theirs = [each for each in documents for member in each.members if member.name == name]
+    if len(theirs) >= MAX_PER_PERSON or _weight([*{*theirs}]) > MAX_WEIGHT_PER_SANDBOX // 2:
+        raise StreamError("too_many_documents", "You have too many files open. Close some.")
 
 
 def _forget(sandbox_id: str, path: str) -> None:
@@ -59,7 +68,7 @@ async def keep_within_bounds(sandbox_id: str) -> None:
     documents = list(_by_sandbox.get(sandbox_id, {}).values())
     if _weight(documents) > 2 * MAX_WEIGHT_PER_SANDBOX:
         heaviest = max(documents, key=lambda each: each.shared.weight)
-        await heaviest.sync()
+        await asyncio.shield(heaviest.save())
         _retire(heaviest)
 
 

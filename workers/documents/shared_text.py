@@ -5,26 +5,24 @@ Yjs then merges it with whatever has been typed since.
 """
 
 import asyncio
-import re
 
-from diff_match_patch import diff_match_patch
 from pycrdt import Doc, Text
 
 from guest.protocol import StreamError
+from workers.documents import diffs, updates
 
 _NAME = "text"
-# After this, the diff is coarser, and still right.
-_DIFF_S = 0.3
+_ITEM_BYTES = 200
+_MAX_SINGLE_DELETIONS = 500
 
 
 class SharedText:
     def __init__(self, text: str) -> None:
         self._live: Doc[Text] = Doc()
         self._stored: Doc[Text] = Doc()
-        self._stored.get(_NAME, type=Text).insert(0, text)
         self.weight = 0
-        """The bytes of every update so far, which bounds the memory that it holds."""
-        self.apply(self._stored.get_update())
+        """Of every update so far, which bounds the memory that each copy holds."""
+        self._live.apply_update(self._change(self._stored, [(diffs.INSERT, text)]))
 
     @property
     def text(self) -> str:
@@ -38,11 +36,13 @@ class SharedText:
         return self._live.get_update()
 
     def apply(self, update: bytes) -> None:
+        """A client's. Raises `bad_message` if nothing was changed, else `document_ended`."""
+        items = updates.count_items(update, _NAME)
         try:
             self._live.apply_update(update)
         except BaseException as error:  # A panic in Rust is not an Exception.
-            raise StreamError("bad_message", "That is not a Yjs update.") from error
-        self.weight += len(update)
+            raise StreamError("document_ended", "It was damaged by a bad update.") from error
+        self.weight += len(update) + items * _ITEM_BYTES
 
     def unstored(self) -> bytes:
         """To be given to `note_stored` once the present text is on disk."""
@@ -53,36 +53,36 @@ class SharedText:
 
     def drop_carriage_returns(self) -> bytes:
         """Those before a newline. Returns the update, which is already applied."""
-        live, before = self._live.get(_NAME, type=Text), self._live.get_state()
-        with self._live.transaction():
-            for found in reversed([*re.finditer(b"\r\n", self.text.encode())]):
-                del live[found.start()]
-        return self._live.get_update(before)
+        first, *rest = self.text.split("\r\n")
+        changes = [(diffs.KEEP, first)]
+        if len(rest) > _MAX_SINGLE_DELETIONS:
+            changes += (
+                (diffs.DELETE, "\r\n".join(["", *rest])),
+                (diffs.INSERT, "\n".join(["", *rest])),
+            )
+        else:
+            for part in rest:
+                changes += (diffs.DELETE, "\r"), (diffs.KEEP, f"\n{part}")
+        return self._change(self._live, changes)
 
     async def take_from_disk(self, text: str) -> bytes:
         """Returns the update, which is already applied."""
-        changes = await asyncio.to_thread(_diff, self.stored_text, text)
-        stored, before, at = self._stored.get(_NAME, type=Text), self._stored.get_state(), 0
-        with self._stored.transaction():
-            for kind, part in changes:
-                size = len(part.encode())  # pycrdt counts bytes.
-                if kind == diff_match_patch.DIFF_DELETE:
-                    del stored[at : at + size]
-                    continue
-                if kind == diff_match_patch.DIFF_INSERT:
-                    stored.insert(at, part)
-                at += size
-        if self.stored_text != text:
-            raise StreamError("document_ended", "The document holds something other than text.")
-        update = self._stored.get_update(before)
-        self.apply(update)
+        changes = await asyncio.to_thread(diffs.between, self.stored_text, text)
+        update = self._change(self._stored, changes)
+        self._live.apply_update(update)
         return update
 
-
-def _diff(old: str, new: str) -> list[tuple[int, str]]:
-    differ = diff_match_patch()
-    differ.Diff_Timeout = _DIFF_S
-    changes: list[tuple[int, str]] = differ.diff_main(old, new)
-    # Letters that two different words happen to share are no place to anchor an edit.
-    differ.diff_cleanupSemantic(changes)
-    return changes
+    def _change(self, doc: Doc[Text], changes: list[diffs.Change]) -> bytes:
+        text, before, at = doc.get(_NAME, type=Text), doc.get_state(), 0
+        with doc.transaction():
+            for kind, part in changes:
+                size = len(part.encode())  # pycrdt counts bytes.
+                if kind == diffs.DELETE:
+                    del text[at : at + size]
+                    continue
+                if kind == diffs.INSERT:
+                    text.insert(at, part)
+                    self.weight += size
+                at += size
+        self.weight += len(changes) * _ITEM_BYTES
+        return doc.get_update(before)
