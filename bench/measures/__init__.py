@@ -3,7 +3,17 @@
 from collections.abc import Callable
 
 from bench.harness import Row
-from bench.measures import archive, commands, desktop, fork, memory, network, notebooks, terminals
+from bench.measures import (
+    archive,
+    commands,
+    desktop,
+    fork,
+    memory,
+    network,
+    notebooks,
+    terminals,
+    workbench,
+)
 from bench.rig import Rig
 
 MEASURES: dict[str, Callable[[Rig], list[Row]]] = {
@@ -22,5 +32,6 @@ MEASURES: dict[str, Callable[[Rig], list[Row]]] = {
     "preview": network.preview,
     "cell": notebooks.warm_cell,
     "first-cell": notebooks.first_cell,
+    "workbench": workbench.first_terminal,
     "screenshot": desktop.screenshot,
 }

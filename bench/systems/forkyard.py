@@ -13,6 +13,7 @@ from contextlib import AbstractContextManager, closing, contextmanager, nullcont
 from importlib.metadata import version
 from pathlib import Path
 from typing import Any
+from urllib.parse import urlsplit
 
 import psutil
 
@@ -73,6 +74,10 @@ class Forkyard:
 
     def call(self, method: str, path: str, body: object = None) -> Any:
         return self.api.call(method, path, None if body is None else json.dumps(body).encode())
+
+    def sign_in_link(self) -> str:
+        link = host.run([*python("forkyard"), "login-link", "bench"], self._env)
+        return f"http://localhost:{self.settings.port}{urlsplit(link).path}"
 
     def describe(self) -> str:
         release = version("forkyard")

@@ -31,7 +31,13 @@ def running(folder: Path) -> Iterator["Jupyter"]:
             "terminado_settings": {"shell_command": SHELL},
         },
         # The usual extension manager talks to PyPI.
-        "LabApp": {"open_browser": False, "extension_manager": "readonly"},
+        "LabApp": {
+            "open_browser": False,
+            "extension_manager": "readonly",
+            # And its page has the server look for news and updates.
+            "news_url": None,
+            "check_for_updates_class": "jupyterlab.NeverCheckForUpdate",
+        },
     }
     settings_path = folder / "settings.json"
     settings_path.write_text(json.dumps(settings))

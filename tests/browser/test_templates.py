@@ -79,7 +79,7 @@ def test_a_templates_own_app_opens_by_itself_once(page, api):
     page.goto(f"/s/{create(api, template='site')['id']}")
 
     expect(page.frame_locator("iframe").get_by_role("heading", name="Shipped")).to_be_visible()
-    page.get_by_role("button", name="Close the preview").click()
+    page.get_by_title("Close Preview").click()
     page.reload()
     expect(page.get_by_role("button", name="1 port")).to_be_visible()
     expect(page.locator("iframe")).to_have_count(0)

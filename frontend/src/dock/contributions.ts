@@ -40,6 +40,15 @@ function move(direction: Direction, word: string): Command {
   });
 }
 
+const STEP_PX = 80;
+
+/** What dragging a divider does, for the keyboard. */
+function resize(word: string, side: "width" | "height", sign: 1 | -1): Command {
+  return onTab(`layout.${word}`, `Layout: Make the group ${word}`, ({ dock }, tab) =>
+    dock.grow(tab, side, sign * STEP_PX),
+  );
+}
+
 // The browser keeps Ctrl+W, Ctrl+Tab and Ctrl+PageDown for its own tabs.
 export default {
   commands: [
@@ -63,6 +72,10 @@ export default {
     move("right", "right"),
     move("above", "up"),
     move("below", "down"),
+    resize("wider", "width", 1),
+    resize("narrower", "width", -1),
+    resize("taller", "height", 1),
+    resize("shorter", "height", -1),
     onTab(
       "layout.maximize",
       "Layout: Maximize or restore",

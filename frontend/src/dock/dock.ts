@@ -180,6 +180,12 @@ export class Dock extends Store<DockState> {
     });
   }
 
+  /** Changes the size of a tab's group by so many pixels. */
+  grow(tab: Tab, side: "width" | "height", by: number): void {
+    const group = this.#panel(tab)?.group;
+    group?.api.setSize({ [side]: group[side] + by });
+  }
+
   /** Puts every tab where its kind belongs. */
   reset(): void {
     const { tabs } = this.state;

@@ -39,7 +39,7 @@ def test_a_person_works_on_the_desktop_and_then_beside_an_agent(page, api, desk,
 
     # A Tk program from the terminal appears, on a screen that follows the panel's size.
     expect(screen).to_be_visible(timeout=60_000)
-    ide.button("Maximize the panel").click()
+    ide.tab("Desktop").dblclick()
     until(lambda: desk.size()[0] == 1366)
     ide.button("Restore the panel").click()
     until(lambda: desk.size()[0] == 800)
@@ -79,7 +79,7 @@ def test_a_person_works_on_the_desktop_and_then_beside_an_agent(page, api, desk,
     expect(panel.get_by_role("status")).to_have_text("An agent is working")
     ide.button("Full screen").click()
     until(lambda: page.evaluate("document.fullscreenElement?.ariaLabel") == "Desktop")
-    expect(panel.get_by_role("tab")).to_contain_text("1280×800")  # noqa: RUF001
+    expect(panel).to_contain_text("1280×800")  # noqa: RUF001
 
     ide.button("Take over").click()
     expect(panel.get_by_role("status")).to_have_text("You have control")

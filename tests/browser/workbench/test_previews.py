@@ -137,7 +137,7 @@ def test_a_closed_port_opens_by_itself_and_the_frame_stays_in_its_place(ide):
     ide.page.reload()
     expect(frame(ide).get_by_role("heading", name="Here")).to_be_visible()
     assert abs(preview.bounding_box()["width"] - (before["width"] - 150)) < 3
-    ide.button("Close the preview").click()
+    ide.page.get_by_title("Close Preview").click()
     ide.page.reload()
     expect(ide.screen).to_be_visible()
     expect(preview).to_have_count(0)
@@ -151,7 +151,7 @@ def test_a_port_is_kept_running_shared_woken_by_a_visit_and_revoked(ide, new_pag
     ide.confirm("Start service")
     expect(ide.page.get_by_text("Running · python -m http.server 3000")).to_be_visible()
     ide.expect_prompt()
-    expect(ide.terminal.get_by_role("tab")).to_have_text(["Terminal 1", "web"])
+    expect(ide.terminal_tabs).to_have_text(["Terminal 1", "web"])
 
     def copied(item):
         ide.page.evaluate("navigator.clipboard.writeText('')")
@@ -164,7 +164,7 @@ def test_a_port_is_kept_running_shared_woken_by_a_visit_and_revoked(ide, new_pag
     visitor.goto(link)
     expect(visitor.get_by_role("heading", name="Hello")).to_be_visible()
     expect(ide.status).to_contain_text("Kept awake by a preview")
-    expect(ide.terminal.get_by_role("tab")).to_have_text(["Terminal 1", "web"])
+    expect(ide.terminal_tabs).to_have_text(["Terminal 1", "web"])
 
     def status_for_a_stranger():
         url = httpx.URL(visitor.url)

@@ -105,7 +105,7 @@ def test_rename_restart_stop_and_delete_from_the_header(ide):
     ide.confirm("Restart")
     expect(ide.screen_line("before")).to_have_count(0)
     ide.expect_prompt()
-    expect(ide.terminal.get_by_role("tab")).to_have_count(1)
+    expect(ide.terminal_tabs).to_have_count(1)
 
     ide.button("Sandbox actions").click()
     ide.choose("Stop")
@@ -163,12 +163,12 @@ def test_the_keyboard_reaches_every_area_and_the_layout_survives_a_reload(ide):
     expect(ide.text).to_be_focused()
 
     width = ide.editor.bounding_box()["width"]
-    ide.page.get_by_role("separator", name="Resize the file tree").press("ArrowRight")
+    ide.page.get_by_role("separator", name="Resize the side panel").press("ArrowRight")
     eventually(lambda: ide.editor.bounding_box()["width"] < width - 20)
     width = ide.editor.bounding_box()["width"]
 
     ide.visit()
-    expect(ide.editor.get_by_role("tab")).to_have_text(["two.txt", "one.txt"])
+    expect(ide.file_tabs).to_have_text(["two.txt", "one.txt"])
     ide.expect_lines("one", "")
     expect(ide.row("one.txt")).to_be_visible()
     assert abs(ide.editor.bounding_box()["width"] - width) < 1

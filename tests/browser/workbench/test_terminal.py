@@ -45,7 +45,7 @@ def test_the_screen_and_the_shell_survive_a_reload(ide):
     ide.visit().expect_output("before")
     ide.run("echo $kept")
     ide.expect_output("yes")
-    expect(ide.terminal.get_by_role("tab")).to_have_count(1)
+    expect(ide.terminal_tabs).to_have_count(1)
 
 
 def test_a_dropped_connection_loses_and_repeats_nothing(ide, wire):
@@ -168,7 +168,7 @@ def test_the_last_line_comes_before_the_exit_and_tabs_close(ide):
 
     ide.button("Open a terminal").click()
     ide.expect_prompt()
-    ide.terminal.get_by_title("Close Terminal 1").click()
+    ide.page.get_by_title("Close Terminal 1").click()
     expect(ide.button("Open a terminal")).to_be_focused()
     assert ide.api.get(f"/sandboxes/{ide.id}/terminals").json()["items"] == []
 
@@ -179,7 +179,7 @@ def test_the_program_learns_the_size_of_the_panel(ide):
 
     ide.visit()
     before = rows()
-    ide.page.get_by_role("separator", name="Resize the terminal").press("ArrowUp")
+    ide.command("Layout: Make the group taller")
     eventually(lambda: rows() > before)
 
     ide.run("stty size | cut -d' ' -f1")

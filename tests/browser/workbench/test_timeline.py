@@ -63,7 +63,7 @@ def test_see_what_changed_anywhere_and_bring_files_back(ide):
     assert ide.read("/etc/app.conf") == b"kept\n"
     expect(change(ide, "~/new.txt, added")).to_be_visible()
 
-    ide.editor.get_by_role("tab").first.click()
+    ide.file_tabs.first.click()
     ide.expect_lines("one", "two", "")
 
 
@@ -99,7 +99,7 @@ def test_a_restore_from_elsewhere_renews_the_terminal_and_keeps_unsaved_text_apa
     restore(ide.api, {"id": ide.id}, good)
     expect(ide.screen_line("before")).to_have_count(0)
     ide.expect_prompt()
-    expect(ide.terminal.get_by_role("tab")).to_have_count(1)
+    expect(ide.terminal_tabs).to_have_count(1)
 
     ide.act("stop")
     expect(ide.button("Start")).to_be_visible()
