@@ -50,8 +50,9 @@ function attach(editor: Editor, signal: AbortSignal): void {
     if (!answer || isSettled || signal.aborted) return;
     const found = answer.server;
     isSettled = !found || found.installed;
-    if (found?.installed) follow(editor, found, signal);
-    else if (found) {
+    if (!found) languages.unserved.add(path);
+    else if (found.installed) follow(editor, found, signal);
+    else {
       const { name, install } = found;
       languages.setServer(path, { name, phase: "missing", detail: install, restart: look });
     }

@@ -112,11 +112,12 @@ function optionFor(view: EditorView, item: lsp.CompletionItem, doc: Text, at: nu
   const note = item.labelDetails?.description ?? item.labelDetails?.detail;
   return {
     label: label.replace(/\?$/, ""),
-    detail: note && String(note).trim().slice(0, 40),
+    detail: note && String(note).trim().slice(0, 80),
     type: KINDS[Number(item.kind)],
     sortText: item.sortText && `${item.sortText} ${label}`,
     info: async () => {
       const { detail, documentation } = await resolve();
+      if (!documentation && detail === label) return null;
       const signature = { language: view.state.facet(language)?.name ?? "", value: detail ?? "" };
       return renderDocumentation(view, [signature, documentation], "plaintext");
     },

@@ -1,11 +1,15 @@
 import type { EditorView } from "@codemirror/view";
+import { Braces } from "lucide-react";
 import { FileDocument } from "../editor/document";
+import { toast } from "../ui/toasts";
 import { currentArea } from "../workbench/focus";
 import type { Model } from "../workbench/model";
 import type { Command, Contributions } from "../workbench/registry";
 import { languages } from "./languages";
 import { explain, ProblemCount, ServerButton } from "./Status";
 import { problemsTab, referencesTab } from "./tabs";
+
+const START_PATIENCE_MS = 10_000;
 
 function editorOf({ documents }: Model) {
   const { active } = documents.state;
@@ -28,13 +32,27 @@ function onName(
     id: `language.${id}`,
     title: `Code: ${title}`,
     keys: [key],
-    when: (model) => currentArea() === "editor" && serverOf(model) !== undefined,
+    when: (model) => currentArea() === "editor" && model.session.canEdit && !!editorOf(model),
     async run(model) {
-      const [editor, status] = [editorOf(model), serverOf(model)];
-      if (editor && status?.phase === "ready") await (await load())(model, editor.view);
-      else if (status) explain(status);
+      const editor = editorOf(model);
+      const status = editor && (await settledServer(editor.path));
+      if (!editor || editorOf(model)?.view !== editor.view) return;
+      if (!status) toast("This file has no language server", { icon: Braces });
+      else if (status.phase !== "ready") explain(status);
+      else await (await load())(model, editor.view);
     },
   };
+}
+
+/** A key may come in the moment between a file's opening and its server's answer. */
+async function settledServer(path: string) {
+  const deadline = performance.now() + START_PATIENCE_MS;
+  for (;;) {
+    const status = languages.state.servers.get(path);
+    const isSettled = status ? status.phase !== "starting" : languages.unserved.has(path);
+    if (isSettled || performance.now() > deadline) return status;
+    await new Promise((resolve) => setTimeout(resolve, 50));
+  }
 }
 
 const navigation = () => import("./navigation");

@@ -29,6 +29,9 @@ interface LanguagesState {
 
 /** What language servers have said, for the panels. The servers' client loads with the first file. */
 class Languages extends Store<LanguagesState> {
+  /** The files of a kind for which no server is known. */
+  readonly unserved = new Set<string>();
+
   constructor() {
     super({ problems: new Map(), servers: new Map(), references: null });
   }
