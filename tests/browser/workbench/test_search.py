@@ -20,7 +20,7 @@ def test_search_open_and_replace(ide):
     panel.get_by_label("Files to exclude").fill("*.{md,txt}, other")
     expect(summary).to_have_text("3 matches in 2 files.")
 
-    match("One)").click()
+    match(", One)").click()
     expect(ide.text).to_be_focused()
     assert ide.page.evaluate("getSelection().toString()") == "one"
 
@@ -33,7 +33,7 @@ def test_search_open_and_replace(ide):
     panel.get_by_label("Replace with").fill("$1w")
     expect(panel.locator("ins")).to_have_text(["new"] * 3)
 
-    match("One)").click(button="right")
+    match(", One)").click(button="right")
     ide.choose("Replace")
     ide.expect_lines("one = 1", "use(new, One)", "bone", "")
     ide.button("Undo").click()
