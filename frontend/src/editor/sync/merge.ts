@@ -16,7 +16,8 @@ export function merge(bases: Text[], mine: Text, theirs: Text): ChangeSet | null
   const nearest = nearestBase(bases, theirs);
   if (!nearest) return null;
   const { base, edits } = nearest;
-  if (mayBeChance(changesBetween(bases[0] ?? base, base), edits)) return null;
+  const landed = changesBetween(bases[0] ?? base, base);
+  if (mayBeChance(landed, edits, base === bases.at(-1))) return null;
   const own = editsBetween(base, mine).filter((edit) => !edits.some((it) => isSame(edit, it)));
   if (own.some((edit) => edits.some((it) => clash(edit, it)))) return null;
   return ChangeSet.of(own, base.length).map(ChangeSet.of(edits, base.length));
@@ -35,10 +36,10 @@ function nearestBase(bases: Text[], theirs: Text): { base: Text; edits: Edit[] }
 }
 
 /** Whether what looks like my edits having `landed` could as well be part of somebody else's. */
-function mayBeChance(landed: ChangeSet, edits: Edit[]): boolean {
+function mayBeChance(landed: ChangeSet, edits: Edit[], isAll: boolean): boolean {
   let doubtful = false;
   landed.iterChangedRanges((_fromBefore, _toBefore, from, to) => {
-    const isTelling = to - from >= TELLING_LENGTH;
+    const isTelling = isAll && to - from >= TELLING_LENGTH;
     doubtful ||= edits.some((it) => it.to >= from && (isTelling ? it.from < to : it.from <= to));
   });
   return doubtful;

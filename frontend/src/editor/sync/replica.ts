@@ -4,6 +4,8 @@ import { type Edit, textOf } from "./changes";
 
 /** As many as fit in a `cursor` message. */
 const MAX_RANGES = 8;
+/** The server bounds the items in an update. */
+const MAX_EDITS = 10_000;
 
 export interface Range {
   anchor: number;
@@ -53,13 +55,22 @@ export class Replica {
     };
     this.#doc.on("update", keep);
     this.#doc.transact(() => {
-      changes.iterChanges((from, to, at, _end, insert) => {
+      this.#bounded(changes).iterChanges((from, to, at, _end, insert) => {
         this.#text.delete(at, to - from);
         this.#text.insert(at, insert.toString());
       });
     });
     this.#doc.off("update", keep);
     return made;
+  }
+
+  /** Too many edits, as from replacing every space, become one that spans them all. */
+  #bounded(changes: ChangeSet): ChangeSet {
+    let count = 0;
+    changes.iterChangedRanges(() => count++);
+    if (count <= MAX_EDITS) return changes;
+    const whole = { from: 0, to: changes.length, insert: changes.apply(this.text) };
+    return ChangeSet.of(whole, changes.length);
   }
 
   /** The update that gives `other`, of the same epoch, all that this one has. */

@@ -180,7 +180,10 @@ export class SharedFile extends Store<FileState> {
   /** Brings the buffer and a new connection's document into step, if that loses nothing. */
   #join(connection: Connection): void {
     const { replica, canEdit } = connection;
-    const { buffer, edited } = this.state;
+    const { buffer } = this.state;
+    // The last edits of someone who has become a viewer may have arrived unanswered.
+    if (!canEdit && buffer?.text.eq(replica.text)) this.#startOver(new Journal());
+    const { edited } = this.state;
     this.update({ readOnly: !canEdit });
     buffer?.setReadOnly(!canEdit);
     if (edited && canEdit && this.#restoreChecks.get(connection) !== "answered") {
@@ -237,7 +240,6 @@ export class SharedFile extends Store<FileState> {
     this.keepDraft();
     this.#shareCursor();
     this.#showPeople();
-    if (navigator.locks && !this.state.edited) void this.open();
   }
 
   /** From here on, only the user's choice or an equal text joins the buffer to the file again. */
@@ -256,6 +258,7 @@ export class SharedFile extends Store<FileState> {
   #noteStatus(): void {
     if (!this.#joined?.status) return;
     const { received, saved, format, problem } = this.#joined.status;
+    const wasAtRest = this.state.connected && !this.state.edited;
     this.#inStepAt = serverNow();
     if (saved) this.#journal.noteSaved(received);
     const edited = this.#journal.hasEdits;
@@ -271,7 +274,8 @@ export class SharedFile extends Store<FileState> {
       error: problem && !deleted && !isNoText ? problem.detail : null,
     });
     if (isNoText && !edited) this.#noteRefusal(problem);
-    if (holdsOnlyCopy(this.state) !== this.#hasDraft && !edited) this.keepDraft();
+    if (!edited) this.keepDraft();
+    if (!edited && !wasAtRest && this.#joined) this.retry();
     this.#showPeople();
   }
 
@@ -279,6 +283,8 @@ export class SharedFile extends Store<FileState> {
     this.#disconnect();
     const { buffer, edited } = this.state;
     if (!isObstacle(code)) {
+      // The server may have refused an update, and would refuse it again.
+      this.#replica = null;
       this.update({ error: detail });
     } else if (buffer && (code === "file_not_found" || code === "not_a_directory")) {
       this.update({ deleted: true, conflict: null, error: null });

@@ -6,6 +6,7 @@ import { Button, IconButton } from "../../ui/Button";
 import { Notice } from "../../workbench/Notice";
 import { Opening } from "../Opening";
 import { hexRows, pageText, SLACK_BYTES } from "./pages";
+import { Scroller } from "./Scroller";
 import { type Bytes, useBytes } from "./useBytes";
 import { ViewBar } from "./ViewBar";
 
@@ -67,15 +68,9 @@ function Pages({ path, reason, startsAsHex }: Props & { startsAsHex: boolean }) 
         </Button>
       </ViewBar>
       {error && <Notice icon={TriangleAlert} tone="error" title="Could not read" detail={error} />}
-      <section
-        className="bytes-page"
-        aria-label={`Contents of ${baseName(path)}`}
-        // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it.
-        tabIndex={0}
-        key={part.start}
-      >
+      <Scroller className="bytes-page" label={`Contents of ${baseName(path)}`} key={part.start}>
         {part.length < TEXT_PAGE ? <HexPage part={part} /> : <pre>{pageText(part)}</pre>}
-      </section>
+      </Scroller>
     </>
   );
 }

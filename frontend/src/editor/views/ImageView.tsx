@@ -5,6 +5,7 @@ import { baseName } from "../../files/paths";
 import { dataUrlOf } from "../../notebook/files";
 import { Button, IconButton } from "../../ui/Button";
 import { EmptyState } from "../../ui/EmptyState";
+import { Scroller } from "./Scroller";
 import { ViewBar } from "./ViewBar";
 
 const ZOOMS = [0.05, 0.1, 0.25, 0.5, 0.75, 1, 1.5, 2, 3, 4, 8, 16];
@@ -50,8 +51,7 @@ export function ImageView({ path, image, onBroken }: Props) {
           Fit
         </Button>
       </ViewBar>
-      {/* biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it. */}
-      <section className="image-stage" aria-label={`Image ${baseName(path)}`} tabIndex={0}>
+      <Scroller className="image-stage" label={`Image ${baseName(path)}`}>
         {size === "broken" && (
           <EmptyState icon={ImageOff} title="This image cannot be drawn">
             Its source has an error, or lacks the xmlns attribute.
@@ -69,7 +69,7 @@ export function ImageView({ path, image, onBroken }: Props) {
             onError={() => (onBroken ? onBroken() : setSize("broken"))}
           />
         )}
-      </section>
+      </Scroller>
     </>
   );
 }

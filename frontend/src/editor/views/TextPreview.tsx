@@ -9,6 +9,7 @@ import { openFile } from "../actions";
 import type { TextBuffer } from "../buffer";
 import { previewKind } from "../kinds";
 import { ImageView } from "./ImageView";
+import { Scroller } from "./Scroller";
 
 interface Props {
   path: string;
@@ -42,7 +43,7 @@ function SvgPreview({ path, source }: { path: string; source: string }) {
 
 function MarkdownPreview({ path, source }: { path: string; source: string }) {
   const model = useModel();
-  const ref = useRef<HTMLElement>(null);
+  const ref = useRef<HTMLDivElement>(null);
   const host = useMemo((): MarkdownHost => {
     // Or else each keystroke would fetch every image again.
     const images = new Map<string, Promise<string | null>>();
@@ -61,7 +62,7 @@ function MarkdownPreview({ path, source }: { path: string; source: string }) {
   }, [model, path]);
 
   useEffect(() => {
-    const preview = ref.current;
+    const preview = ref.current?.parentElement;
     const both = preview?.closest(".file-layout");
     if (!preview || !both) return;
     const follow = ({ target }: Event) => {
@@ -74,14 +75,10 @@ function MarkdownPreview({ path, source }: { path: string; source: string }) {
   }, []);
 
   return (
-    <section
-      ref={ref}
-      className="markdown-preview"
-      aria-label={`Preview of ${baseName(path)}`}
-      // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard scrolls it.
-      tabIndex={0}
-    >
-      <Markdown source={source} host={host} />
-    </section>
+    <Scroller className="markdown-preview" label={`Preview of ${baseName(path)}`}>
+      <div ref={ref}>
+        <Markdown source={source} host={host} />
+      </div>
+    </Scroller>
   );
 }

@@ -1,8 +1,10 @@
 import { useEffect, useState } from "react";
 import { hasCode, messageOf, request } from "../../api/client";
+import { baseName, parentOf } from "../../files/paths";
 import { NO_WAKE } from "../../workbench/calls";
-import { useSession } from "../../workbench/model";
-import { useDiskVersion } from "./useDiskVersion";
+import { useModel, useSession } from "../../workbench/model";
+
+const GAP_MS = 500;
 
 export interface Bytes {
   start: number;
@@ -11,52 +13,61 @@ export interface Bytes {
   bytes: Uint8Array<ArrayBuffer>;
   /** Of the whole file. */
   size: number;
-  etag: string | null;
 }
 
 /** A part of a file, kept fresh. The last part stays until the next has arrived. */
 export function useBytes(path: string, start: number, length: number) {
+  const { watcher } = useModel();
   const { id, live } = useSession();
-  const version = useDiskVersion(path);
   const [part, setPart] = useState<Bytes | null>(null);
   const [error, setError] = useState<string | null>(null);
-  // biome-ignore lint/correctness/useExhaustiveDependencies: a new version is read again.
   useEffect(() => {
     if (!live) return;
-    const wanted = new AbortController();
     const url = `/api/v1/sandboxes/${id}/files?path=${encodeURIComponent(path)}`;
-    read(url, start, length, wanted.signal).then(
-      (next) => {
-        setPart((last) => (last && isSame(last, next) ? last : next));
+    const wanted = new AbortController();
+    let etag = "";
+    let isDue = false;
+    let queue = Promise.resolve();
+
+    async function read(from: number): Promise<void> {
+      const range = `bytes=${from}-${from + length - 1}`;
+      const headers = { ...NO_WAKE, Range: range, ...(etag && { "If-None-Match": etag }) };
+      try {
+        const response = await request(url, { headers, signal: wanted.signal, cache: "no-store" });
         setError(null);
-      },
-      (failure) => wanted.signal.aborted || setError(messageOf(failure)),
-    );
-    return () => wanted.abort();
-  }, [id, live, path, start, length, version]);
+        if (response.status === 304) return;
+        const bytes = new Uint8Array(await response.arrayBuffer());
+        const size = Number(response.headers.get("Content-Range")?.split("/")[1] ?? bytes.length);
+        etag = response.headers.get("ETag") ?? "";
+        setPart({ start: from, length, bytes, size });
+      } catch (failure) {
+        if (wanted.signal.aborted) return;
+        if (!hasCode(failure, "range_not_satisfiable")) return setError(messageOf(failure));
+        // The file has shrunk, or is empty.
+        if (from > 0) return read(0);
+        setPart({ start: 0, length, bytes: new Uint8Array(), size: 0 });
+      }
+    }
+
+    /** One at a time and with a gap, because a log may change faster than it can be read. */
+    function readSoon() {
+      if (isDue) return;
+      isDue = true;
+      queue = queue.then(async () => {
+        isDue = false;
+        await read(start);
+        await new Promise((resolve) => setTimeout(resolve, GAP_MS));
+      });
+    }
+
+    readSoon();
+    const unwatch = watcher.watch(parentOf(path), (names) => {
+      if (!names || names.includes(baseName(path))) readSoon();
+    });
+    return () => {
+      unwatch();
+      wanted.abort();
+    };
+  }, [watcher, id, live, path, start, length]);
   return { part, error };
-}
-
-function isSame(one: Bytes, other: Bytes): boolean {
-  return one.etag === other.etag && one.start === other.start && one.length === other.length;
-}
-
-async function read(
-  url: string,
-  start: number,
-  length: number,
-  signal: AbortSignal,
-): Promise<Bytes> {
-  const headers = { ...NO_WAKE, Range: `bytes=${start}-${start + length - 1}` };
-  try {
-    const response = await request(url, { headers, signal, cache: "no-store" });
-    const bytes = new Uint8Array(await response.arrayBuffer());
-    const size = Number(response.headers.get("Content-Range")?.split("/")[1] ?? bytes.length);
-    return { start, length, bytes, size, etag: response.headers.get("ETag") };
-  } catch (error) {
-    if (!hasCode(error, "range_not_satisfiable")) throw error;
-    // The file has shrunk, or is empty.
-    if (start > 0) return read(url, 0, length, signal);
-    return { start, length, bytes: new Uint8Array(), size: 0, etag: null };
-  }
 }
