@@ -23,13 +23,6 @@ def notes(ide, line):
     return ide
 
 
-def command(ide, title):
-    ide.press("Control+Shift+P")
-    expect(ide.page.get_by_role("dialog").get_by_role("combobox")).to_be_focused()
-    ide.type(title)
-    ide.page.get_by_role("option", name=title).click()
-
-
 def make_conflict(ide, line, mine, theirs):
     """After a reload, the edits have no shared history to merge by."""
     line.silence()
@@ -134,7 +127,7 @@ def test_a_failed_save_says_why_and_carries_on_once_it_can(ide):
     ide.visit().edit("file")
     ide.type("new ")
     ide.expect_status("Save failed")
-    expect(ide.editor.get_by_role("alert")).to_contain_text(re.compile("permission", re.I))
+    expect(ide.editor.get_by_role("alert")).to_contain_text("Permission denied")
 
     ide.shell("chmod u+w locked/file")
     ide.expect_on_disk("locked/file", b"new old")
@@ -253,7 +246,7 @@ def test_highlighting_search_several_cursors_and_vim_keys(ide):
     ide.expect_on_disk("tool", b"#!/usr/bin/env ruby\ndef fox() fox end")
 
     ide.press("Escape")
-    command(ide, "Vim keys")
+    ide.command("Vim keys")
     expect(ide.editor.get_by_text("--NORMAL--")).to_be_visible()
     ide.type("ggdd:wq\n")
     expect(ide.tab("tool")).to_have_count(0)

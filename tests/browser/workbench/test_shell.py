@@ -3,6 +3,7 @@ import re
 from playwright.sync_api import expect
 
 from tests.browser.workbench.driver import Workbench
+from tests.browser.workbench.line import Line
 from tests.support.server import eventually
 
 
@@ -76,17 +77,16 @@ def test_a_stop_is_not_undone_and_edits_wait_for_the_start(ide):
     ide.expect_prompt()
 
 
-def test_a_save_that_races_a_stop_does_not_wake_the_sandbox(ide):
+def test_an_edit_that_races_a_stop_does_not_wake_the_sandbox(ide):
     ide.write("notes.txt", b"")
+    line = Line(ide.page)
     ide.visit().edit("notes.txt")
-    held = []
-    ide.page.route("**/files?*", lambda route: held.append(route), times=1)
+    line.silence()
     ide.type("late")
-    eventually(lambda: ide.idle() or held)
 
     ide.act("stop")
-    with ide.page.expect_response("**/files?*"):
-        held[0].continue_()
+    line.reconnect()
+    ide.expect_status("Unsaved")
     assert ide.state() == "stopped"
 
     ide.visit()  # Opening the page does wake it.

@@ -1,3 +1,4 @@
+import { WORDINGS } from "../../files/api";
 import { SandboxSocket } from "../../workbench/sandboxSocket";
 import type { Session } from "../../workbench/session";
 import { type Format, isObstacle } from "../fileState";
@@ -53,6 +54,10 @@ interface Listener {
   onLost(): void;
   /** Connecting again would not help until something changes. */
   onRefused(problem: Problem): void;
+}
+
+function reworded({ code, detail }: Problem): Problem {
+  return { code, detail: WORDINGS[code] ?? detail };
 }
 
 /** The client's end of docs/document-protocol.md. */
@@ -127,7 +132,7 @@ export class DocumentLink {
       }
       case "status":
         if (!connection) break;
-        connection.status = message;
+        connection.status = { ...message, problem: message.problem && reworded(message.problem) };
         this.#listener.onStatus(connection);
         break;
       case "people":
@@ -135,13 +140,13 @@ export class DocumentLink {
         this.#listener.onPeople();
         break;
       case "reply":
-        this.#waiting.get(message.id)?.(message.error ?? null);
+        this.#waiting.get(message.id)?.(message.error ? reworded(message.error) : null);
         this.#waiting.delete(message.id);
         break;
       case "error":
-        this.#lastError = message;
+        this.#lastError = reworded(message);
         if (isObstacle(message.code) || message.code === "too_many_documents") {
-          this.#listener.onRefused(message);
+          this.#listener.onRefused(this.#lastError);
         }
         break;
       default:
