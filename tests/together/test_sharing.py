@@ -128,7 +128,7 @@ def test_a_copy_has_the_work_and_none_of_the_owners_keys_or_history(project, gue
     (second,) = rest.fork(forker.api, project.record)
     project.api.delete(f"{project.url}/shares/{forker.account.name}")
 
-    look = "cat app/src/main.py; ls -d .ssh .bash_history app/.env app/*/.env* 2>&-; echo $TOKEN$OWN"
+    look = "cat app/src/*; ls -d .ssh .bash_history app/.env app/*/.env* 2>&-; echo $TOKEN$OWN"
     assert [rest.sh(forker.api, each, look) for each in (first, second)] == ["code", "newer"]
     assert (first["role"], first["template"], first["labels"]) == ("owner", "base", {})
     assert project.api.get(f"/sandboxes/{first['id']}").status_code == 404
