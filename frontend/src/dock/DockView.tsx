@@ -107,16 +107,19 @@ const TabView = memo(function TabView(props: { tab: Tab; visible: boolean; leads
 function GroupActions({ group }: { group: Group }) {
   const model = useModel();
   const { dock } = model;
-  const { tabs, groups, maximized } = useStore(dock);
+  const { tabs, groups, visible, maximized } = useStore(dock);
   const tab = tabs.find(({ id }) => id === group.front);
+  const covered = maximized && !visible.includes(group.front ?? "");
 
   // dockview's landmark and tab panel are empty, because the content lies over them.
   useEffect(() => {
-    const element = group.actions.closest(".dv-groupview");
+    const element = group.actions.closest<HTMLElement>(".dv-groupview");
     const body = element?.querySelector(".dv-content-container");
     element?.setAttribute("role", "group");
     body?.setAttribute("role", "group");
-  }, [group]);
+    // dockview only shrinks the groups behind a maximized one, which leaves them to the keyboard.
+    element?.style.setProperty("visibility", covered ? "hidden" : "");
+  }, [group, covered]);
 
   if (!tab) return null;
   const { Actions } = tab.kind;

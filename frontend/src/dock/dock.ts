@@ -67,6 +67,8 @@ export class Dock extends Store<DockState> {
         return { element, init() {}, dispose() {} };
       },
     });
+    // They are made even with announcements off, and an empty alert misleads.
+    for (const region of this.element.querySelectorAll("[aria-live]")) region.remove();
     // Sizes are kept in proportion, so a guess will do until the element is in the page.
     this.#api.layout(Math.max(innerWidth - 300, 320), Math.max(innerHeight - 70, 320));
     this.#change(() => this.#restore());

@@ -4,6 +4,7 @@
  */
 export class SandboxStorage {
   readonly #prefix: string;
+  #cleared = false;
 
   constructor(sandboxId: string) {
     this.#prefix = `forkyard:sandbox:${sandboxId}:`;
@@ -18,6 +19,7 @@ export class SandboxStorage {
   }
 
   write(key: string, value: unknown): boolean {
+    if (this.#cleared) return false;
     try {
       localStorage.setItem(this.#prefix + key, JSON.stringify(value));
       return true;
@@ -44,7 +46,9 @@ export class SandboxStorage {
     for (const key of this.keys()) other.write(key, this.read(key));
   }
 
+  /** For good: closing a deleted sandbox's tabs must not store its layout again. */
   clear(): void {
+    this.#cleared = true;
     for (const key of this.keys()) this.remove(key);
   }
 }
