@@ -1,7 +1,7 @@
 import { Braces, CircleAlert, TriangleAlert } from "lucide-react";
 import { plural } from "../ui/plural";
 import { toast } from "../ui/toasts";
-import { useModel } from "../workbench/model";
+import { useModel, useSession } from "../workbench/model";
 import { useStore } from "../workbench/store";
 import { languages, type ServerStatus } from "./languages";
 import { problemsTab } from "./tabs";
@@ -9,6 +9,7 @@ import { problemsTab } from "./tabs";
 export function ProblemCount() {
   const { dock } = useModel();
   const { problems, servers } = useStore(languages);
+  if (!useSession().canEdit) return null;
   if (![...servers.values()].some(({ phase }) => phase !== "missing")) return null;
   const all = [...problems.values()].flat();
   const [errors = 0, warnings = 0] = ["error", "warning"].map(
@@ -20,13 +21,13 @@ export function ProblemCount() {
       type="button"
       className="status-button"
       title={label}
-      aria-label={label}
       onClick={() => dock.open(problemsTab, null)}
     >
       <CircleAlert size={13} color={errors ? "var(--danger)" : undefined} aria-hidden />
-      {errors}
+      <span className="visually-hidden">{label}</span>
+      <span aria-hidden>{errors}</span>
       <TriangleAlert size={13} color={warnings ? "var(--warning)" : undefined} aria-hidden />
-      {warnings}
+      <span aria-hidden>{warnings}</span>
     </button>
   );
 }
@@ -58,6 +59,7 @@ export function explain(status: ServerStatus): void {
 export function ServerButton() {
   const { active } = useStore(useModel().documents);
   const status = useStore(languages).servers.get(active?.state.path ?? "");
+  if (!useSession().canEdit) return null;
   if (!status) return null;
   const [short, title] = wording(status);
   const Icon = status.phase === "failed" ? TriangleAlert : Braces;

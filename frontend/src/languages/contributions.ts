@@ -90,7 +90,7 @@ export default {
     {
       id: "language.restart",
       title: "Code: Restart the language server",
-      when: (model) => serverOf(model) !== undefined,
+      when: (model) => model.session.canEdit && serverOf(model) !== undefined,
       run: (model) => serverOf(model)?.restart(),
     },
     {

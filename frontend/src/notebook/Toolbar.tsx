@@ -31,9 +31,10 @@ export function Toolbar({ notebook, place, status }: NotebookProps & { status: S
       <div className="notebook-toolbar">
         <span className="tag role-tag">
           <Eye size={12} aria-hidden />
-          View only
+          Read-only
         </span>
         <span className="notebook-toolbar-gap" />
+        <span className="muted">Kernel</span>
         <KernelState notebook={notebook} status={status} />
         {menu}
       </div>

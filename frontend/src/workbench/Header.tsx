@@ -67,7 +67,7 @@ export function Header() {
       <div className="workbench-header-actions">
         <BarItems items={registry.headerItems()} />
         <DesktopButton />
-        {canFork && <ForkButton disabled={!FORKABLE.includes(phase)} />}
+        {canFork && phase !== "revoked" && <ForkButton disabled={!FORKABLE.includes(phase)} />}
         {sandbox && <SandboxMenu sandbox={sandbox} disabled={!reachable} />}
         <ThemeToggle />
       </div>

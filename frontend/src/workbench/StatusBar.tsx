@@ -17,7 +17,9 @@ export function StatusBar() {
         <BarItems items={items.filter(({ order }) => order < FIRST_ON_THE_RIGHT)} />
       )}
       <div className="status-items">
-        <BarItems items={items.filter(({ order }) => order >= FIRST_ON_THE_RIGHT)} />
+        {phase !== "revoked" && (
+          <BarItems items={items.filter(({ order }) => order >= FIRST_ON_THE_RIGHT)} />
+        )}
         <IconButton
           icon={Keyboard}
           label="Keyboard shortcuts"
