@@ -58,7 +58,10 @@ def test_no_screen_has_a_serious_violation(server, new_page):
         expect(page.locator(f"{within} .spinner-row:visible")).to_have_count(0)
         if page.evaluate("typeof axe") == "undefined":
             page.evaluate(AXE.read_text())
-        faults.extend(f"{name}, {fault}" for fault in page.evaluate(AUDIT, within))
+        found = [f"{name}, {fault}" for fault in page.evaluate(AUDIT, within)]
+        # Shown even if a later screen cannot be reached.
+        print(*found or [f"{name}: nothing"], sep="\n", flush=True)
+        faults.extend(found)
 
     def audit_pages(page, *paths):
         for path in paths:

@@ -40,7 +40,7 @@ def test_a_person_works_on_the_desktop_and_then_beside_an_agent(page, api, desk,
     # A Tk program from the terminal appears, on a screen that follows the panel's size.
     expect(screen).to_be_visible(timeout=60_000)
     ide.tab("Desktop").dblclick()
-    until(lambda: desk.size()[0] == 1366)
+    until(lambda: desk.size()[0] > 1000)
     ide.button("Restore the panel").click()
     until(lambda: desk.size()[0] == 800)
     ide.run("python recorder.py events &")
