@@ -45,8 +45,9 @@ def _prepare(spelled: str, old_name: str, edits: list[Message]) -> tuple[str, by
         if line >= len(lines):
             raise _stale(old_name)
         first, last = (starts[line] + _characters(lines[line], units) for units in (start, end))
-        if line == 0 and text.plain[first:last] != old_name and start != end:
-            first, last = first - 1, last - 1  # ty counts a byte order mark.
+        if line == 0 < start < end and text.plain[first:last] != old_name:
+            # ty counts a byte order mark.
+            first, last = (_characters(lines[0], units - 1) for units in (start, end))
         if not done <= first <= last or (start != end and text.plain[first:last] != old_name):
             raise _stale(old_name)
         spans.append((first, last, new))
