@@ -1,5 +1,6 @@
 """The desktop's life: its first program, a fork, a log-out, and a template saved from it."""
 
+from guest.network import OWN_PORTS
 from tests.desktop.support import FORM, Desk
 from tests.support import rest
 from tests.support.server import eventually
@@ -16,8 +17,9 @@ def test_a_fork_starts_its_own_desktop_for_its_first_program(desk):
 
     eventually(lambda: fork.get().json()["running"])
     eventually(lambda: fork.window("Hello") and fork.window("Forked"), 60)
-    # Nothing that another program's X server or VNC server would want.
-    assert fork.sh("ss -Hltn '( sport = 5900 or sport = 5901 or sport = 6080 )'") == ""
+    # X and VNC have no TCP port, even inside.
+    listening = fork.sh("ss -Hltn | awk '{print $4}'").split()
+    assert set(listening) == {f"127.0.0.1:{port}" for port in OWN_PORTS}
 
     def logs_out():
         """XFCE refuses while it is still starting. The call after a log-out starts it again."""

@@ -1,4 +1,13 @@
-import { Box, Braces, ChartScatter, Cpu, type LucideIcon, Monitor, Package, Zap } from "lucide-react";
+import {
+  Box,
+  Braces,
+  ChartScatter,
+  Cpu,
+  type LucideIcon,
+  Monitor,
+  Package,
+  Zap,
+} from "lucide-react";
 import type { Template } from "./api";
 import "./templates.css";
 
