@@ -82,9 +82,11 @@ def _foundation(version: TemplateVersion) -> TemplateVersion:
     return version.parent if version.parent and version.template.owner_id else version
 
 
-def _run(journal: Journal, guest: Guest, commands: list[str], user: str) -> None:
+def _run(
+    journal: Journal, guest: Guest, commands: list[str], user: str, title: str | None = None
+) -> None:
     for number, command in enumerate(commands):
-        journal.step(command, round(0.1 + 0.7 * number / len(commands), 2))
+        journal.step(title or command, round(0.1 + 0.7 * number / len(commands), 2))
         env = journal.job.sandbox.template_env
         guest.run(f"set -e\n{command}", f"Command {number + 1}", env=env, user=user)
 
@@ -117,7 +119,7 @@ def _starter_from_cache(journal: Journal, starter: Starter, recipe_hash: str) ->
         boot(journal.job)
         with connected(journal) as guest:
             guest.call("home.unpack", send=[starter.home()], user="user", gzip=False)
-            _run(journal, guest, starter.commands, "user")
+            _run(journal, guest, starter.commands, "user", starter.title)
         _pack_layer(journal, exclusions.for_building())
         files.link_or_copy(templates.image_path(journal.build.id), folder / f"{new_id()}.img")
         templates.delete(journal.build.id)

@@ -22,6 +22,8 @@ class Starter:
     name: str
     description: str
     commands: list[str]
+    title: str | None = None
+    """Shown while it is built, in place of commands that are too long to read."""
     listed: bool = True
     services: list[dict[str, Any]] = field(default_factory=list)
 
