@@ -115,6 +115,7 @@ class Cells:
             raise StreamError("stale_cell", "The cell was changed elsewhere.")
         if found.source != source:
             found.source = source
+            self.undone.clear()  # What could be redone has the text from before this.
             self._on_change()
 
     def attach(self, cell: str, name: str, mime: str, data: str) -> None:
@@ -172,7 +173,16 @@ class Cells:
     def _step(self, source: deque[_Step], target: deque[_Step]) -> None:
         if not source:
             return
-        items, keeps_text = source.pop()
+        items, keeps_text = source[-1]
+        if (
+            source is self.done
+            and not keeps_text
+            and any(it.source != it.stored_source for it in {*self.items} - {*items})
+        ):
+            source.clear()
+            detail = "A split or merge cannot be undone once its cells have been edited."
+            raise StreamError("cannot_undo", detail)
+        source.pop()
         target.append((self.items, keeps_text))
         for cell in items if keeps_text else ():
             # What was typed after a change of type outlasts the undoing of that change.

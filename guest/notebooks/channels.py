@@ -18,6 +18,7 @@ _KINDS = {"shell": b"DEALER", "control": b"DEALER", "stdin": b"DEALER", "iopub":
 _DELIMITER = b"<IDS|MSG>"
 _RETRY_S = 0.01
 _ASK_AGAIN_S = 0.2
+_LATE_REPLY_S = 3
 
 
 class Received(NamedTuple):
@@ -92,8 +93,7 @@ class Channels:
         while self._sockets:
             self._sockets.popitem()[1].close()
         for reply in self._replies.values():
-            if not reply.done():
-                reply.set_result({})
+            _give_up(reply)
 
     async def _read(self, channel: str) -> None:
         with suppress(OSError, EOFError):
@@ -109,6 +109,14 @@ class Channels:
                     self._on_message(received)
                 elif channel == "shell" and not reply.done():
                     reply.set_result(received.content)
+                elif received.content.get("execution_state") == "idle":
+                    # A request that was interrupted may get no reply at all.
+                    asyncio.get_running_loop().call_later(_LATE_REPLY_S, _give_up, reply)
+
+
+def _give_up(reply: asyncio.Future[Message]) -> None:
+    if not reply.done():
+        reply.set_result({})
 
 
 def _parse(parts: list[bytes]) -> Received | None:

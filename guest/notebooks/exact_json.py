@@ -72,3 +72,12 @@ def _write(value: Any, margin: str, indent: str, parts: list[str]) -> None:
             parts.append(("," if index else "[") + inner)
             _write(item, inner, indent, parts)
         parts.append(margin + "]")
+
+
+def is_deeper_than(value: Any, depth: int) -> bool:
+    level = [value]
+    while level and depth:
+        values = (each.values() if isinstance(each, dict) else each for each in level)
+        level = [item for items in values for item in items if isinstance(item, dict | list)]
+        depth -= 1
+    return bool(level)

@@ -68,11 +68,7 @@ def _load(text: str) -> Message:
         raise broken(f"it is not JSON ({error})") from None
     if not isinstance(document, dict):
         raise broken("it is not a JSON object")
-    level: list[Any] = [document]
-    for _ in range(_MAX_DEPTH):
-        values = (each.values() if isinstance(each, dict) else each for each in level)
-        level = [item for items in values for item in items if isinstance(item, dict | list)]
-    if level:
+    if exact_json.is_deeper_than(document, _MAX_DEPTH):
         raise broken("its JSON is nested too deeply")
     return document
 

@@ -108,7 +108,7 @@ class Kernel:
         self._router = Router()
         self._work = asyncio.Event()
         self._settled = asyncio.Event()
-        self._farewell_s = 0
+        self._farewell_s = self._questions = 0
 
     @property
     def state(self) -> str:
@@ -161,7 +161,10 @@ class Kernel:
 
     def interrupt(self) -> None:
         """The run in progress only."""
-        if not (exchange := self._exchange) or not self._live or not self.spec:
+        # A question may be stuck in the user's own `__repr__`, with cells behind it.
+        if self._questions:
+            self._signal()
+        if not (exchange := self._exchange):
             return
         loop = asyncio.get_running_loop()
         # Until the kernel is inside the cell, it ignores the signal.
@@ -170,9 +173,13 @@ class Kernel:
             return
         if loop.time() < (inside := exchange.announced_at + _ENTERING_S):
             loop.call_at(inside + 0.001, self._interrupt_if_running, exchange)
-        elif self.spec.interrupts_by_message:
-            self._live[1].send("control", "interrupt_request", {})
         else:
+            self._signal()
+
+    def _signal(self) -> None:
+        if self._live and self.spec and self.spec.interrupts_by_message:
+            self._live[1].send("control", "interrupt_request", {})
+        elif self._live:
             self._live[0].interrupt()
 
     def answer(self, value: str) -> None:
@@ -185,7 +192,13 @@ class Kernel:
 
     async def ask(self, kind: str, content: Message) -> Message:
         """Empty unless the kernel is idle: the question would have to wait for the whole cell."""
-        return await self._live[1].ask(kind, content) if self._live and not self._exchange else {}
+        if not self._live or self._exchange:
+            return {}
+        self._questions += 1
+        try:
+            return await self._live[1].ask(kind, content)
+        finally:
+            self._questions -= 1
 
     async def _lead_life(self, predecessor: asyncio.Task[None] | None) -> None:
         process = KernelProcess()

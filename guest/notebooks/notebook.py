@@ -21,6 +21,9 @@ from guest.tasks import run_in_background
 PACE_S = 0.4
 # Saving a large notebook takes at most about this share of the time.
 _SAVING_SHARE = 0.1
+_UNWATCHED_PACE_S = 5
+# Long enough for a tab that lost its connection to come back and restore the file.
+DELETED_KEPT_S = 60
 MAX_QUEUED = 10_000
 
 _open: list["Notebook"] = []
@@ -130,7 +133,7 @@ class Notebook:
             if before != (self.problem and self.problem.detail, self.is_saved, self.file.path):
                 self.tell_viewers()
 
-    async def _sync(self, patient: bool, overwrite: bool) -> None:
+    async def _sync(self, patient: bool, overwrite: bool, tries: int = 3) -> None:
         self.file.follow_rename()
         if not overwrite and (parsed := await self.file.read_if_changed(patient)):
             try:
@@ -143,8 +146,9 @@ class Notebook:
             try:
                 await self.file.write(self._document(), self._parsed.layout, overwrite)
             except StreamError as error:
-                if error.code != "stale_file":
+                if error.code != "stale_file" or not tries:
                     raise
+                await self._sync(patient, overwrite, tries - 1)
             else:
                 self._saved_changes = changes
                 if self._parsed.old_version:
@@ -155,8 +159,12 @@ class Notebook:
         if version := parsed.old_version:
             self.notice = f"This notebook is in format {version}. A change saves it in format 4."
         if self._last_edit > self._saved_changes:
-            copy = await self.file.write_copy(self._document(), self._parsed.layout)
-            self.notice = f"The file changed while you edited it. Your version is now {copy}."
+            copy, copied = None, 0
+            while copied != self._last_edit:  # More may be typed while it is written.
+                copied = self._last_edit
+                copy = await self.file.write_copy(self._document(), self._parsed.layout, copy)
+            name = os.path.basename(paths.spell(str(copy)))
+            self.notice = f"The file changed while you edited it. Your version is now {name}."
         busy = {run.cell for run in self.cell_runs}
         cells, keeps_outputs = [], False
         for fields, cell in self._match(parsed.document["cells"]):
@@ -165,7 +173,7 @@ class Notebook:
             if cell.stored(with_id=False) | {"id": None} != fields | {"id": None}:
                 cell.take(fields)
                 # Outputs that the other program cannot have seen are not its to drop.
-                if cell.is_code and (cell in busy or is_ahead) and cell.source == source:
+                if cell.is_code and (cell in busy or (is_ahead and cell.source == source)):
                     (cell.outputs, cell.execution_count), keeps_outputs = ran, True
             cells.append(cell)
         self._parsed = parsed._replace(document=parsed.document | {"cells": []})
@@ -217,27 +225,41 @@ class Notebook:
         folder = paths.spell(os.path.dirname(self.file.path))
         return spec, folder, self.env | {"JPY_SESSION_NAME": self.file.path}
 
+    @property
+    def is_in_use(self) -> bool:
+        return bool(self.viewers or self.kernel.running or self.kernel.queue)
+
     async def _keep(self) -> None:
         """Until nobody looks at it, it is saved, and its kernel holds nothing."""
-        pause = PACE_S
+        pause, used_at = PACE_S, time.monotonic()
         while True:
             await asyncio.sleep(pause)
+            if self not in _open:
+                return
             self._stirred.clear()
             started = time.monotonic()
             await self.sync()
             pause = min(max(PACE_S, (time.monotonic() - started) / _SAVING_SHARE), 10)
-            is_deleted = self.problem and self.problem.code == "deleted"
-            if self.viewers or not (self.is_saved or is_deleted) or _opening.locked():
-                continue
-            if self.kernel.state in ("off", "dead") or not self.kernel.has_run:
-                break
-            if is_deleted and not (self.kernel.running or self.kernel.queue):
-                break
-            await self._stirred.wait()
-        _open.remove(self)
+            if self.is_in_use or _opening.locked():
+                used_at = started
+            elif self.problem and self.problem.code == "deleted":
+                if started - used_at > DELETED_KEPT_S:
+                    self._close()
+            elif self.is_saved and (
+                self.kernel.state in ("off", "dead") or not self.kernel.has_run
+            ):
+                self._close()
+            elif self.is_saved:
+                with suppress(TimeoutError):
+                    await asyncio.wait_for(self._stirred.wait(), _UNWATCHED_PACE_S)
+
+    def _close(self) -> None:
+        if self in _open:
+            _open.remove(self)
         self.kernel.stop()
         self.file.close()
         self.cells.reset([])
+        self._saved_changes = self._changes
         libc.release_free_memory()
 
 
@@ -245,17 +267,23 @@ async def open_notebook(path: str, env: dict[str, str]) -> Notebook:
     """It stays open if the caller becomes a viewer, or runs something, before it next waits."""
     async with _opening:
         real = os.path.realpath(paths.resolve(path))  # noqa: ASYNC240
-        known = (notebook for notebook in all_open() if notebook.file.path == real)
-        notebook = next(known, None) or Notebook(real, env)
-        notebook.env = env
+        for notebook in all_open():
+            if notebook.file.path == real:
+                await notebook.sync(patient=False)
+                problem = notebook.problem and notebook.problem.code
+                # Its cells may be the only copy. Otherwise this is a new file with an old name.
+                if problem in (None, "deleted") or notebook.is_in_use or not notebook.is_saved:
+                    notebook.env = env
+                    return notebook
+                notebook._close()
+        notebook = Notebook(real, env)
         await notebook.sync(patient=False)
-        if (problem := notebook.problem) and notebook.is_saved:
-            if problem.code == "deleted":
+        if error := notebook.problem:
+            if error.code == "deleted":
                 raise from_os_error(OSError(errno.ENOENT, ""), path)
-            raise StreamError(problem.code, problem.detail)
-        if notebook not in _open:
-            _open.append(notebook)
-            run_in_background(notebook._keep())
+            raise error
+        _open.append(notebook)
+        run_in_background(notebook._keep())
         return notebook
 
 

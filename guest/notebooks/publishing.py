@@ -2,9 +2,12 @@
 
 from weakref import WeakValueDictionary
 
-from guest.notebooks import widgets
+from guest.notebooks import exact_json, widgets
 from guest.notebooks.channels import Received
 from guest.notebooks.outputs import Outputs, error_output, mapping, rich_output
+
+# A notebook with a much deeper output would not open again.
+_MAX_DEPTH = 150
 
 
 class Router:
@@ -43,10 +46,11 @@ class Router:
         if model_id and (text := self._widgets.progress_text(str(model_id))):
             output["data"], display_id = {"text/plain": text}, model_id
         display_id = str(display_id)[:200] if display_id else None
-        if display_id:
-            self._update(display_id, output, message.size)
+        size = 0 if exact_json.is_deeper_than(output, _MAX_DEPTH) else message.size
+        if display_id and size:
+            self._update(display_id, output, size)
         if outputs and not is_update:
-            outputs.add(output, message.size, display_id)
+            outputs.add(output, size, display_id)
 
     def _update(self, display_id: str, output: dict[str, object], size: int) -> None:
         for outputs in list(self.outputs.values()):

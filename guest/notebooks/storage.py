@@ -4,14 +4,14 @@ import os
 import time
 from contextlib import suppress
 
-from guest import paths, users
+from guest import users
 from guest.files import entries, saving
 from guest.files.identity import as_user
 from guest.notebooks import USER, formats
 from guest.protocol import Message, StreamError
 
 MAX_BYTES = 256 * 1024 * 1024
-# For so long, a file that is empty or broken may only be half written.
+# For so long, a file that is broken may only be half written.
 _WRITING_S = 1
 
 
@@ -21,6 +21,7 @@ class NotebookFile:
         self._user = users.look_up(USER)
         self._etag: str | None = None
         self._content_hash: int | None = None
+        self._was_read = False
         self._broken: StreamError | None = None
         # The kernel knows an open file's present name.
         self._handle: int | None = None
@@ -39,6 +40,7 @@ class NotebookFile:
 
         def write() -> None:
             content = formats.write(document, layout)
+            _require_size(len(content))
             if overwrite or hash(content) != self._content_hash:
                 if_match = None if overwrite else [self._etag or ""]
                 self._etag = saving.save(self.path, self._user, content, if_match, False)["etag"]
@@ -47,15 +49,15 @@ class NotebookFile:
 
         await as_user(self._user, write)
 
-    async def write_copy(self, document: Message, layout: formats.Layout) -> str:
-        """Returns the copy's name."""
+    async def write_copy(self, document: Message, layout: formats.Layout, over: str | None) -> str:
+        """Over an earlier copy, or else under a new name. Returns its path."""
         stem, content = self.path.removesuffix(".ipynb"), formats.write(document, layout)
         number = 1
         while True:
-            copy = f"{stem}.mine{number if number > 1 else ''}.ipynb"
+            copy = over or f"{stem}.mine{number if number > 1 else ''}.ipynb"
             with suppress(FileExistsError):
-                await as_user(self._user, saving.save, copy, self._user, content, None, True)
-                return os.path.basename(paths.spell(copy))
+                await as_user(self._user, saving.save, copy, self._user, content, None, not over)
+                return copy
             number += 1
 
     def forget_version(self) -> None:
@@ -83,22 +85,29 @@ class NotebookFile:
         entries.require_regular_file(os.stat(self.path), self.path)
         with open(os.open(self.path, os.O_RDONLY | os.O_NONBLOCK), "rb") as file:
             status = entries.settled(lambda: os.fstat(file.fileno()))
-            if status.st_size > MAX_BYTES:
-                detail = f"A notebook may have at most {MAX_BYTES >> 20} MiB."
-                raise StreamError("file_too_large", detail)
+            _require_size(status.st_size)
             content = file.read(status.st_size)
         parsed, problem = None, None
         if hash(content) != self._content_hash:
             try:
+                # Another program has it open for writing, perhaps for long. A save would undo that.
+                if self._was_read and not content.strip():
+                    raise formats.broken("its file is empty now")
                 parsed = formats.parse(content)
             except StreamError as error:
                 problem = error
             is_recent = abs(time.time() - status.st_ctime) < _WRITING_S
-            if patient and is_recent and (problem or not content):
+            if patient and is_recent and problem:
                 raise BlockingIOError
         self._etag, self._broken = entries.etag(status), problem
         if problem:
             raise problem
-        self._content_hash = hash(content)
+        self._content_hash, self._was_read = hash(content), True
         self._hold()
         return parsed
+
+
+def _require_size(size: int) -> None:
+    if size > MAX_BYTES:
+        detail = f"A notebook may have at most {MAX_BYTES >> 20} MiB. Clear some of its outputs."
+        raise StreamError("file_too_large", detail)

@@ -1,5 +1,6 @@
 """Running code on Jupyter kernels, in contexts whose state lasts."""
 
+import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import closing
 from dataclasses import dataclass
@@ -120,6 +121,13 @@ class LiveKernels(Reply):
 
 Event = OutputEvent | ClearEvent | CodeEnd
 _EVENT: TypeAdapter[Event] = TypeAdapter(Annotated[Event, Field(discriminator="type")])
+_STRING = re.compile(rb'"(?:[^"\\]++|\\.?)*+"?')
+_LEFT_OUT = OutputEvent(
+    type="output",
+    output=StreamOutput(
+        output_type="stream", name="stderr", text="[An output that cannot be sent is left out.]\n"
+    ),
+)
 _SPECS = TypeAdapter(_Specs)
 _LIVE = TypeAdapter(LiveKernels)
 _CONTEXT = TypeAdapter(CodeContext)
@@ -147,12 +155,15 @@ class CodeExecution:
         size = containers = 0
         while data := await self._call.read():
             size += len(data)
-            containers += data.count(b"[") + data.count(b"{")
-            if size > _MAX_BYTES or containers > _MAX_CONTAINERS:
+            if size > _MAX_BYTES:
                 raise bad_reply("there was more output than is allowed")
             *ends, rest = data.split(b"\n")
             for end in ends:
-                event, unfinished = _parse(unfinished + end), bytearray()
+                line, unfinished = unfinished + end, bytearray()
+                more = _count_containers(line)
+                fits = containers + more <= _MAX_CONTAINERS
+                containers += more * fits
+                event = _parse(line) if fits else _LEFT_OUT
                 yield event
                 if isinstance(event, CodeEnd):
                     return
@@ -165,10 +176,19 @@ class CodeExecution:
         self._call.stream.close()
 
 
+def _count_containers(line: bytearray) -> int:
+    """An upper bound, which is exact when it matters."""
+    if (count := line.count(b"[") + line.count(b"{")) < _MAX_CONTAINERS // _MAX_OUTPUTS:
+        return count
+    return sum(map(_STRING.sub(b"", line).count, (b"[", b"{")))
+
+
 def _parse(line: bytearray) -> Event:
     try:
         return _EVENT.validate_json(line)
     except ValidationError:
+        if line.startswith(b'{"type":"output"'):  # Such as one with half of a surrogate pair.
+            return _LEFT_OUT
         raise bad_reply("an output had the wrong form") from None
 
 

@@ -109,6 +109,7 @@ def test_too_much_output_is_cut(box):
     assert result["truncated"]
     assert 4_000_000 < len(printed(result["outputs"])) < 4_300_000
     assert "1 output left out" in printed(result["outputs"])
+    assert printed(run(box, "print('[' * 2_100_000)")["outputs"]) == "[" * 2_100_000 + "\n"
 
 
 @pytest.mark.usefixtures("extras")

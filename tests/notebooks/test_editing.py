@@ -64,6 +64,10 @@ def test_cells_are_rearranged_and_every_step_can_be_undone(box):
     assert other.saved().decode() == original
     other.do("redo")
     assert other.sources() == ["#", "one\ntwo", "three"]
+    other.do("redo")
+    other.edit("half", "typed since")
+    assert other.refusal("undo") == "cannot_undo"
+    assert "typed since" in other.sources()
 
 
 def test_a_bad_request_is_refused_and_loses_nothing(box):
@@ -133,11 +137,14 @@ def test_a_change_on_disk_is_shown_and_unsaved_edits_are_kept_too(box):
     assert box.get("shared.ipynb").text == notebook_of("theirs")
 
 
-def test_a_running_cell_outlasts_a_change_to_another(box):
+def test_a_running_cell_outlasts_a_rewrite_of_the_file(box):
     tab = Tab(box, "busy.ipynb", notebook_of("print('a'); input(); print('b')", "old"))
     tab.do("run", cells=["c0"])
     tab.until(lambda: tab.status["input"] and tab.status["saved"])
-    box.sh('sed -i \'s/"old"/"new"/\' busy.ipynb')
+    whole = box.get("busy.ipynb").text
+    box.sh(": > busy.ipynb")  # As a slow download does first.
+    assert tab.refusal("save") == "broken_notebook"
+    box.put("busy.ipynb", whole.replace('"old"', '"new"').replace("; input", ";  input"))
     tab.until(lambda: tab.sources()[1] == "new")
     tab.do("input", value="")
     tab.settle()
@@ -159,6 +166,8 @@ def test_the_kernel_follows_a_rename_and_a_deleted_file_stays_deleted(box):
     tab.edit("c0", "unsaved")
     assert tab.refusal("save") == "deleted"
     assert box.sh("ls -A moved") == ""
+    box.close_sockets()
+    tab = Tab(box, "moved/after.ipynb")
     tab.do("save", overwrite=True)
     assert "unsaved" in box.get("moved/after.ipynb").text
     tab.close()

@@ -104,6 +104,11 @@ def test_completion_help_and_variables(box, tab):
     assert variables.keys() & {"bad", "Bad", "In", "json", "shell"} == {"bad"}
     assert "Return the number" in tab.run_code("len?")[0]["data"]["text/plain"]
     assert tab.cells["c0"]["execution_count"] == count + 1
+    tab.run_code("import time\nBad.__repr__ = lambda _: open('stuck', 'w') and time.sleep(600)")
+    tab.socket.send(b'{"type": "variables", "id": -1}\n')
+    eventually(lambda: box.get("work/stuck").is_success)
+    tab.do("interrupt")
+    assert tab.run_code("del bad") == []
     through_api = box.post("/code", code="len(numbers)", notebook=tab.path).json()
     assert through_api["outputs"][0]["data"] == {"text/plain": "1000000"}
 

@@ -46,6 +46,8 @@ export function renderMarkdown(source: string, surroundings: Surroundings): Docu
 function placeFormulas(fragment: DocumentFragment, formulas: Formulas): Map<HTMLElement, Formula> {
   for (const element of fragment.querySelectorAll("[href], [data-source], [alt], [title]")) {
     for (const attribute of element.attributes) {
+      // A style or class was vetted as it is now, and must stay so.
+      if (!/^(href|data-source|alt|title)$/.test(attribute.name)) continue;
       // Every formula starts with $ or \, neither of which can be part of an address's scheme.
       const written = formulas.unmask(attribute.value);
       if (written !== attribute.value) attribute.value = written;

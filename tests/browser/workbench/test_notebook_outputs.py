@@ -32,6 +32,8 @@ UNRULY = f"""<img src="x" onerror="{MARK}"><script>{MARK}</script>{SVG}
 <style>body {{ display: none }}</style><form><input name="password"></form>
 <p id="root" class="dialog" style="position: fixed; text-align: center">kept</p>
 
+<a title="x" class="language-$ dialog $" style="color:var(--$);position:fixed;--z:($)">masked</a>
+
 [link](javascript:alert(1))"""
 PAGE = """<div style="height: 300px" id="answer"></div><script>
 try { parent.document.title; answer.textContent = 'reached' }
