@@ -91,7 +91,8 @@ def _record_what_happened(sandbox: Sandbox, operation: Operation | None) -> None
     """Clear up after a crash, and note changes that no operation made."""
     runtime = RUNTIMES[sandbox.runtime]
     runtime.unstick(sandbox.id)
-    if sandbox.progress:
+    # An operation that waits for a build comes through here again and again.
+    if sandbox.progress and not (operation and sandbox.progress["doing"] == "preparing"):
         sandbox.change(progress=None)
         events.sandbox_changed(sandbox)
     status = runtime.status(sandbox.id)

@@ -10,6 +10,7 @@ from tests.support import host
 from tests.support.rest import create, fork, problem, sh
 from tests.support.server import eventually
 from tests.templates.support import LIMIT_MB, build, log, versions
+from workers.builds.apt import AptProgress
 
 
 def begin(api, name, *commands):
@@ -17,6 +18,16 @@ def begin(api, name, *commands):
     response = api.post("/builds?wait=false", json=body)
     assert response.status_code == 202, response.text
     return response.json()["id"]
+
+
+def test_progress_follows_apt_and_never_goes_back():
+    apt = AptProgress()
+
+    apt.read("Get:1 InRelease\n1 upgraded, 1 newly installed, 0 to remove\nGet:1 a\nGet:2 b\n")
+    apt.read("Preparing to unpack a.deb ...\nUnpacking a (1.0) ...\n")
+    assert apt.done == 0.5
+    apt.read("0 upgraded, 9 newly installed, 0 to remove\nGet:1 c\n")
+    assert apt.done == 0.5
 
 
 def test_a_failed_build_keeps_its_log_and_the_version_before(api):

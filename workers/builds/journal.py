@@ -14,6 +14,7 @@ from forkyard.config import config
 from sandboxes.errors import Conflict, Problem
 from sandboxes.models import Build, Contact, Operation
 from sandboxes.network.policy import Refusal
+from workers.builds.apt import AptProgress
 from workers.leases import lease
 from workers.lifecycle.job import Job, NotYet, require_room
 
@@ -44,6 +45,8 @@ class Journal:
         self._partial = self._unsaved = self._tail = ""
         self._hidden: list[str] = []
         self._checked_at = 0.0
+        self._apt = AptProgress()
+        self._span: tuple[str, float, float] | None = None
         self._deadline = time.monotonic() + config().build_timeout_s
 
     def hide(self, values: Iterable[str]) -> None:
@@ -67,20 +70,24 @@ class Journal:
             text = text.replace(value, "[secret]")
         text = _CONTROLS.sub("", text).encode(errors="replace").decode() + "\n"
         self.last_line = text.strip().rpartition("\n")[2][-500:] or self.last_line
+        self._apt.read(text)
         room = max(self._room, 0)
         self._unsaved += text[:room]
         self._tail = (self._tail + text[room:])[-_TAIL:]
         self._room -= len(text)
 
-    def step(self, text: str, done: float) -> None:
+    def step(self, text: str, done: float, share: float = 0) -> None:
+        """`share` is the part of the whole that this step is, if its output may show progress."""
         self.say(f"==> {text}")
         self.last_line = ""
         self._save()
-        self._show(text.splitlines()[0][:200], done)
+        title = text.splitlines()[0][:200]
+        self._apt, self._span = AptProgress(), (title, done, share) if share else None
+        self._show(title, done)
 
     def _show(self, step: str, done: float) -> None:
         self._row.exclude(step=step).update(step=step)
-        self.job.show({"doing": "preparing", "done": done, "step": step})
+        self.job.show({"doing": "preparing", "done": round(done, 2), "step": step})
 
     def check(self) -> None:
         """Call this often. It raises if the build must end."""
@@ -88,6 +95,9 @@ class Journal:
             return
         self._checked_at = time.monotonic()
         self._save()
+        if self._span and self._apt.done:
+            title, start, share = self._span
+            self._show(title, start + share * self._apt.done)
         if self._row.filter(is_cancelled=True).exists() or self.is_sandbox_leaving():
             raise Cancelled
         require_room()
@@ -106,7 +116,9 @@ class Journal:
         self.check()
         if other and other.finished_at is None:
             assert other.template is not None
-            self._show(f"Building {other.template.name}: {other.step or 'waiting'}"[:200], 0.1)
+            theirs = Build.objects.filter(pk=other.pk).values_list("sandbox__progress", flat=True)
+            done = (theirs.first() or {}).get("done", 0)
+            self._show(f"Building {other.template.name}: {other.step or 'waiting'}"[:200], done)
             raise NotYet
         if other and other.failure:
             assert other.template is not None

@@ -86,7 +86,8 @@ def _run(
     journal: Journal, guest: Guest, commands: list[str], user: str, title: str | None = None
 ) -> None:
     for number, command in enumerate(commands):
-        journal.step(title or command, round(0.1 + 0.7 * number / len(commands), 2))
+        share = 0.7 / len(commands)
+        journal.step(title or command, 0.1 + number * share, share)
         env = journal.job.sandbox.template_env
         guest.run(f"set -e\n{command}", f"Command {number + 1}", env=env, user=user)
 
