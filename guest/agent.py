@@ -79,6 +79,8 @@ def _new_link() -> Link:
 
 
 def _accept(stream: Stream, request: Message) -> None:
+    if isinstance(env := request.get("env"), dict):
+        processes.sandbox_env = env
     if package := SIDECARS.get(str(request.get("op")).partition(".")[0]):
         request = {"op": "relay", "package": package, "request": request}
     run_in_background(serve(OPERATIONS, stream, request))

@@ -92,7 +92,9 @@ async def run(
     stdin_size: int,
     timeout_s: float,
     max_output: int | None,
+    own_env: dict[str, str] | None = None,
 ) -> Message:
+    env = env | (own_env or {})
     stdin = await whole_input(stream, stdin_size)
     account = users.look_up(user)
     oom_kills = cgroup.oom_kills()

@@ -25,6 +25,8 @@ END_GRACE_S = 0.5
 X_SERVER = "/usr/bin/Xtigervnc"
 
 _OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
+sandbox_env: dict[str, str] = {}
+"""The sandbox's variables as the host last sent them, for what starts with no call."""
 _exits: dict[int, asyncio.Future[int]] = {}
 
 
@@ -138,7 +140,7 @@ def _display(env: dict[str, str]) -> dict[str, str]:
         return VARIABLES if "DISPLAY" in os.environ else {}
     from guest.desktop import session
 
-    return session.offer(env)
+    return session.offer()
 
 
 def _process_allowance() -> int | None:

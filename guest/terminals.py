@@ -33,7 +33,9 @@ async def create(
     cwd: str | None,
     env: dict[str, str],
     service: str | None = None,
+    own_env: dict[str, str] | None = None,
 ) -> Message:
+    env = env | (own_env or {})
     account = users.look_up(user)
     if command is None:
         argv = [processes.first_shell(account.shell)]

@@ -12,23 +12,27 @@ _WHEEL_UP, _WHEEL_DOWN, _WHEEL_LEFT, _WHEEL_RIGHT = range(4, 8)
 _ONLY_LOOKING = ("screenshot", "cursor_position", "windows", "wait")
 # Programs tell a drag from a click by the motion and the time between press and release.
 _DRAG_STEPS, _STEP_S = 12, 0.015
+_CATCH_UP_STEPS = 200
 
 # One batch drives at a time, so that two callers' keys do not mix.
 _driving = asyncio.Lock()
+# A picture of the largest screen takes 200 MB, and process 1 cannot be killed to free it.
+_picturing = asyncio.Lock()
 
 
 async def act(
     stream: Stream, actions: list[Message], env: dict[str, str], wait_for_control_s: float
 ) -> None:
     """Sends each action's picture, if any, and its result, until one fails."""
-    await session.require(env)
+    await session.require()
     drives = any(action["type"] not in _ONLY_LOOKING for action in actions)
     control.note_look()
     with control.agent_at_work() if drives else nullcontext():
         if drives:
             await control.wait_until_free(wait_for_control_s)
         if control.holder is None:
-            await screen.restore_for_agent()
+            whole = any(each["type"] == "screenshot" and not each["region"] for each in actions)
+            await screen.restore_for_agent(looks_afresh=whole and not drives)
         async with _driving if drives else nullcontext(), x11.connect() as x:
             batch, index = _Batch(stream, x, env), 0
             try:
@@ -92,7 +96,13 @@ class _Batch:
     async def _button(self, number: int, *, down: bool) -> None:
         await self._x.fake(x11.BUTTON_PRESS if down else x11.BUTTON_RELEASE, number)
         (self._held.add if down else self._held.discard)(number)
-        await self._x.sync()
+        # A press freezes the pointer until the window manager has answered, and buttons that
+        # queue up meanwhile would all land where the last move goes.
+        for _ in range(_CATCH_UP_STEPS):
+            mask = (await self._x.pointer())[2]
+            if down or not mask & (0x80 << number):
+                break
+            await asyncio.sleep(_STEP_S)
 
     async def _clicks(self, number: int, count: int) -> None:
         for _ in range(count):
@@ -158,13 +168,17 @@ class _Batch:
         return await browser.open_url(self._x, url, self._env, wait_s)
 
     async def resize(self, width: int, height: int) -> None:
+        screen.forget_sizes()
         await screen.resize(self._x, width, height)
 
     async def screenshot(self, region: Message | None, scale: float) -> Message:
-        if region:
-            box = region["x"], region["y"], region["width"], region["height"]
-        else:
-            box = 0, 0, *await self._x.size()
-        width, height = (max(1, round(side * scale)) for side in box[2:])
-        await self._stream.send_chunked(await screen.capture(self._x, box, width, height))
+        async with _picturing:
+            await self._stream.writable()  # Raises if the caller left while it waited.
+            screen.note_shown(size := await self._x.size())
+            if region:
+                box = region["x"], region["y"], region["width"], region["height"]
+            else:
+                box = 0, 0, *size
+            width, height = (max(1, round(side * scale)) for side in box[2:])
+            await self._stream.send_chunked(await screen.capture(self._x, box, width, height))
         return {"width": width, "height": height}

@@ -9,13 +9,15 @@ from typing import Any
 
 from guest.desktop import control, programs, screen, session, websocket, windows, x11
 from guest.desktop.websocket import WebSocket
-from guest.protocol import Message, Stream, StreamError
+from guest.protocol import CHUNK, Message, Stream, StreamError
 from guest.tasks import race
 
 MAX_CLIENTS = 16
 _CHROMIUM = "/usr/bin/chromium"
 _BLANK = "about:blank"
 _STARTING_S = 60
+# Process 1 cannot be killed to free memory, so a larger message passes in parts, unread.
+_MOST_HELD = 1024 * 1024
 # What would fight a person for the browser. The rest goes on, or a tab that they opened would
 # wait for ever for its debugger.
 _DRIVING = (
@@ -119,7 +121,7 @@ async def _until_loaded(tools: _DevTools, target: str, url: str) -> None:
 
 
 async def start(stream: Stream, env: dict[str, str]) -> Message:
-    await session.require(env)
+    await session.require()
     (await _connect(env)).close()
     return {}
 
@@ -138,26 +140,44 @@ async def relay(stream: Stream, env: dict[str, str]) -> None:
 
     async def pass_answers(socket: WebSocket) -> None:
         while True:
-            await answer(await socket.receive())
+            size = await socket.next_size()
+            async with sending:
+                await stream.send({"size": size})
+                for start in range(0, size, CHUNK):
+                    await stream.send(await socket.read(min(CHUNK, size - start)))
+
+    async def next_part() -> bytes:
+        if not isinstance(part := await stream.receive(), bytes):
+            raise StreamError("closed", "The caller has gone.")
+        return part
+
+    async def pass_whole(socket: WebSocket, size: int) -> None:
+        request = bytearray()
+        while len(request) < size:
+            request += await next_part()
+        if refusal := _refusal(request):
+            await answer(refusal)
+        else:
+            await socket.send(bytes(request))
+
+    async def pass_in_parts(socket: WebSocket, size: int) -> None:
+        await race(control.wait_until_free(None), stream.wait_closed())  # It may be input.
+        await socket.begin(size, b"")
+        while size > 0:
+            await socket.write(part := await next_part())
+            size -= len(part)
 
     async def pass_requests(socket: WebSocket) -> None:
         while isinstance(header := await stream.receive(), dict):
-            request = bytearray()
-            while len(request) < header["size"]:
-                if not isinstance(data := await stream.receive(), bytes):
-                    return
-                request += data
+            size = header["size"]
             with control.agent_at_work():
-                if refusal := _refusal(request):
-                    await answer(refusal)
-                else:
-                    await socket.send(bytes(request))
+                await (pass_whole if size <= _MOST_HELD else pass_in_parts)(socket, size)
 
     try:
-        await session.require(env)
+        await session.require()
         control.note_look()
         if control.holder is None:
-            await screen.restore_for_agent()
+            await screen.restore_for_agent(looks_afresh=False)
         with closing(await _connect(env)) as socket:
             await race(pass_answers(socket), pass_requests(socket))
     finally:

@@ -75,7 +75,7 @@ def require_free() -> None:
         )
 
 
-async def wait_until_free(timeout_s: float) -> None:
+async def wait_until_free(timeout_s: float | None) -> None:
     with suppress(TimeoutError):
         async with asyncio.timeout(timeout_s):
             while holder is not None:

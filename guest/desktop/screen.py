@@ -16,6 +16,8 @@ _REDRAW_S = 0.5
 
 # What the size was before a person fitted it to their tab.
 _agents_size: tuple[int, int] | None = None
+# The size of the agent's last screenshot, if it was taken at a person's size.
+_shown_size: tuple[int, int] | None = None
 
 
 async def capture(x: x11.Connection, box: Box, width: int, height: int) -> bytes:
@@ -85,10 +87,21 @@ async def fit_to_viewer(width: int, height: int) -> None:
             await _set_size(x, width, height)
 
 
-async def restore_for_agent() -> None:
-    """So what an agent gets never depends on who has looked at the desktop."""
-    global _agents_size
-    size, _agents_size = _agents_size, None
+def note_shown(size: tuple[int, int]) -> None:
+    global _shown_size
+    _shown_size = size if _agents_size else None
+
+
+def forget_sizes() -> None:
+    global _agents_size, _shown_size
+    _agents_size = _shown_size = None
+
+
+async def restore_for_agent(*, looks_afresh: bool) -> None:
+    """Gives an agent its own size back, unless it is still aiming by a picture of another."""
+    if looks_afresh or not (size := _shown_size):
+        size = _agents_size
+        forget_sizes()
     if size:
         async with x11.connect() as x:
             await resize(x, *size)

@@ -51,7 +51,6 @@ _LOG = f"{RUNTIME}/server.log"
 _STARTING_S = 60
 
 _listener: socket.socket | None = None
-_env: dict[str, str] = {}
 _started: asyncio.Future[StreamError | None] | None = None
 
 
@@ -63,16 +62,12 @@ def is_running() -> bool:
     return _started is not None
 
 
-def offer(env: dict[str, str]) -> dict[str, str]:
-    """The variables that lead a new process to the display. `env` is that process's own."""
-    global _env
-    if missing_packages() or not _listen():
-        return {}
-    _env = env or _env
-    return VARIABLES
+def offer() -> dict[str, str]:
+    """The variables that lead a new process to the display."""
+    return {} if missing_packages() or not _listen() else VARIABLES
 
 
-async def require(env: dict[str, str]) -> None:
+async def require() -> None:
     """Returns once the desktop is drawn."""
     if missing := missing_packages():
         raise StreamError(
@@ -80,7 +75,7 @@ async def require(env: dict[str, str]) -> None:
             "This sandbox has no desktop. Create one from the `desktop` template, or run "
             f"`sudo apt install --no-install-recommends {' '.join(missing)} chromium`.",
         )
-    if not offer(env):
+    if not offer():
         raise StreamError("desktop_failed", f"Another X server has taken display {DISPLAY}.")
     if failure := await asyncio.shield(_start()):
         raise StreamError(failure.code, failure.detail)
@@ -171,7 +166,8 @@ async def _bring_up(listener: socket.socket, parts: list[processes.Process]) -> 
         undo.callback(os.close, log)
         stdio = (listener.fileno(), log, log)
         parts.append(await processes.spawn(["/bin/sh", "-c", _SERVER], user, "/", {}, stdio))
-    parts.append(await run(_XFCE, _env | {"HOME": user.home, "ICEAUTHORITY": f"{RUNTIME}/ice"}))
+    own = {"HOME": user.home, "ICEAUTHORITY": f"{RUNTIME}/ice"}
+    parts.append(await run(_XFCE, processes.sandbox_env | own))
 
     drawing: asyncio.Future[Any] = asyncio.create_task(_until_drawn())
     endings = [part.exited for part in parts]

@@ -24,7 +24,7 @@ async def status(stream: Stream) -> Message:
 
 
 async def view(stream: Stream, env: dict[str, str]) -> None:
-    await session.require(env)
+    await session.require()
     ended = StreamError("desktop_failed", "The desktop has ended. Its next use starts it again.")
     try:
         reader, writer = await asyncio.open_unix_connection(VNC_SOCKET)

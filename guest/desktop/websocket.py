@@ -21,7 +21,10 @@ class WebSocket:
         self._writer.close()
 
     async def send(self, message: bytes) -> None:
-        size = len(message)
+        await self.begin(len(message), message)
+
+    async def begin(self, size: int, first_part: bytes) -> None:
+        """Starts a message, whose rest goes to `write`."""
         if size < 126:
             length = bytes([0x80 | size])
         else:
@@ -29,27 +32,36 @@ class WebSocket:
                 struct.pack(">BH", 0xFE, size) if size < 2**16 else struct.pack(">BQ", 0xFF, size)
             )
         # A mask of zeros: masks guard proxies, and there is none here.
-        self._writer.writelines([bytes([_FINAL | _TEXT]), length, bytes(4), message])
+        await self.write(bytes([_FINAL | _TEXT]) + length + bytes(4) + first_part)
+
+    async def write(self, part: bytes) -> None:
+        self._writer.write(part)
         try:
             await self._writer.drain()
         except OSError:
             raise _closed() from None
 
     async def receive(self) -> bytes:
-        """Chromium sends each message as one frame."""
+        return await self.read(await self.next_size())
+
+    async def next_size(self) -> int:
+        """Of the next message, which is then `read`. Chromium sends each as one frame."""
+        while True:
+            first, size = await self.read(2)
+            if size >= 126:
+                size = int.from_bytes(await self.read(2 if size == 126 else 8))
+            if size > MAX_DEVTOOLS_MESSAGE:
+                detail = f"Chromium sent a message of over {MAX_DEVTOOLS_MESSAGE >> 20} MiB."
+                raise StreamError("too_large", detail)
+            if first & 15 == _TEXT:
+                return size
+            if first & 15 == _CLOSE:
+                raise _closed()
+            await self.read(size)
+
+    async def read(self, size: int) -> bytes:
         try:
-            while True:
-                first, size = await self._reader.readexactly(2)
-                if size >= 126:
-                    size = int.from_bytes(await self._reader.readexactly(2 if size == 126 else 8))
-                if size > MAX_DEVTOOLS_MESSAGE:
-                    detail = f"Chromium sent a message of over {MAX_DEVTOOLS_MESSAGE >> 20} MiB."
-                    raise StreamError("too_large", detail)
-                payload = await self._reader.readexactly(size)
-                if first & 15 == _TEXT:
-                    return payload
-                if first & 15 == _CLOSE:
-                    raise _closed()
+            return await self._reader.readexactly(size)
         except (OSError, EOFError):
             raise _closed() from None
 

@@ -93,7 +93,8 @@ async def create(
         rows=rows,
         command=command,
         cwd=cwd,
-        env={**await environment.fetch(sandbox), **(env or {})},
+        env=await environment.fetch(sandbox),
+        own_env=dict(env or {}),
         user=user,
     )
 

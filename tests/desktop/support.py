@@ -16,7 +16,8 @@ FORM = "http://127.0.0.1:8000/"
 
 def new_desk(server, account, api):
     """The first on a machine builds the template."""
-    sandbox = api.post("/sandboxes?wait=false", json={"template": "desktop"}).json()
+    wanted = {"template": "desktop", "env": {"OF_THE_SANDBOX": "1"}}
+    sandbox = api.post("/sandboxes?wait=false", json=wanted).json()
     eventually(lambda: rest.read(api, sandbox)["state"] != "starting", 800)
     assert rest.read(api, sandbox)["problem"] is None
     desk = Desk(server, account, api, sandbox)

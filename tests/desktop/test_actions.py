@@ -2,8 +2,10 @@
 
 import base64
 import json
+from concurrent.futures import ThreadPoolExecutor
 
 import pytest
+from websockets.sync.client import connect
 
 from guest.desktop import keys
 from tests.desktop.support import FORM, pixels
@@ -52,6 +54,16 @@ def test_any_text_reaches_a_terminal_even_with_caps_lock_on(desk):
 
     assert eventually(lambda: desk.read("typed")) == TEXT
     eventually(lambda: not desk.window("Terminal"))
+
+
+def test_clicks_keep_their_places_while_the_window_manager_is_slow(desk):
+    with desk.recorder() as (window, events):
+        desk.sh("pkill -STOP xfwm4; (sleep 1; pkill -CONT xfwm4) &>/dev/null &")
+
+        desk.act(*({"type": "click", "x": window["x"] + n, "y": window["y"] + n} for n in (9, 99)))
+
+        eventually(lambda: len(events()) >= 4)
+        assert events() == ["down 1 9 9", "up 9 9", "down 1 99 99", "up 99 99"]
 
 
 def test_the_pointer_and_the_keys_reach_a_window(desk):
@@ -164,3 +176,28 @@ def test_a_template_with_no_desktop_says_so(api, sandbox):
 )
 def test_chords_are_read_as_agents_write_them(chord, keysyms):
     assert keys.of_chord(chord) == keysyms
+
+
+def test_big_pictures_and_cdp_messages_do_not_pile_up_in_process_1(desk):
+    def growth_mb(work, count):
+        def peak_mb():
+            return int(desk.sh("grep VmHWM /proc/1/status").split()[1]) // 1024
+
+        before = peak_mb()
+        with ThreadPoolExecutor(count) as pool:
+            list(pool.map(work, range(count)))
+        return peak_mb() - before
+
+    def echo(_):
+        text = "x" * 20_000_000
+        with connect(url, proxy=None, max_size=None) as socket:
+            socket.send(json.dumps({"id": 1, "method": f"No.{text}"}))
+            assert text in socket.recv(60)
+
+    url = desk.api.post(f"{desk.path}/desktop/cdp").json()["url"]
+    assert growth_mb(echo, 2) < 15
+    desk.act({"type": "resize", "width": 4096, "height": 4096})
+    try:
+        assert growth_mb(lambda _: desk.get("/screenshot").raise_for_status(), 4) < 300
+    finally:
+        desk.act({"type": "resize", "width": 1280, "height": 800})

@@ -8,6 +8,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 from websockets.sync.client import connect
 
+from ide.sockets.rfb import Filter
 from tests.desktop.support import key, pointer
 from tests.support.rest import problem
 from tests.support.server import eventually
@@ -23,6 +24,18 @@ def close_code(socket):
         while True:
             socket.recv(30)
     return closed.value.rcvd.code
+
+
+@pytest.mark.parametrize("view_only", [True, False])
+def test_view_only_drops_input_even_when_anyone_may_drive(view_only):
+    cut_text = struct.pack(">B3xI6s", 6, 6, b"forced")
+    clipboard_request = struct.pack(">B3xiI", 6, -4, 1 << 25 | 1)
+    vetting = Filter(view_only=view_only)
+    vetting.feed(b"RFB 003.008\n\x01\x01")
+    vetting.allow(True)
+
+    for message in (key(ord("x")), pointer(1, 1, 1), cut_text, clipboard_request):
+        assert vetting.feed(message) == (b"" if view_only else message)
 
 
 def test_a_view_only_socket_sees_and_changes_nothing(desk):
@@ -74,7 +87,9 @@ def test_a_person_watches_takes_over_and_hands_back(desk):
             *("key Shift_L", "key eacute", "key Alt_L", "released Alt_L"),
             *("key eacute", "key Shift_L", "key exclam"),
         ]
-        assert desk.size() == (1280, 800)
+        # Input is aimed by the last screenshot, so the agent's own size waits for the next.
+        assert desk.size() == (900, 600)
+        assert desk.act({"type": "screenshot"})[0]["width"] == 1280
 
 
 def test_taking_over_stops_a_batch_and_closing_the_socket_hands_back(desk):

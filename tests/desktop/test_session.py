@@ -13,10 +13,14 @@ def test_a_fork_starts_its_own_desktop_for_its_first_program(desk):
     assert desk.sandbox["id"] in fork.sh("readlink .config/chromium/SingletonLock")
     assert fork.get().json()["running"] is False
 
-    fork.sh("python hello.py &>/dev/null & chromium 'data:text/html,<title>Forked' &>/dev/null &")
+    command = "python hello.py &>/dev/null & chromium 'data:text/html,<title>Forked' &>/dev/null &"
+    desk.api.post(f"{fork.path}/exec", json={"command": command, "env": {"OF_ONE_CALL": "1"}})
 
     eventually(lambda: fork.get().json()["running"])
     eventually(lambda: fork.window("Hello") and fork.window("Forked"), 60)
+    variables = fork.sh("tr '\\0' '\\n' < /proc/$(pgrep -x xfce4-session)/environ")
+    assert "OF_THE_SANDBOX=1" in variables
+    assert "OF_ONE_CALL" not in variables
     # X and VNC have no TCP port, even inside.
     listening = fork.sh("ss -Hltn | awk '{print $4}'").split()
     assert set(listening) == {f"127.0.0.1:{port}" for port in OWN_PORTS}
