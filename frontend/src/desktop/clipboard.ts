@@ -34,6 +34,10 @@ export class Clipboard extends Store<{ text: string }> {
     const options = { capture: true, signal: this.#lifetime.signal };
     element.addEventListener("keydown", (event) => this.#onKey(event), options);
     document.addEventListener("paste", (event) => this.#onPaste(event), options);
+    // The user may copy something while away, or on this page, and that is then the newest.
+    const forget = () => this.forget();
+    window.addEventListener("blur", forget, { signal: options.signal });
+    for (const type of ["copy", "cut"]) document.addEventListener(type, forget, options);
   }
 
   /** Puts text on the desktop's clipboard, and says whether it could. */
@@ -49,7 +53,7 @@ export class Clipboard extends Store<{ text: string }> {
     return true;
   }
 
-  /** Call when the desktop's clipboard may have changed unheard. */
+  /** Call when either clipboard may have changed unheard. */
   forget(): void {
     this.#local = null;
     this.#isAhead = false;

@@ -67,6 +67,10 @@ def test_a_person_works_on_the_desktop_and_then_beside_an_agent(page, api, desk,
     ide.confirm("Set clipboard")
     until(lambda: desk.sh("xclip -o -selection clipboard") == "二度目")
     click(0.5, 0.4)
+    # What is then copied in another window is newer. A headless page never loses the focus.
+    page.evaluate("dispatchEvent(new Event('blur')), navigator.clipboard.writeText('Elsewhere')")
+    ide.press("Control+v")
+    until(lambda: desk.sh("xclip -o -selection clipboard") == "Elsewhere")
     ide.press("F6")
     expect(screen).not_to_be_focused()
 
