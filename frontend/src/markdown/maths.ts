@@ -20,6 +20,8 @@ const TOKEN = new RegExp(
     String.raw`(?:\\\\\[|(?<=^[ \t>]*)\\\[)(?<brackets>${SPAN}{1,${MAX}}?)\\{1,2}\]`,
     String.raw`\\{1,2}\((?<parentheses>${SPAN}{1,${MAX}}?)\\{1,2}\)`,
     String.raw`\\[\\$\x60]`,
+    // A price, when the next dollar sign plainly opens a formula.
+    String.raw`\$(?=\d[^$]{0,${MAX}}\s\$[a-zA-Z\\])`,
     // A digit after the second dollar sign means that these are prices.
     String.raw`\$(?<dollar>(?:\\[^]|(?![$\\\x60])${SPAN}){1,${MAX}})\$(?!\d)`,
   ].join("|"),

@@ -10,7 +10,7 @@ from tests.support.server import eventually
 GIF = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"
 MARK = "top.document.title = 'ran'"
 SVG = f'<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7" onload="{MARK}"/>'
-MATHS = r"""$a_1 * b_1 * c$, \(\{x\}\), `$code$`, $5 and $10
+MATHS = r"""$a_1 * b_1 * c$, \(\{x\}\), `$code$`, $5 and $10 for $n$
 
 $$
 y
@@ -82,7 +82,7 @@ def test_markdown_and_rich_outputs_show_and_never_run_as_the_app(notebook):
     )
 
     text = notebook.cells.first
-    formulas = ["a_1 * b_1 * c", r"\{x\}", "y - z", r"\begin{align} p \\ q \end{align}", "|v|"]
+    formulas = ["a_1 * b_1 * c", r"\{x\}", "n", "y - z", r"\begin{align} p \\ q \end{align}", "|v|"]
     expect(text.locator(".katex annotation")).to_have_text(formulas)
     expect(text).to_contain_text("$code$, $5 and $10")
     expect(text.locator("pre span[class]", has_text='"$text$"')).to_be_visible()
