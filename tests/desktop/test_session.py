@@ -26,11 +26,12 @@ def test_a_fork_starts_its_own_desktop_for_its_first_program(desk):
     assert set(listening) == {f"127.0.0.1:{port}" for port in OWN_PORTS}
 
     def logs_out():
-        """XFCE refuses while it is still starting. The call after a log-out starts it again."""
-        fork.sh("xfce4-session-logout --logout --fast; sleep 0.5")
-        return fork.get("/windows").json().get("items") == []
+        """XFCE refuses while it is still starting."""
+        fork.sh("! pgrep -x xfce4-session || xfce4-session-logout --logout --fast; sleep 0.5")
+        return not fork.get().json()["running"]
 
-    eventually(logs_out)
+    eventually(logs_out, 60)
+    eventually(lambda: fork.get("/windows").json().get("items") == [])  # Starts it again.
 
     # The panel's Chromium is the one that the API reaches.
     fork.act({"type": "click", "x": 183, "y": 15})
