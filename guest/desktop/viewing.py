@@ -27,7 +27,7 @@ async def status(stream: Stream) -> Message:
 async def view(stream: Stream, env: dict[str, str]) -> None:
     if paths.confinement.get(None) and not (session.is_running() or session.missing_packages()):
         raise StreamError("no_desktop", "The desktop is off, and a viewer cannot start it.")
-    await session.require(env)
+    await session.require()
     ended = StreamError("desktop_failed", "The desktop has ended. Its next use starts it again.")
     try:
         reader, writer = await asyncio.open_unix_connection(VNC_SOCKET)

@@ -1,5 +1,6 @@
 """The desktop's life: its first program, a fork, a log-out, and a template saved from it."""
 
+from guest.network import OWN_PORTS
 from tests.desktop.support import FORM, Desk
 from tests.support import rest
 from tests.support.server import eventually
@@ -12,19 +13,25 @@ def test_a_fork_starts_its_own_desktop_for_its_first_program(desk):
     assert desk.sandbox["id"] in fork.sh("readlink .config/chromium/SingletonLock")
     assert fork.get().json()["running"] is False
 
-    fork.sh("python hello.py &>/dev/null & chromium 'data:text/html,<title>Forked' &>/dev/null &")
+    command = "python hello.py &>/dev/null & chromium 'data:text/html,<title>Forked' &>/dev/null &"
+    desk.api.post(f"{fork.path}/exec", json={"command": command, "env": {"OF_ONE_CALL": "1"}})
 
     eventually(lambda: fork.get().json()["running"])
     eventually(lambda: fork.window("Hello") and fork.window("Forked"), 60)
-    # Nothing that another program's X server or VNC server would want.
-    assert fork.sh("ss -Hltn '( sport = 5900 or sport = 5901 or sport = 6080 )'") == ""
+    variables = fork.sh("tr '\\0' '\\n' < /proc/$(pgrep -x xfce4-session)/environ")
+    assert "OF_THE_SANDBOX=1" in variables
+    assert "OF_ONE_CALL" not in variables
+    # X and VNC have no TCP port, even inside.
+    listening = fork.sh("ss -Hltn | awk '{print $4}'").split()
+    assert set(listening) == {f"127.0.0.1:{port}" for port in OWN_PORTS}
 
     def logs_out():
-        """XFCE refuses while it is still starting. The call after a log-out starts it again."""
-        fork.sh("xfce4-session-logout --logout --fast; sleep 0.5")
-        return fork.get("/windows").json().get("items") == []
+        """XFCE refuses while it is still starting."""
+        fork.sh("! pgrep -x xfce4-session || xfce4-session-logout --logout --fast; sleep 0.5")
+        return not fork.get().json()["running"]
 
-    eventually(logs_out)
+    eventually(logs_out, 60)
+    eventually(lambda: fork.get("/windows").json().get("items") == [])  # Starts it again.
 
     # The panel's Chromium is the one that the API reaches.
     fork.act({"type": "click", "x": 183, "y": 15})

@@ -10,7 +10,7 @@ from tests.support.server import eventually
 GIF = "R0lGODlhAQABAIAAAAAAAP///yH5BAEAAAAALAAAAAABAAEAAAIBRAA7"
 MARK = "top.document.title = 'ran'"
 SVG = f'<svg xmlns="http://www.w3.org/2000/svg" width="7" height="7" onload="{MARK}"/>'
-MATHS = r"""$a_1 * b_1 * c$, \(\{x\}\), `$code$`, $5 and $10
+MATHS = r"""$a_1 * b_1 * c$, \(\{x\}\), `$code$`, $5 and $10 for $n$
 
 $$
 y
@@ -31,6 +31,8 @@ def f(): return "$text$"
 UNRULY = f"""<img src="x" onerror="{MARK}"><script>{MARK}</script>{SVG}
 <style>body {{ display: none }}</style><form><input name="password"></form>
 <p id="root" class="dialog" style="position: fixed; text-align: center">kept</p>
+
+<a title="x" class="language-$ dialog $" style="color:var(--$);position:fixed;--z:($)">masked</a>
 
 [link](javascript:alert(1))"""
 PAGE = """<div style="height: 300px" id="answer"></div><script>
@@ -80,7 +82,7 @@ def test_markdown_and_rich_outputs_show_and_never_run_as_the_app(notebook):
     )
 
     text = notebook.cells.first
-    formulas = ["a_1 * b_1 * c", r"\{x\}", "y - z", r"\begin{align} p \\ q \end{align}", "|v|"]
+    formulas = ["a_1 * b_1 * c", r"\{x\}", "n", "y - z", r"\begin{align} p \\ q \end{align}", "|v|"]
     expect(text.locator(".katex annotation")).to_have_text(formulas)
     expect(text).to_contain_text("$code$, $5 and $10")
     expect(text.locator("pre span[class]", has_text='"$text$"')).to_be_visible()
