@@ -36,6 +36,9 @@ def new_page(browser, server, tmp_path_factory):
             faults.append(f"request to another site: {url}")
 
     def note_error(error):
+        # A socket that Playwright routes throws this at a late message; no real one does.
+        if error.message == "WebSocket is already in CLOSING or CLOSED state.":
+            return
         # Django's admin does not expect that a frame is denied storage along with cookies.
         if not ("'localStorage'" in error.message and "/static/admin/" in error.stack):
             faults.append(f"uncaught: {error.stack}")

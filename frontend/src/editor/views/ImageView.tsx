@@ -44,7 +44,7 @@ export function ImageView({ path, image, onBroken }: Props) {
       <ViewBar path={path} summary={facts.filter(Boolean).join(" · ")}>
         <IconButton small icon={ZoomOut} label="Zoom out" onClick={() => step(false)} />
         <Button small variant="ghost" title="Show at actual size" onClick={() => setZoom(1)}>
-          {Math.round((zoom ?? 1) * 100)}%
+          {zoom === null ? "1:1" : `${Math.round(zoom * 100)}%`}
         </Button>
         <IconButton small icon={ZoomIn} label="Zoom in" onClick={() => step(true)} />
         <Button small variant="ghost" aria-pressed={zoom === null} onClick={() => setZoom(null)}>
