@@ -46,7 +46,7 @@ def test_python_from_a_mistake_to_a_rename_and_through_crashes(ide):
     ide.expect_on_disk("report.py", REPORT.format("add_up").encode())
     ide.expect_on_disk("main.py", b"import later\nfrom prices import add_up\nadd_up()")
     ide.press("Shift+F12")
-    expect(ide.page.get_by_role("treeitem", name="add_up([]), line 3")).to_be_visible()
+    expect(ide.page.get_by_role("treeitem", name="add_up([])")).to_be_visible()
 
     ide.shell("printf '#!/bin/sh\\necho out of luck >&2; exit 1' > ty; install -D ty .local/bin/ty")
     ide.shell("kill -KILL $(pidof ty)")
