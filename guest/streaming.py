@@ -104,8 +104,10 @@ async def run(
     env: dict[str, str],
     terminal: Message | None,
     program: str | None = None,
+    own_env: dict[str, str] | None = None,
 ) -> Message:
     """With no command, the user's shell. `program` names a stand-in of `guest.ssh` to offer it."""
+    env = env | (own_env or {})
     account = users.look_up(user)
     if program:
         from guest import ssh

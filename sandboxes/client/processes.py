@@ -84,7 +84,8 @@ async def start(
         command=command,
         user=user,
         cwd=cwd,
-        env={**await environment.fetch(sandbox), **env},
+        env=await environment.fetch(sandbox),
+        own_env=dict(env),
         terminal=pty and asdict(pty),
         program=program,
     )

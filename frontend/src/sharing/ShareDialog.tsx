@@ -66,7 +66,10 @@ function RoleGuide() {
               {name}
             </dt>
             <dd>
-              {can} {role === "editor" && <strong>Can read every file and secret in it.</strong>}
+              {can}{" "}
+              {role === "editor" && (
+                <strong>Can read every file and secret in it, and reach its private network.</strong>
+              )}
             </dd>
           </div>
         );
