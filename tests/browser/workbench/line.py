@@ -16,12 +16,19 @@ class Line:
             return
         server = route.connect_to_server()
         self._routes.append(server)
-        route.on_message(
-            lambda data: (
-                server.send(data) if self.carries_edits else self._held.append((server, data))
-            )
-        )
-        server.on_message(lambda data: route.send(data) if self.carries_answers else None)
+
+        def edit(data):
+            if self.carries_edits and route in self._routes:
+                server.send(data)
+            elif route in self._routes:
+                self._held.append((server, data))
+
+        def answer(data):
+            if self.carries_answers and route in self._routes:
+                route.send(data)
+
+        route.on_message(edit)
+        server.on_message(answer)
 
     def silence(self):
         """Nothing passes, and neither end is told."""
@@ -37,6 +44,7 @@ class Line:
     def reconnect(self):
         """Loses what it held back."""
         routes, self._routes, self._held = self._routes, [], []
+        # First, because the page may connect again while these are being closed.
+        self.carries_edits = self.carries_answers = True
         for route in routes:
             route.close(code=4503)
-        self.carries_edits = self.carries_answers = True
