@@ -30,7 +30,7 @@ function PaletteButton() {
     >
       <Search size={14} aria-hidden />
       <span>Files and commands</span>
-      <kbd aria-hidden>{formatChord("Mod+P")}</kbd>
+      <kbd aria-hidden data-keys={formatChord("Mod+P")} />
     </button>
   );
 }
