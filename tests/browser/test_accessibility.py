@@ -95,7 +95,8 @@ def audit_workbench(ide, audit):
     for name in ("README.md", "n.ipynb", "main.py"):
         ide.press("Control+p")
         ide.type(f"{name}\n")
-        expect(ide.editor.get_by_role("tabpanel", name=name)).to_be_visible()
+        expect(ide.tab(name)).to_have_attribute("aria-selected", "true")
+        expect(ide.text.first).to_be_visible()
         audit(name, "[data-area=editor][data-visible=true]")
 
     rail = page.get_by_role("navigation", name="Side panels").get_by_role("button")
