@@ -58,6 +58,7 @@ export function TabLabelView({ tab, visible }: { tab: Tab; visible: boolean }) {
       >
         <Icon size={14} aria-hidden />
         <span className="tab-name truncate">{name}</span>
+        {note && " "}
         {note && <span className="tab-note truncate">{note}</span>}
         {/* For the mouse only: a tab may hold no control, and Delete does the same. */}
         <span
