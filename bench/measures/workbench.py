@@ -99,7 +99,7 @@ def _peer(jupyter: Jupyter, page: "Page") -> Iterator[Callable[[], object]]:
 
     def navigate() -> None:
         page.goto(f"{origin}/lab?reset", wait_until="commit")
-        page.get_by_title("Start a new terminal session").dispatch_event("click")
+        page.get_by_title("Start a new terminal session").first.dispatch_event("click")
 
     yield navigate
     for terminal in jupyter.api.get("/terminals").json():

@@ -33,7 +33,7 @@ async def choices(sandbox: Sandbox, file: str | None = None) -> RunChoices:
     try:
         for entry in (await settings.read(sandbox)).commands:
             cwd = posixpath.normpath(posixpath.join(root, entry.cwd or ""))
-            items.append(Runnable(**entry.model_dump() | {"cwd": cwd, "kind": "configured"}))
+            items.append(Runnable(**entry.model_dump(exclude={"cwd"}), cwd=cwd, kind="configured"))
     except Invalid as error:
         problem = error.detail
     file = file and posixpath.normpath(posixpath.join(HOME, file))
