@@ -21,7 +21,9 @@ export default defineConfig({
     rolldownOptions: {
       input: Object.fromEntries(entries),
       // Or else each icon that two screens share would be a request of its own.
-      output: { codeSplitting: { groups: [{ name: "icons", test: /node_modules\/lucide-react\// }] } },
+      output: {
+        codeSplitting: { groups: [{ name: "icons", test: /node_modules\/lucide-react\// }] },
+      },
       // React libraries say "use client", which means nothing without server components.
       checks: { moduleLevelDirective: false },
     },
