@@ -68,7 +68,9 @@ function RoleGuide() {
             <dd>
               {can}{" "}
               {role === "editor" && (
-                <strong>Can read every file and secret in it, and reach its private network.</strong>
+                <strong>
+                  Can read every file and secret in it, and reach its private network.
+                </strong>
               )}
             </dd>
           </div>
