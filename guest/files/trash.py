@@ -106,7 +106,8 @@ async def empty(stream: Stream, user: str) -> Message:
 def _empty(everything: bool = False) -> None:
     with _tidying:
         for item in _items(everything):
-            _purge(item)
+            if everything or time.time() - _deleted_at(item) >= GRACE_S:
+                _purge(item)
 
 
 def _tidy_later(user: users.User) -> None:
@@ -131,8 +132,12 @@ def _tidy() -> None:
         room = shutil.disk_usage(paths.HOME).total * SHARE_OF_DISK
         for item in _items():
             age = time.time() - _deleted_at(item)
-            if age >= GRACE_S and (age > KEPT_S or (room := room - _size(_content(item))) < 0):
+            if age < GRACE_S:
+                continue
+            if age > KEPT_S or (size := _size(_content(item))) > room:
                 _purge(item)
+            else:
+                room -= size
     finally:
         _tidying.release()
 

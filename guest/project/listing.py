@@ -32,8 +32,9 @@ def glob(
 def names(send: Send, top: str, allows: Allows, only: list[str] | None, limit: int) -> None:
     """Each name comes after a letter: `d` for a folder, else `f`, in capitals for a link."""
     top = walking.folder_of(top)
-    found = _scan(top) if only is None else _look_up(top, map(paths.unspell, only))
     folder = f"{top.rstrip('/')}/"
+    wanted = (name for name in map(paths.unspell, only or ()) if allows(os.path.join(top, name)))
+    found = _scan(top) if only is None else _look_up(top, wanted)
     shown = (
         kind + name
         for kind, name in found

@@ -5,6 +5,7 @@ from collections.abc import Iterator
 
 from guest.protocol import StreamError
 
+MAX_EXPANSION = 8 * 1024 * 1024
 _REFERENCE = re.compile(r"\$(?:([$&])|(\d\d?)|\{(\w+)\}|<(\w+)>)|\\([nt\\])")
 _ESCAPES = {"n": "\n", "t": "\t", "\\": "\\"}
 _JAVASCRIPT_GROUP = re.compile(r"(\\.)|\(\?<(?=\w)")
@@ -62,4 +63,12 @@ class Pattern:
             except IndexError:
                 return reference[0]
 
-        return _REFERENCE.sub(value, self._replacement)
+        room = MAX_EXPANSION
+
+        def within_room(reference: re.Match[str]) -> str:
+            nonlocal room
+            if (room := room - len(text := value(reference))) < 0:
+                raise StreamError("too_large", "The replacement of one match is too long.")
+            return text
+
+        return _REFERENCE.sub(within_room, self._replacement)

@@ -56,6 +56,10 @@ class Text:
                 raise StreamError(
                     "unknown_encoding", "The file is not Unicode, so only ASCII can be put in it."
                 )
+            # Such a byte may be a part of a character, and so may the one after it.
+            if self._encoding == _UNKNOWN and not self.plain[max(start - 1, 0) : stop].isascii():
+                detail = "The file is not Unicode, so text next to other characters is left alone."
+                raise StreamError("unknown_encoding", detail)
         return self._mark + "".join([*parts, exact[done:]]).encode(self._encoding)
 
 

@@ -75,10 +75,10 @@ def _python(project: Project) -> Iterator[Runnable]:
         if (text := project.texts.get(entry)) is None:
             continue
         module = entry.removesuffix(".py").replace("/", ".")
-        if re.search(r"^\s*(import|from) streamlit\b", text, re.M):
+        if re.search(r"^[ \t]*+(import|from) streamlit\b", text, re.M):
             command = f"{start} -m streamlit run {entry} --server.headless true"
             yield project.runnable("app", "Streamlit", command, 8501)
-        elif app := re.search(r"^(\w+)[ :\w]*= *(fastapi\.)?FastAPI\(", text, re.M):
+        elif app := re.search(r"^(\w++)[ :\w]*+= *+(fastapi\.)?FastAPI\(", text, re.M):
             command = f"{start} -m uvicorn {module}:{app[1]} --reload"
             yield project.runnable("app", "FastAPI", command, 8000)
         elif re.search(r"\bFlask\(", text) and not re.search(r"\.run\(", text):
@@ -112,7 +112,8 @@ def _node(project: Project) -> Iterator[Runnable]:
     install = f"{run} install && " if has_needs and "node_modules" not in project.folders else ""
     serving = [name for name in _SERVING_SCRIPTS if name in scripts]
     hooks = {f"{when}{name}" for name in [*scripts, "install"] for when in ("pre", "post")}
-    others = [name for name in scripts if name not in (*serving, *hooks) and name.isprintable()]
+    unlisted = {*serving, *hooks}
+    others = [name for name in scripts if name not in unlisted and name.isprintable()]
     for name in [*serving, *others][:_MOST_SCRIPTS]:
         kind: Kind = "app" if name in serving else "test" if name == "test" else "task"
         yield project.runnable(

@@ -138,18 +138,21 @@ def test_the_trash_expires_and_gives_way_on_a_full_disk(server, owner):
             mkdir -p .local/share/Trash/files; touch ~/first ~/second; cd .local/share/Trash/files
             aged() { printf %016x00000000 $(date -d "$1 ago" +%s%N); }
             touch $(aged '8 days') by-another-program
-            fallocate -l 40M $(aged '2 hours'); echo kept >$(aged '1 hour')
+            fallocate -l 40M $(aged '2 hours'); echo kept >$(aged '3 hours')
         """)
         box.post("/trash", path="first")
         eventually(lambda: len(box.sh("ls .local/share/Trash/files").split()) == 3)
         assert box.sh("cat .local/share/Trash/files/*") == "kept\n"
 
-        box.sh("fallocate -l 40M big")
-        box.post("/trash", path="big")
+        box.sh("""
+            cd .local/share/Trash/files
+            fallocate -l 20M $(printf %016x00000000 $(date -d '1 hour ago' +%s%N))
+        """)
         box.run("cat /dev/zero >filler")
         assert box.post("/trash", path="second").status_code == 201
         box.run("cat /dev/zero >>filler")
         assert "full" in problem(box.post("/trash", path="filler"), 409, "cannot_trash")
+        assert len(box.api.get(f"{box.url}/trash").json()["items"]) == 2
         assert box.delete("filler").status_code == 204
 
 

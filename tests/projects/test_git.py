@@ -68,6 +68,12 @@ def test_odd_names_are_staged_committed_and_discarded_one_by_one(box, git, owner
     assert left == {"-rf": (None, "modified"), "d/newer": (None, "untracked")}
     problem(git.attempt("discard", paths=["d"]), 404, "git_object_not_found")
 
+    box.sh("cd work/app; git checkout ./-rf; mv ./-rf moved; git add -N moved")
+    assert changes(git.do("discard", paths=["moved"])) == {"d/newer": (None, "untracked")}
+    box.sh("cd work/app; rm ./-rf; mkdir ./-rf; touch ./-rf/work")
+    problem(git.attempt("discard", paths=["-rf"]), 409, "file_exists")
+    box.sh("cd work/app; rm ./-rf/work; rmdir ./-rf; printf 'one\\ntwo\\n' >./-rf")
+
 
 def test_renames_amending_identity_and_hooks(box, git):
     git.commit("First", a="text\n")

@@ -89,16 +89,26 @@ function closeTabs({ documents }: Model, path: string): void {
   for (const document of documents.within(path)) documents.discard(document);
 }
 
+/** Saves what it can. The function returned closes the tabs whose text is all on disk. */
+async function settleTabs({ documents }: Model, path: string): Promise<() => void> {
+  const open = documents.within(path);
+  await Promise.all(open.map((document) => document.save()));
+  const saved = open.filter((document) => !document.unsaved);
+  return () => {
+    for (const document of saved) documents.discard(document);
+  };
+}
+
 export async function moveToTrash(model: Model, paths: string[]): Promise<void> {
-  const { files, documents, explorer } = model;
+  const { files, explorer } = model;
   const neighbour = explorer.neighbourOf(paths);
   const refused: string[] = [];
   let reason = "";
   await undoably(model, paths, ["delete", "Deleted"], async (path) => {
-    await Promise.all(documents.within(path).map((document) => document.save()));
+    const closeSaved = await settleTabs(model, path);
     try {
       const id = await files.trash(path);
-      closeTabs(model, path);
+      closeSaved();
       explorer.select(neighbour);
       return () => files.restore(id);
     } catch (error) {
@@ -138,8 +148,9 @@ export async function moveInto(model: Model, paths: string[], folder: string): P
       const title = `Replace ${baseName(path)}?`;
       const body = `${baseName(folder)} already has one of that name, which would go to the trash.`;
       if (!(await confirm({ title, body, action: "Replace", danger: true }))) return undefined;
+      const closeSaved = await settleTabs(model, destination);
       replaced = await files.trash(destination);
-      closeTabs(model, destination);
+      closeSaved();
       await move(model, path, destination);
     }
     return async () => {

@@ -95,7 +95,9 @@ export async function exchange(model: Model, how: "fetch" | "pull" | "push"): Pr
 
 export async function discard(model: Model, files: GitFile[]): Promise<void> {
   const paths = files.map(({ path }) => path);
-  const untracked = files.filter(({ unstaged }) => unstaged === "untracked").length;
+  const untracked = files.filter(({ unstaged }) =>
+    /untracked|added|renamed|copied/.test(unstaged ?? ""),
+  ).length;
   const what = paths.length === 1 ? baseName(paths[0] ?? "") : plural(paths.length, "file");
   const deleted = untracked ? `${plural(untracked, "untracked file")} will be deleted. ` : "";
   const title = `Discard the changes to ${what}?`;

@@ -121,6 +121,13 @@ async function apply(
         return { line: start.line, start: start.character, end: end.character, text: newText };
       }),
     }));
+  for (const [path, doc] of seen) {
+    // A server also counts a lone CR as a line's end, and the editor does not.
+    for (const { from, to } of (edits.get(path) ?? []).map(({ range }) => spanOf(doc, range))) {
+      if (from === to || doc.sliceString(from, to) === oldName) continue;
+      throw new Error(`${displayPath(path)} does not have ${oldName} where the server expects it.`);
+    }
+  }
   if (files.length > 0) {
     await api.POST("/api/v1/sandboxes/{sandbox_id}/language/rename", {
       params: { path: { sandbox_id: model.session.id } },

@@ -26,12 +26,15 @@ export default function RunDialog({ choices, guess, onClose }: RunDialogProps) {
   });
   const relative = (cwd = folder) => (isWithin(cwd, folder) ? cwd.slice(folder.length + 1) : cwd);
 
+  const oneLine = (command: string) => command.trim().replace(/\s*\n\s*/g, "; ");
+
   function save(form: FormData) {
     const text = (name: string, index: number) => String(form.getAll(name)[index]).trim();
     return runner.configure(
-      rows.map((_, index) => ({
+      rows.map(({ command = "" }, index) => ({
         name: text("name", index),
-        command: text("command", index),
+        // The field has one line, so a command of several is kept unless it was changed.
+        command: text("command", index) === oneLine(command) ? command : text("command", index),
         cwd: text("cwd", index) || null,
         port: Number(text("port", index)) || null,
       })),
@@ -61,7 +64,7 @@ export default function RunDialog({ choices, guess, onClose }: RunDialogProps) {
           <Field
             label="Command"
             name="command"
-            defaultValue={row.command}
+            defaultValue={oneLine(row.command ?? "")}
             placeholder="python3 main.py"
             spellCheck={false}
             required

@@ -25,6 +25,10 @@ _SHIELD_HOME = """
     '!/.devcontainer' '!/.editorconfig' >>.git/info/exclude
 }
 """
+# `git restore` would remove it, with all that is in it.
+_FIRST_FOLDER = r"""
+while IFS= read -rd '' name; do [ ! -d "./$name" ] || { printf '%s\0' "$name"; break; }; done
+"""
 
 
 async def as_author(repository: Repository, user: User, line: str, stdin: bytes = b"") -> None:
@@ -51,7 +55,7 @@ async def unstage(repository: Repository, names: Sequence[str] | None) -> None:
     if names is None:
         files = [file for file in (await status.read(repository)).files if file.staged]
         names = [name for file in files for name in (file.path, file.old_path) if name]
-        if len(files) == status.MAX_FILES:
+        if len(files) >= status.MAX_FILES:
             names = [""]
     if names:
         await repository.git("reset", "--quiet", *_FROM_STDIN, stdin=pathspecs(names))
@@ -63,10 +67,19 @@ async def discard(repository: Repository, names: Sequence[str]) -> None:
     files = [file for file in (await status.read(repository)).files if file.path in wanted]
     if unknown := wanted - {file.path for file in files if file.unstaged}:
         raise NotFound("git_object_not_found", f"{min(unknown)} has no unstaged change.")
-    new = [file.path for file in files if file.unstaged in ("untracked", "added")]
-    if promised := [file.path for file in files if file.unstaged == "added"]:
-        await unstage(repository, promised)
-    if tracked := wanted - set(new):
+    # After `git add -N`, the index has a name and no content.
+    promised = [file for file in files if file.unstaged in ("added", "renamed", "copied")]
+    new = [file.path for file in files if file in promised or file.unstaged == "untracked"]
+    tracked = wanted - set(new)
+    tracked |= {file.old_path for file in promised if file.unstaged == "renamed" and file.old_path}
+    if nested := [name for name in new if name.endswith("/")]:
+        raise Conflict("file_exists", f"{nested[0]} is a repository. Delete it as a folder.")
+    gone = "".join(f"{file.path}\0" for file in files if file.unstaged == "deleted")
+    if gone and (taken := (await repository.script(_FIRST_FOLDER, gone.encode())).fields()):
+        raise Conflict("file_exists", f"{taken[0]} is a folder now. Move that away first.")
+    if promised:
+        await unstage(repository, [file.path for file in promised])
+    if tracked:
         await repository.git("restore", *_FROM_STDIN, stdin=pathspecs(tracked))
     if new:
         line = git_line("clean", "--force", "--quiet", "--")
@@ -78,7 +91,7 @@ async def commit(
 ) -> None:
     if everything:
         # Staging them would commit their markers.
-        if any(file.conflict for file in (await status.read(repository)).files):
+        if (await repository.git("ls-files", "--unmerged", "-z")).fields():
             raise Conflict("merge_conflict", "There are conflicts. Resolve and stage each file.")
         await stage(repository, None)
     words = ["--file=-"]

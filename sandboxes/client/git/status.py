@@ -112,9 +112,10 @@ def _parsed(fields: list[str], truncated: bool) -> GitStatus:
         kind, _, details = record.partition(" ")
         if kind == "#":
             name, _, headers[name] = details.partition(" ")
-        elif len(files) == MAX_FILES:
+        elif len(files) >= MAX_FILES * (2 if kind == "u" else 1):  # Git lists conflicts last.
             truncated = True
-            break
+            if kind == "2":
+                next(records, None)
         elif kind == "?":
             files.append(GitFile(path=details, unstaged="untracked"))
         elif kind == "u":
