@@ -3,6 +3,7 @@
 Node comes from a Python package, so the machine needs none of its own.
 """
 
+import gzip
 import hashlib
 import os
 import subprocess
@@ -35,6 +36,9 @@ def build() -> None:
     def bundle() -> None:
         print("==> Building the front end", flush=True)
         npm("run", "--silent", "build", "--", "--logLevel", "warn")
+        # The web process sends these in place of the originals, to a browser that accepts them.
+        for path in (*OUTPUT.glob("assets/*.js"), *OUTPUT.glob("assets/*.css")):
+            Path(f"{path}.gz").write_bytes(gzip.compress(path.read_bytes(), 6, mtime=0))
 
     _if_changed([FRONTEND / "package-lock.json"], FRONTEND / "node_modules/.installed", install)
     _if_changed([*FRONTEND.glob("*"), *FRONTEND.glob("src/**/*")], OUTPUT / ".built", bundle)

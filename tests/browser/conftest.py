@@ -11,6 +11,9 @@ from playwright.sync_api import expect, sync_playwright
 TIMEOUT_MS = 20_000
 LAPTOP = {"width": 1366, "height": 768}
 CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
+# The same engine with no browser window around it, which takes half the CPU.
+HEADLESS_SHELL = shutil.which("chromium-headless-shell")
+NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
 
 
 @pytest.fixture(scope="session")
@@ -19,7 +22,7 @@ def browser():
         pytest.fail("Chromium is not installed. Run scripts/test, which installs it.")
     expect.set_options(timeout=TIMEOUT_MS)
     with sync_playwright() as playwright:
-        yield playwright.chromium.launch(executable_path=CHROMIUM)
+        yield playwright.chromium.launch(executable_path=HEADLESS_SHELL or CHROMIUM, args=NO_GPU)
 
 
 @pytest.fixture
@@ -52,7 +55,7 @@ def new_page(browser, server, tmp_path_factory):
         preferences = {"profile": {"cookie_controls_mode": int(blocks_third_party_cookies)}}
         (profile / "Default/Preferences").write_text(json.dumps(preferences))
         launch = browser.browser_type.launch_persistent_context
-        return launch(profile, executable_path=CHROMIUM, **options)
+        return launch(profile, executable_path=CHROMIUM, args=NO_GPU, **options)
 
     def open_page(account=None, **options):
         context = new_context(base_url=server.url, **{"viewport": LAPTOP, **options})

@@ -83,7 +83,7 @@ def test_search_and_menu_by_keyboard(page, api):
     page.keyboard.press("Escape")
     expect(menu_button).to_be_focused()
 
-    for key in ("Enter", "ArrowDown", "ArrowDown", "ArrowDown", "Enter"):
+    for key in ("Enter", *["ArrowDown"] * 4, "Enter"):
         page.keyboard.press(key)
     expect(row(page, "apple")).to_contain_text("Paused")
 
