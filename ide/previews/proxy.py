@@ -8,12 +8,12 @@ from typing import Any
 
 from django.http import HttpResponse
 
+from guest.tasks import race
 from ide.previews import access, entering, pages
 from ide.previews.access import Admission, NotAdmitted
 from ide.previews.exchange import Exchange
 from ide.previews.visit import OWN_PATH, Visit
 from ide.server.bodies import Receive, Scope, Send
-from ide.sockets.base import race
 from sandboxes import previews, waiting
 from sandboxes.client import ports, services
 from sandboxes.db import in_db

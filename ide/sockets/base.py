@@ -13,7 +13,7 @@ from django.contrib.auth.models import User
 from pydantic import BaseModel, TypeAdapter, ValidationError
 from redis import RedisError
 
-from guest.tasks import race as race
+from guest.tasks import race
 from ide.api.base import Body
 from ide.sockets.credentials import Credentials
 from sandboxes import events

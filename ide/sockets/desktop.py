@@ -8,9 +8,10 @@ from urllib.parse import parse_qsl
 from pydantic import BaseModel, ConfigDict, Field, TypeAdapter, ValidationError
 
 from guest.protocol import Message
+from guest.tasks import race
 from ide.api.base import Body
 from ide.sockets import rfb
-from ide.sockets.base import Ping, SandboxConsumer, bad_message, explain, race
+from ide.sockets.base import Ping, SandboxConsumer, bad_message, explain
 from sandboxes import activity
 from sandboxes.client import desktop
 from sandboxes.client.calls import Call

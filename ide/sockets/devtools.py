@@ -15,7 +15,8 @@ from django.utils import timezone
 
 from forkyard.config import config
 from guest.desktop import MAX_DEVTOOLS_MESSAGE
-from ide.sockets.base import SandboxConsumer, bad_message, race
+from guest.tasks import race
+from ide.sockets.base import SandboxConsumer, bad_message
 from sandboxes import activity, sealing
 from sandboxes.client import desktop
 from sandboxes.errors import Problem

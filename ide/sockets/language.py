@@ -5,7 +5,8 @@ from contextlib import suppress
 from pydantic import TypeAdapter
 
 from guest.languages import PACKAGES_CHANGED
-from ide.sockets.base import Ping, SandboxConsumer, final_if_refused, race
+from guest.tasks import race
+from ide.sockets.base import Ping, SandboxConsumer, final_if_refused
 from sandboxes.client import languages
 from sandboxes.client.processes import Process, ProcessExit
 from sandboxes.errors import Problem

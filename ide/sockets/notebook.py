@@ -5,7 +5,8 @@ from typing import Any
 
 from pydantic import TypeAdapter
 
-from ide.sockets.base import Ping, SandboxConsumer, final_if_refused, race
+from guest.tasks import race
+from ide.sockets.base import Ping, SandboxConsumer, final_if_refused
 from sandboxes import activity
 from sandboxes.client import notebooks
 from sandboxes.client.calls import Call

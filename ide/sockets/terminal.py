@@ -8,8 +8,9 @@ from urllib.parse import parse_qsl
 
 from pydantic import BaseModel, Field, TypeAdapter, ValidationError
 
+from guest.tasks import race
 from ide.api.base import Body
-from ide.sockets.base import Ping, SandboxConsumer, bad_message, explain, race
+from ide.sockets.base import Ping, SandboxConsumer, bad_message, explain
 from sandboxes import activity
 from sandboxes.client import terminals
 from sandboxes.client.terminals import Columns, Position, Rows, TerminalExit, Viewer

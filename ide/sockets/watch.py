@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 
 from pydantic import Field, TypeAdapter
 
+from guest.tasks import race
 from ide.api.base import Body
-from ide.sockets.base import Ping, SandboxConsumer, bad_message, race
+from ide.sockets.base import Ping, SandboxConsumer, bad_message
 from sandboxes.client.watches import Watcher, open_watcher
 from sandboxes.models import Role
 
