@@ -135,6 +135,5 @@ def test_a_notebook_follows_its_file_and_opens_as_text(notebook):
     notebook.expect_stored("one + two", name="moved.ipynb")
     notebook.row("moved.ipynb").click(button="right")
     notebook.choose("Delete")
-    notebook.confirm("Delete")
     expect(notebook.editor.get_by_text("No file is open")).to_be_visible()
     assert notebook.shell("ls") == ""
