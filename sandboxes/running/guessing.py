@@ -26,6 +26,7 @@ _INTERPRETERS = {
     ".pl": "perl",
     ".java": "java",
 }
+_PYTHON_TOOL = re.compile(r"(?:^|(?<=&& ))(\S*python3?) -m (pytest|flask|uvicorn|streamlit) ?")
 _COMPILERS = {".c": "cc {} -lm", ".cc": "c++ {}", ".cpp": "c++ {}", ".rs": "rustc {}"}
 
 
@@ -56,6 +57,19 @@ def for_file(project: Project, path: str) -> Runnable | None:
     else:
         return None
     return project.runnable("file", name, command)
+
+
+def script(runnable: Runnable) -> str:
+    """Its command, which installs the Python tool that was guessed if the project has not."""
+    tool = None if runnable.kind == "configured" else _PYTHON_TOOL.search(runnable.command)
+    if tool is None:
+        return runnable.command
+    python, module = tool.groups()
+    packages = "fastapi uvicorn" if module == "uvicorn" else module
+    is_there = quote(f"import importlib.util as u; raise SystemExit(not u.find_spec('{module}'))")
+    install = f"{python} -m pip install -q --no-warn-script-location {packages}"
+    ensure = f"{{ {python} -c {is_there} || {{ echo Installing {packages}; {install}; }}; }} && "
+    return runnable.command[: tool.start()] + ensure + runnable.command[tool.start() :]
 
 
 def _interpreter(project: Project) -> str:

@@ -61,7 +61,8 @@ async def start(
         what = f"nothing called {name!r}" if name else "nothing"
         raise NotFound("nothing_to_run", f"There is {what} to run. Say how in {settings.NAME}.")
     await stop(sandbox)
-    announced = f"printf '\\033[2m$ %s\\033[0m\\n' {quote(chosen.command)}\n{chosen.command}"
+    script = guessing.script(chosen)
+    announced = f"printf '\\033[2m$ %s\\033[0m\\n' {quote(chosen.command)}\n{script}"
     cols, rows = size
     return await terminals.create(
         sandbox, cols=cols, rows=rows, command=announced, cwd=chosen.cwd, run=chosen.name
