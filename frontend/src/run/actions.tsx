@@ -21,6 +21,11 @@ export async function run(model: Model, chosen?: Runnable): Promise<void> {
       if (chosen) runner.pick(chosen);
       const runnable = chosen ?? runner.next;
       if (!runnable) return showSettings(model, choices);
+      const service = runner.showService(runnable);
+      if (service) {
+        const detail = `It is the service ${service}, which you can restart in Ports.`;
+        return void toast(`${runnable.name} is already running`, { detail });
+      }
       await runner.start(runnable);
       // A script may ask for input. With a server, the user goes on editing.
       if (runnable.kind === "file" || !runnable.port) focusArea("terminal");

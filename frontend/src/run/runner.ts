@@ -1,5 +1,6 @@
 import { api, body, type Schemas } from "../api/client";
 import type { Documents } from "../editor/documents";
+import { HOME } from "../files/paths";
 import { mayBeASite } from "../ports/offers";
 import type { Ports } from "../ports/ports";
 import type { Preview } from "../preview/preview";
@@ -29,6 +30,8 @@ interface RunnerState {
   picked: string | null;
   /** The Run terminal, while its program runs. */
   running: TerminalScreen | null;
+  /** The name of what the Run terminal shows, whether or not it has ended. */
+  shown: string | null;
   busy: boolean;
 }
 
@@ -46,7 +49,8 @@ export class Runner extends Store<RunnerState> {
 
   constructor(services: Services) {
     const { session, storage, terminals, ports } = services;
-    super({ choices: null, picked: storage.read("run") ?? null, running: null, busy: false });
+    const picked = storage.read<string>("run") ?? null;
+    super({ choices: null, picked, running: null, shown: null, busy: false });
     this.#services = services;
     this.#options = { params: { path: { sandbox_id: session.id } }, headers: NO_WAKE };
     const watched = new WeakSet<TerminalScreen>();
@@ -54,7 +58,10 @@ export class Runner extends Store<RunnerState> {
       const screen = terminals.state.open.find(({ run }) => run);
       if (screen && !watched.has(screen)) screen.subscribe(follow);
       if (screen) watched.add(screen);
-      this.update({ running: screen && !screen.exited ? screen : null });
+      this.update({
+        running: screen && !screen.exited ? screen : null,
+        shown: screen?.run ?? null,
+      });
     };
     terminals.subscribe(follow);
     ports.subscribe(() => this.#previewNewPort());
@@ -62,10 +69,13 @@ export class Runner extends Store<RunnerState> {
 
   /** What a press of Run starts. */
   get next(): Runnable | undefined {
-    const { choices, picked } = this.state;
+    const { choices, picked, shown } = this.state;
     const items = choices?.items ?? [];
     const byName = items.find(({ name }) => name === picked);
-    return byName ?? items.find(({ kind }) => picked === "" && kind === "file") ?? items[0];
+    const file = items.find(({ kind }) => picked === "" && kind === "file");
+    // Opening the file that a failed test names must not turn Run into running that file.
+    const test = items.find(({ kind, name }) => kind === "test" && name === shown);
+    return byName ?? file ?? test ?? items[0];
   }
 
   async reload(): Promise<RunChoices> {
@@ -87,6 +97,17 @@ export class Runner extends Store<RunnerState> {
     if (this.state.busy) return;
     this.update({ busy: true });
     await work().finally(() => this.update({ busy: false }));
+  }
+
+  /** Shows the service that already runs this, if one does. A second copy would want its port. */
+  showService({ command, cwd }: Runnable): string | undefined {
+    const { terminals, ports, preview } = this.#services;
+    const service = ports.state.services.find(
+      (each) => each.state === "running" && each.command === command && (each.cwd ?? HOME) === cwd,
+    );
+    if (service?.terminal_id) terminals.showService(service.terminal_id, service.name);
+    if (service?.port) preview.open({ port: service.port, path: "/" });
+    return service?.name;
   }
 
   async start({ name, port }: Runnable): Promise<void> {
