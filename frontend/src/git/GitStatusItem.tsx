@@ -14,7 +14,7 @@ export function GitStatusItem() {
   return (
     <button
       type="button"
-      className="status-button"
+      className="status-button status-branch"
       title={`Switch branch in ${displayPath(repo)}`}
       onClick={async () => (await import("./dialogs")).chooseBranch(model, "switch")}
     >

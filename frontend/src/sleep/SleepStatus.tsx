@@ -50,7 +50,7 @@ export function SleepStatus({ sandbox }: { sandbox: Sandbox }) {
   );
   if (!session.isOwner)
     return (
-      <span className="status-button sleep-status" title={details}>
+      <span className="status-button status-yielding sleep-status" title={details}>
         {content}
       </span>
     );
@@ -58,7 +58,7 @@ export function SleepStatus({ sandbox }: { sandbox: Sandbox }) {
     <>
       <button
         type="button"
-        className="status-button"
+        className="status-button status-yielding"
         title={`${details}. Click to change the times.`}
         aria-haspopup="dialog"
         onClick={() => setEditing(true)}
