@@ -2,7 +2,7 @@ import { Check, Cloud, GitBranch, Plus } from "lucide-react";
 import { type KeyboardEvent, useId, useState } from "react";
 import { messageOf } from "../api/client";
 import { useLoad } from "../api/useLoad";
-import { displayPath } from "../files/paths";
+import { displayPath, foldersAbove } from "../files/paths";
 import { ask } from "../ui/ask";
 import { Dialog, FormDialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
@@ -50,7 +50,9 @@ export function clone(model: Model): Promise<void> {
 
 export function init(model: Model): Promise<void> {
   const { explorer } = model;
-  const folder = displayPath(explorer.folderAt(explorer.state.selected));
+  // The selection follows the open file, which is usually deep inside its project.
+  const selected = explorer.folderAt(explorer.state.selected);
+  const folder = displayPath(foldersAbove(selected)[0] ?? selected);
   const submit = async (form: FormData) =>
     show(model, await change(model, "init", { path: text(form, "path") }));
   return ask((done) => (
