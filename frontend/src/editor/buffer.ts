@@ -111,6 +111,11 @@ export class TextBuffer extends Store<BufferState> {
     this.#configure();
   }
 
+  /** Indents as the text does now. */
+  followIndent(): void {
+    this.setIndent(detectIndent(baseName(this.#path), this.text));
+  }
+
   /** Picks highlighting and indentation for the file. Its language loads in the background. */
   setPath(path: string): void {
     if (path === this.#path) return;
@@ -118,7 +123,7 @@ export class TextBuffer extends Store<BufferState> {
     const language = languageFor(baseName(path), this.text);
     this.#highlighting = language?.support ?? [];
     this.update({ language: language?.name ?? "Plain text" });
-    this.setIndent(detectIndent(baseName(path), this.text));
+    this.followIndent();
     language?.load().then(
       (support) => {
         if (this.#path !== path) return;

@@ -149,6 +149,8 @@ export class Pane {
   #report({ transactions, docChanged, selectionSet }: ViewUpdate, buffer: TextBuffer): void {
     for (const step of transactions) {
       if (step.docChanged && !step.annotation(fromElsewhere)) buffer.edit(step.changes, this);
+      // Not at once, because a view cannot be configured during its own update.
+      if (step.isUserEvent("format")) queueMicrotask(() => buffer.followIndent());
     }
     if (docChanged || selectionSet) buffer.noteCursor(this);
   }
