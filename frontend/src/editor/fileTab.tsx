@@ -17,7 +17,7 @@ export const FILE_TAB: TabKind<{ path: string }> = {
   View: ({ params }) => <EditorPanel path={params.path} />,
   useLabel,
   accepts: (params) => typeof params?.path === "string",
-  menu: ["file.copyPath"],
+  menu: ["files.path"],
   async close(model, tab) {
     const { path } = tab.params;
     const document = model.documents.find(path);
@@ -100,8 +100,6 @@ function ActiveStatus() {
   return active && <DocumentStatus document={active} />;
 }
 
-const hasFile = ({ documents }: Model) => documents.state.active !== null;
-
 export default {
   tabs: [FILE_TAB],
   start(model) {
@@ -118,12 +116,5 @@ export default {
       run: (model) => model.documents.state.active && saveFile(model, model.documents.state.active),
     },
     { id: "file.saveAll", title: "File: Save all", run: ({ documents }) => documents.saveAll() },
-    {
-      id: "file.copyPath",
-      title: "File: Copy the path",
-      when: (model) => hasFile(model) && isSecureContext,
-      run: ({ documents }) =>
-        navigator.clipboard.writeText(documents.state.active?.state.path ?? ""),
-    },
   ],
 } satisfies Contributions;

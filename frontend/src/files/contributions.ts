@@ -37,12 +37,7 @@ export default {
       (model) => download(model, [model.explorer.state.root]),
       ({ session }) => session.usable,
     ),
-    command(
-      "path",
-      "Copy this file’s path",
-      (model) => copyPaths([activePath(model) ?? ""]),
-      hasActive,
-    ),
+    command("path", "Copy the path", (model) => copyPaths([activePath(model) ?? ""]), hasActive),
     command(
       "undo",
       "Undo the last delete or move",

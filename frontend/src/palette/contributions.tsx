@@ -53,11 +53,5 @@ export default {
       global: true,
       run: (model) => openPalette(model, ""),
     },
-    {
-      id: "palette.line",
-      title: "Go to a line…",
-      when: ({ documents }) => documents.state.active !== null,
-      run: (model) => openPalette(model, ":"),
-    },
   ],
 } satisfies Contributions;
