@@ -35,7 +35,7 @@ export function ProblemCount() {
 function wording({ name, phase, detail }: ServerStatus) {
   switch (phase) {
     case "missing": {
-      const advice = `For completion and errors, run this in a terminal: ${detail}`;
+      const advice = `For completion and errors, run this in a terminal:\n${detail}`;
       return ["No language server", `${name} is not installed`, advice, "Look again"] as const;
     }
     case "failed":
