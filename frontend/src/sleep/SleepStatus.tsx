@@ -34,18 +34,22 @@ export function SleepStatus({ sandbox }: { sandbox: Sandbox }) {
   const describe = ({ state, at }: Step) => `${VERBS[state]} in ${roughDuration(at - now)}`;
   const steps = stepsAhead(sandbox);
   const shown = steps.filter(({ state }, index) => index === 0 || state === "deleted");
-  const summary = [
-    active ? `Kept awake by ${cause}` : `Idle for ${roughDuration(idleMs)}`,
-    ...shown.map(describe),
-  ];
-  if (steps.length === 0 && hasProcesses(sandbox)) summary.push("never sleeps");
+  const ahead = shown.map(describe);
+  if (steps.length === 0 && hasProcesses(sandbox)) ahead.push("never sleeps");
   const details = [`Last kept awake by ${cause}`, ...steps.map(describe)].join(", ");
   const Icon = active ? Activity : sandbox.expires_at ? Hourglass : Moon;
 
   const content = (
     <>
       <Icon size={13} aria-hidden />
-      <span className="truncate">{summary.join(" · ")}</span>
+      <span className="sleep-summary">
+        <span className="truncate">
+          {active ? `Kept awake by ${cause}` : `Idle for ${roughDuration(idleMs)}`}
+        </span>
+        {ahead.map((text) => (
+          <span key={text}> · {text}</span>
+        ))}
+      </span>
     </>
   );
   if (!session.isOwner)
