@@ -9,7 +9,7 @@ import {
   Plus,
   RefreshCw,
 } from "lucide-react";
-import { useEffect } from "react";
+import { useEffect, useRef } from "react";
 import { messageOf } from "../api/client";
 import { displayPath } from "../files/paths";
 import { Button, IconButton } from "../ui/Button";
@@ -20,6 +20,7 @@ import { Spinner } from "../ui/Spinner";
 import { useArea } from "../workbench/focus";
 import { useModel, useSession } from "../workbench/model";
 import { useStore } from "../workbench/store";
+import { isNarrow } from "../workbench/width";
 import { abort, exchange, run } from "./actions";
 import { ChangeTree } from "./ChangeTree";
 import { CommitBox } from "./CommitBox";
@@ -36,7 +37,10 @@ export default function GitPanel() {
   const { status, chosen } = git;
   const disabled = !session.usable;
   useEffect(() => git.refresh(true), [git]);
-  useArea("files", repositories !== null || !session.live);
+  const panel = useRef<HTMLElement>(null);
+  // The message takes the focus, except on a phone, whose keyboard would cover the changes.
+  const message = { focus: () => panel.current?.querySelector("textarea")?.focus() };
+  useArea("files", repositories !== null || !session.live, status && !isNarrow() ? message : null);
 
   const inRepository: MenuItem[] = [
     { label: "Fetch", icon: CloudDownload, onSelect: () => exchange(model, "fetch") },
@@ -61,6 +65,7 @@ export default function GitPanel() {
 
   return (
     <section
+      ref={panel}
       className="panel side-panel git-panel"
       aria-label="Git"
       data-area="files"
