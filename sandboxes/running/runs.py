@@ -89,10 +89,11 @@ async def _projects(sandbox: Sandbox, file: str | None) -> list[Project]:
     own = next(filter(guessing.is_root, near), None)
     if guessing.is_root(main) or guessing.for_project(main):
         return [own, main] if own else [main]
-    if near:
-        return [own or next(filter(guessing.for_project, near[::-1]), near[0])]
+    if own := own or next(filter(guessing.for_project, near[::-1]), None):
+        return [own]
     names = sorted(name for name in main.folders if not name.startswith("."))[:_MOST_FOLDERS]
-    return [main, *await asyncio.gather(*(look_at(sandbox, f"{root}/{name}") for name in names))]
+    inside = await asyncio.gather(*(look_at(sandbox, f"{root}/{name}") for name in names))
+    return [near[0] if near else main, *inside]
 
 
 def _distinct(items: list[Runnable]) -> list[Runnable]:
