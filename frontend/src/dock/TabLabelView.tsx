@@ -38,9 +38,10 @@ export function TabLabelView({ tab, visible }: { tab: Tab; visible: boolean }) {
       setMenuAt({ x: event.clientX, y: event.clientY });
     };
   }, [dock, tab, name, note, title, status, groups]);
+  // biome-ignore lint/correctness/useExhaustiveDependencies: a split narrows the row of tabs.
   useEffect(() => {
     if (visible) ref.current?.scrollIntoView({ block: "nearest", inline: "nearest" });
-  }, [visible]);
+  }, [visible, groups.length]);
 
   return (
     <>
