@@ -34,23 +34,27 @@ export function SleepStatus({ sandbox }: { sandbox: Sandbox }) {
   const describe = ({ state, at }: Step) => `${VERBS[state]} in ${roughDuration(at - now)}`;
   const steps = stepsAhead(sandbox);
   const shown = steps.filter(({ state }, index) => index === 0 || state === "deleted");
-  const summary = [
-    active ? `Kept awake by ${cause}` : `Idle for ${roughDuration(idleMs)}`,
-    ...shown.map(describe),
-  ];
-  if (steps.length === 0 && hasProcesses(sandbox)) summary.push("never sleeps");
+  const ahead = shown.map(describe);
+  if (steps.length === 0 && hasProcesses(sandbox)) ahead.push("never sleeps");
   const details = [`Last kept awake by ${cause}`, ...steps.map(describe)].join(", ");
   const Icon = active ? Activity : sandbox.expires_at ? Hourglass : Moon;
 
   const content = (
     <>
       <Icon size={13} aria-hidden />
-      <span className="truncate">{summary.join(" · ")}</span>
+      <span className="sleep-summary">
+        <span className="truncate">
+          {active ? `Kept awake by ${cause}` : `Idle for ${roughDuration(idleMs)}`}
+        </span>
+        {ahead.map((text) => (
+          <span key={text}> · {text}</span>
+        ))}
+      </span>
     </>
   );
   if (!session.isOwner)
     return (
-      <span className="status-button sleep-status" title={details}>
+      <span className="status-button status-yielding sleep-status" title={details}>
         {content}
       </span>
     );
@@ -58,7 +62,7 @@ export function SleepStatus({ sandbox }: { sandbox: Sandbox }) {
     <>
       <button
         type="button"
-        className="status-button"
+        className="status-button status-yielding"
         title={`${details}. Click to change the times.`}
         aria-haspopup="dialog"
         onClick={() => setEditing(true)}
