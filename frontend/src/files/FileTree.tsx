@@ -25,7 +25,10 @@ export function FileTree() {
   const tree = useRef<HTMLDivElement>(null);
   const changeable = usable && canEdit;
   const dragging = useDragging(model, changeable);
-  useArea("files", true, { focus: () => tree.current?.focus() });
+  // A name that is being typed keeps the keyboard.
+  useArea("files", true, {
+    focus: () => (tree.current?.querySelector("input") ?? tree.current)?.focus(),
+  });
 
   function onCursor(row: Row | null, reach: Reach) {
     if (!row || reach === "only") return explorer.select(row?.id ?? null);

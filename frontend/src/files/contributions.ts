@@ -16,8 +16,7 @@ function folder({ explorer }: Model): string {
 
 const create = (action: "file" | "folder") => (model: Model) => {
   model.side.show("Files");
-  // After the tree has taken the focus, which the name's field then takes from it.
-  setTimeout(() => model.explorer.setNaming({ action, path: folder(model) }));
+  model.explorer.setNaming({ action, path: folder(model) });
 };
 
 const upload = (kind: "files" | "folder") => (model: Model) => {

@@ -2,6 +2,7 @@ import { FitAddon } from "@xterm/addon-fit";
 import { SearchAddon } from "@xterm/addon-search";
 import type { Schemas } from "../api/client";
 import { onThemeChange } from "../design/theme";
+import { focusArea } from "../workbench/focus";
 import { Store } from "../workbench/store";
 import { type Link, TerminalConnection, type TerminalServices } from "./connection";
 import { type PathOpener, pathLinks } from "./paths";
@@ -113,6 +114,8 @@ export class TerminalScreen extends Store<ScreenState> {
   }
 
   dispose(): void {
+    // The keyboard goes to whatever takes its place.
+    if (this.#element.contains(document.activeElement)) focusArea("terminal");
     this.#resizes.disconnect();
     this.#stopTheming();
     this.#connection?.close();
