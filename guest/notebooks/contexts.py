@@ -37,6 +37,9 @@ _contexts: dict[str, Context] = {}
 
 def for_run(name: str | None, kernel: str | None, env: dict[str, str]) -> Context:
     """Made if need be. With no name, each kernel has a context named after it."""
+    # The usual call then need not look for kernelspecs.
+    if name is None and kernel is None and specs.DEFAULT in _contexts:
+        name = specs.DEFAULT
     if name not in _contexts or kernel:
         spec = specs.find(env, kernel)
         name = name or spec.name

@@ -2,7 +2,7 @@
 
 from typing import Annotated, Any, Self
 
-from django.http import StreamingHttpResponse
+from django.http import HttpResponse, StreamingHttpResponse
 from ninja import Path, Router, Status
 from pydantic import Field, model_validator
 
@@ -68,14 +68,15 @@ class NewContext(Body):
 
 @router.post("/sandboxes/{sandbox_id}/code", response=CodeResult, summary="Run code")
 @idempotent
-async def run_code(request: ApiRequest, sandbox_id: str, body: NewCode) -> CodeResult:
+async def run_code(request: ApiRequest, sandbox_id: str, body: NewCode) -> HttpResponse:
     """Variables last between calls, until the sandbox stops. Calls to one context take turns.
 
     Code that raises is still a 200, with an output of the type `error`.
     """
-    return await code.run(
-        await running_sandbox(request, sandbox_id, Role.EDITOR), Code(**body.model_dump())
-    )
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
+    result = await code.run(sandbox, Code(**body.model_dump()))
+    # It has been validated once, and Ninja would do it all again.
+    return HttpResponse(result.model_dump_json(), content_type="application/json")
 
 
 @router.post(
