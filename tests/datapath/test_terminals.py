@@ -2,6 +2,8 @@ import time
 
 import pytest
 
+from guest.protocol import WINDOW
+from guest.terminal import MAX_LEAD, PIECE
 from tests.datapath.support import Viewer, closing_words, flat_memory, problem
 from tests.support.server import eventually
 
@@ -48,7 +50,8 @@ def test_ctrl_c_stops_a_flood_to_a_slow_reader_within_a_window(box):
     time.sleep(0.2)
     viewer.until("$ ")
     # What stands between the key and the prompt is bounded, however long the flood has run.
-    assert len(viewer.output) < 450 * KIB
+    # It is the window, the program's lead, the read that crosses that, and the pty's own buffer.
+    assert len(viewer.output) < WINDOW + MAX_LEAD + PIECE + 72 * KIB
     assert [notice["type"] for notice in viewer.notices] == ["replay"]
 
 
