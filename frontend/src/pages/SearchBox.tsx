@@ -1,5 +1,5 @@
 import { Search } from "lucide-react";
-import { useEffect, useRef } from "react";
+import { useLayoutEffect, useRef } from "react";
 
 interface SearchBoxProps {
   label: string;
@@ -11,7 +11,8 @@ interface SearchBoxProps {
 export function SearchBox({ label, value, onChange }: SearchBoxProps) {
   const input = useRef<HTMLInputElement>(null);
 
-  useEffect(() => {
+  // A plain effect runs after the paint, so the key would be dead while the box already shows.
+  useLayoutEffect(() => {
     function onKeyDown(event: KeyboardEvent) {
       const typing = event.target instanceof Element && event.target.closest("input, dialog");
       if (event.key !== "/" || typing || event.ctrlKey || event.metaKey) return;
