@@ -30,7 +30,7 @@ class Grant(Body):
     role: GivenRole
 
 
-class Invitation(Body):
+class LinkToken(Body):
     token: str = Field(max_length=200, description="The last part of the link.")
 
 
@@ -79,7 +79,7 @@ async def list_shared(
 
 
 @router.post("/shared", response=schemas.Sandbox, summary="Use a share link")
-async def use_share_link(request: ApiRequest, body: Invitation) -> schemas.Sandbox:
+async def use_share_link(request: ApiRequest, body: LinkToken) -> schemas.Sandbox:
     """You keep its role until the owner removes you or revokes the link."""
     return await in_db(lambda: schemas.Sandbox.of(sharing.use_link(request.auth, body.token)))
 

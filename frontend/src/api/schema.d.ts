@@ -5176,26 +5176,13 @@ export interface components {
              */
             default?: boolean | null;
         };
-        /** Invitation */
-        Invitation: {
-            /** Id */
-            id: string;
-            /** Note */
-            note: string;
-            /** Admin */
-            admin: boolean;
-            /** Created By */
-            created_by: string;
+        /** LinkToken */
+        LinkToken: {
             /**
-             * Created At
-             * Format: date-time
+             * Token
+             * @description The last part of the link.
              */
-            created_at: string;
-            /**
-             * Expires At
-             * Format: date-time
-             */
-            expires_at: string;
+            token: string;
         };
         /** Page[Share] */
         Page_Share_: {
@@ -5944,6 +5931,27 @@ export interface components {
              * @default false
              */
             admin?: boolean;
+        };
+        /** Invitation */
+        Invitation: {
+            /** Id */
+            id: string;
+            /** Note */
+            note: string;
+            /** Admin */
+            admin: boolean;
+            /** Created By */
+            created_by: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
         };
         /** Page[Invitation] */
         Page_Invitation_: {
@@ -9922,7 +9930,7 @@ export interface operations {
         };
         requestBody: {
             content: {
-                "application/json": components["schemas"]["Invitation"];
+                "application/json": components["schemas"]["LinkToken"];
             };
         };
         responses: {
