@@ -45,8 +45,9 @@ async def _reaching(
             advice = "Set up SSH in a terminal, or use the https:// address and a secret."
             raise Problem("git_login_failed", f"{problem.detail}\n{advice}", 403) from None
         if _UNREACHABLE.search(problem.detail):
+            # Not 502: proxies replace such an answer, and clients take it for our own failure.
             advice = "Check the address, and the sandbox's network rules."
-            raise Problem("remote_unreachable", f"{problem.detail}\n{advice}", 502) from None
+            raise Problem("remote_unreachable", f"{problem.detail}\n{advice}", 424) from None
         raise
 
 

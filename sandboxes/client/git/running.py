@@ -102,7 +102,7 @@ class Repository:
                     written[item[0]] += item[1]
         assert isinstance(item, commands.CommandExit)
         if item.timed_out:
-            raise Problem("git_timed_out", f"Git did not finish in {self.timeout_s:g} s.", 504)
+            raise Problem("git_timed_out", f"Git did not finish in {self.timeout_s:g} s.", 424)
         if item.exit_code == _NO_GIT:
             raise Problem("git_missing", "Git is not installed in this sandbox.", 409)
         if item.exit_code:
