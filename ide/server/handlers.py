@@ -14,11 +14,12 @@ from django.core.handlers.exception import convert_exception_to_response
 from django.http import HttpResponse, HttpResponseBase
 
 from ide.api.problems import problem_response
+from ide.mcp import endpoint as mcp
 from ide.server.bodies import Receive, Scope, Send, chunks, read_whole
 from sandboxes.errors import Problem
 
 API_PREFIX = "/api/v1/"
-UPLOAD_PATH = re.compile(rf"{API_PREFIX}(sandboxes/[^/]+/(files|home)|builds/archive)")
+UPLOAD_PATH = re.compile(rf"{API_PREFIX}(sandboxes/[^/]+/(files|home|tar)|builds/archive)")
 API_HEADERS = {
     "Cache-Control": "no-store",
     "X-Content-Type-Options": "nosniff",
@@ -86,18 +87,22 @@ def _finished(response: HttpResponseBase) -> HttpResponseBase:
 
 
 class HttpRouter:
-    """Caps the body, and hands the request to the API or to Django's own handler."""
+    """Caps the body, and hands the request to the API, to MCP or to Django's own handler."""
 
     def __init__(self) -> None:
         self._api = ApiHandler()
         self._pages = ASGIHandler()
+        self._mcp = mcp.McpEndpoint(self)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
         if scope["method"] == "PUT" and UPLOAD_PATH.fullmatch(scope["path"]):
             # Left unread until the route has let the caller in.
             await self._api.answer(scope | {"upload": chunks(receive)}, b"", send)
             return
+        is_mcp = scope["path"] in mcp.PATHS
         try:
+            if is_mcp:
+                await mcp.admit(scope)
             body = await read_whole(scope, receive)
         except RequestAborted:
             return
@@ -112,4 +117,4 @@ class HttpRouter:
         async def receive_again() -> Any:
             return unread.pop() if unread else await receive()
 
-        await self._pages(scope, receive_again, send)
+        await (self._mcp if is_mcp else self._pages)(scope, receive_again, send)

@@ -1,0 +1,1 @@
+"""The MCP server. Its tools are callers of the REST routes."""
