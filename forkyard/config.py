@@ -52,6 +52,7 @@ class Config:
     trusted_proxies: int
     log_level: str
     max_sandboxes_per_user: int
+    requests_per_minute: int
     max_cpus: int
     max_memory_mb: int
     max_disk_mb: int
@@ -197,6 +198,7 @@ def config() -> Config:
         trusted_proxies=_number("TRUSTED_PROXIES", least=0, most=10) or 0,
         log_level=_choice("LOG_LEVEL", "warning", "error", "info", "debug").upper(),
         max_sandboxes_per_user=_number("MAX_SANDBOXES_PER_USER") or 200,
+        requests_per_minute=_number("REQUESTS_PER_MINUTE") or 30_000,
         max_cpus=_number("MAX_CPUS") or os.cpu_count() or 1,
         max_memory_mb=_number("MAX_MEMORY_MB", least=64) or host_memory_mb,
         max_disk_mb=_number("MAX_DISK_MB", least=64) or 102_400,

@@ -7,6 +7,7 @@ import signal
 import sys
 import termios
 from contextlib import ExitStack, suppress
+from typing import Protocol
 
 from guest import cgroup, pipes, processes, users
 from guest.protocol import CHUNK, Message, Stream, StreamError
@@ -19,13 +20,23 @@ LINGER_S = 0.05
 Stdio = tuple[int, int, int]
 
 
+class Sink(Protocol):
+    """Where output goes: a stream, or a background process's log."""
+
+    closed: bool
+
+    async def writable(self) -> None: ...
+
+    async def send(self, item: bytes) -> None: ...
+
+
 class Output:
     """Forwards one pipe to the stream, and then discards whatever else is written to it.
 
     The pipe stays open for as long as it has writers, so a background job never gets SIGPIPE.
     """
 
-    def __init__(self, fd: int, tag: bytes, stream: Stream, limit: int | None) -> None:
+    def __init__(self, fd: int, tag: bytes, stream: Sink, limit: int | None) -> None:
         self.truncated = False
         self._fd = fd
         self._tag = tag

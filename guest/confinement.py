@@ -15,6 +15,8 @@ OPERATIONS = {
     *("file.read", "file.stat", "file.locate", "dir.list", "watch", "notebook.open"),
     *("project.glob", "project.names", "project.search", "project.zip"),
     *("terminal.list", "terminal.attach", "desktop.view", "desktop.status"),
+    *("terminal.read", "background.list", "background.describe", "background.read"),
+    "tree_watch.follow",
 }
 _HIDDEN = re.compile(
     r"\.(git|ssh|aws|netrc|npmrc|pypirc|yarnrc\.yml|envrc|env(\.(?!example$|sample$).*)?)"

@@ -3,97 +3,17 @@
 import asyncio
 import os
 import signal
-import termios
 from contextlib import ExitStack, suppress
 
 from guest import cgroup, pipes, processes, users
-from guest.commands import STDERR, STDOUT, Output, open_pipes
-from guest.protocol import CHUNK, Message, Stream, StreamError
+from guest.protocol import Message, Stream, StreamError
+from guest.stdio import Pipes, Pty, signal_group
 from guest.tasks import race, run_in_background
 
 HANG_UP_GRACE_S = 2
 _KILLED = 128 + signal.SIGKILL
 
-
-class _Pipes:
-    def __init__(self, account: users.User, ours: ExitStack, theirs: ExitStack) -> None:
-        (self.input, *self._outputs), self.stdio = open_pipes(account, ours, theirs)
-        self.variables: dict[str, str] = {}
-        self._input_is_open = True
-
-    def end_input(self) -> None:
-        if self._input_is_open:
-            self._input_is_open = False
-            os.close(self.input)
-
-    async def send_output(self, stream: Stream, exited: asyncio.Future[int]) -> None:
-        tagged = zip(self._outputs, (STDOUT, STDERR), strict=True)
-        outputs = [Output(fd, tag, stream, None) for fd, tag in tagged]
-        await asyncio.shield(exited)
-        for output in outputs:
-            await output.finish()
-
-    def hang_up(self, process: processes.Process) -> None:
-        self.end_input()
-        _signal_group(process, signal.SIGHUP)
-        _signal_group(process, signal.SIGCONT)
-
-
-class _Terminal:
-    """Holds both ends of the pty, so that only the program's exit ends the output."""
-
-    def __init__(self, account: users.User, ours: ExitStack, terminal: Message) -> None:
-        from guest.ssh import modes
-
-        self.input, self._slave = os.openpty()
-        ours.callback(self._close)
-        os.set_blocking(self.input, False)
-        os.fchown(self._slave, account.uid, -1)
-        modes.apply(self._slave, terminal["modes"])
-        self.resize(*terminal["size"])
-        self.stdio = (self._slave,) * 3
-        self.variables = {"SSH_TTY": os.ttyname(self._slave)}
-
-    def resize(self, cols: int, rows: int) -> None:
-        termios.tcsetwinsize(self.input, (rows, cols))
-
-    def end_input(self) -> None:
-        """A terminal has no half-close."""
-
-    async def send_output(self, stream: Stream, exited: asyncio.Future[int]) -> None:
-        async def follow() -> None:
-            while True:
-                # Credit first, so that nothing is held here when the exit cancels this.
-                await stream.writable()
-                first = await pipes.read(self.input, CHUNK)
-                await stream.send(STDOUT + first + self._waiting_output())
-                await asyncio.sleep(0)
-
-        async def wait_for_exit() -> None:
-            await asyncio.shield(exited)
-
-        await race(follow(), wait_for_exit())
-        # More than the kernel buffers, yet bounded: a background job may still be writing.
-        for _ in range(2):
-            if rest := self._waiting_output():
-                await stream.send(STDOUT + rest)
-
-    def hang_up(self, process: processes.Process) -> None:
-        self._close()  # The kernel signals the shell, which passes it on to its jobs.
-
-    def _waiting_output(self) -> bytes:
-        output = b""
-        with suppress(OSError):
-            while len(output) < CHUNK and (piece := os.read(self.input, CHUNK)):
-                output += piece
-        return output
-
-    def _close(self) -> None:
-        os.close(self.input)
-        os.close(self._slave)
-
-
-_running: dict[int, tuple[processes.Process, _Pipes | _Terminal]] = {}
+_running: dict[int, tuple[processes.Process, Pipes | Pty]] = {}
 
 
 async def run(
@@ -119,7 +39,7 @@ async def run(
         argv = processes.shell_command(command)
     oom_kills = cgroup.oom_kills()
     with ExitStack() as theirs, ExitStack() as ours:
-        ends = _Terminal(account, ours, terminal) if terminal else _Pipes(account, ours, theirs)
+        ends = Pty(account, ours, terminal) if terminal else Pipes(account, ours, theirs)
         process = await processes.spawn(argv, account, cwd, ends.variables | env, ends.stdio)
         ours.pop_all()
 
@@ -140,7 +60,7 @@ async def run(
     return {"type": "exit", "exit_code": exit_code, "out_of_memory": out_of_memory}
 
 
-async def _take_input(stream: Stream, ends: _Pipes | _Terminal) -> None:
+async def _take_input(stream: Stream, ends: Pipes | Pty) -> None:
     """Returns once the stream closes, even if the program is not reading."""
 
     async def feed() -> None:
@@ -161,20 +81,14 @@ async def _kill_after_grace(process: processes.Process) -> None:
         os.kill(process.pid, signal.SIGKILL)
 
 
-def _signal_group(process: processes.Process, number: int) -> None:
-    if not process.exited.done():
-        with suppress(ProcessLookupError):
-            os.killpg(process.pid, number)
-
-
 async def send_signal(stream: Stream, pid: int, name: str) -> Message:
     """On a stream of its own, so that it does not wait behind input that nobody reads."""
     if pid in _running:
-        _signal_group(_running[pid][0], signal.Signals[f"SIG{name}"])
+        signal_group(_running[pid][0], signal.Signals[f"SIG{name}"])
     return {}
 
 
 async def resize(stream: Stream, pid: int, size: list[int]) -> Message:
-    if pid in _running and isinstance(ends := _running[pid][1], _Terminal):
+    if pid in _running and isinstance(ends := _running[pid][1], Pty):
         ends.resize(*size)
     return {}

@@ -73,11 +73,18 @@ class Terminal:
     async def close(self) -> None:
         await self.process.end_session(signal.SIGHUP)
 
-    async def take_input(self, viewer: Viewer, data: bytes) -> None:
+    def output_from(self, offset: int | None, size: int) -> tuple[int, bytes]:
+        """Where it really starts, and the output, with the program's queries muted."""
+        history = self._history
+        start = history.end - size if offset is None else min(offset, history.end)
+        start = max(start, history.start)
+        return start, history.read_muted(start, min(size, history.end - start))
+
+    async def take_input(self, viewer: Viewer | None, data: bytes) -> None:
         """Return once the pty has taken all of it."""
         if self.exit_code is not None:
             return
-        if viewer in self._viewers[:-1]:
+        if viewer and viewer in self._viewers[:-1]:
             self._viewers.remove(viewer)
             self._viewers.append(viewer)
         self._input += data

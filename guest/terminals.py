@@ -12,11 +12,13 @@ from guest.paths import HOME
 from guest.protocol import Message, Stream, StreamError
 from guest.tasks import run_in_background
 from guest.terminal import Terminal, Viewer
+from guest.utf8 import whole_characters
 
 MAX_TERMINALS = 64
 # So that a quick command's output and exit code wait for a viewer that is still connecting.
 KEPT_AFTER_EXIT_S = 60
 MAX_KEPT = 16
+LULL_S = 0.1
 
 ENVIRONMENT = {"TERM": "xterm-256color", "COLORTERM": "truecolor"}
 IUTF8 = 0o40000  # Backspace erases a whole character. The termios module has no name for it.
@@ -94,6 +96,37 @@ async def attach(
             await terminal.take_input(viewer, data)
     finally:
         showing.cancel()
+
+
+async def take_input(stream: Stream, terminal_id: str, text: str) -> Message:
+    terminal = find(terminal_id)
+    if terminal.exit_code is not None:
+        raise StreamError("process_exited", "The terminal's program has exited.")
+    await terminal.take_input(None, text.encode())
+    return {}
+
+
+async def read(
+    stream: Stream, terminal_id: str, offset: int | None, max_bytes: int, wait_s: float
+) -> Message:
+    """Wait for some output and then for a lull, so that one call gets a command's answer."""
+    terminal = find(terminal_id)
+    clock = asyncio.get_running_loop().time
+    deadline, before = clock() + wait_s, None
+    while True:
+        start, output = now = terminal.output_from(offset, max_bytes)
+        is_over = terminal.exit_code is not None or clock() >= deadline or stream.closed
+        if is_over or (output and now == before):
+            break
+        before = now
+        await asyncio.sleep(LULL_S)
+    text = output[: whole_characters(output)] or output[: 4 * (terminal.exit_code is not None)]
+    return {
+        "text": text.decode(errors="replace"),
+        "offset": start,
+        "next_offset": start + len(text),
+        "exit_code": terminal.exit_code,
+    }
 
 
 async def resize(stream: Stream, terminal_id: str, size: list[int]) -> Message:

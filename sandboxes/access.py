@@ -8,6 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from sandboxes.errors import NotFound, Problem
 from sandboxes.models import Checkpoint, Operation, Role, Sandbox, Share
 from sandboxes.prepared import Prepared
+from sandboxes.scopes import beyond_key, scope_of
 
 _ID = re.compile(r"[a-z0-9]{12}")
 
@@ -65,6 +66,20 @@ def shared_roles(user_id: int, sandbox_id: str) -> frozenset[Role]:
 
 def find_sandbox(user: User, sandbox_id: str) -> Sandbox:
     """With `roles` saying what the user may do. Missing and forbidden look the same."""
+    return within_scope(user, _find_as_person(user, sandbox_id))
+
+
+def within_scope(user: User, sandbox: Sandbox) -> Sandbox:
+    """Takes from `roles` what the user's key does not allow."""
+    if scope := scope_of(user):
+        sandbox.roles &= scope.roles
+        sandbox.is_reached_by_limited_key = True
+        if scope.sandbox_id not in (None, sandbox.id) or not sandbox.roles:
+            raise no_such_sandbox()
+    return sandbox
+
+
+def _find_as_person(user: User, sandbox_id: str) -> Sandbox:
     if _ID.fullmatch(sandbox_id):
         for sandbox in _own(user.pk, sandbox_id):
             return sandbox
@@ -81,6 +96,8 @@ def get_sandbox(user: User, sandbox_id: str, role: Role = Role.OWNER) -> Sandbox
 
 def require(sandbox: Sandbox, role: Role) -> Sandbox:
     if role not in sandbox.roles:
+        if sandbox.is_reached_by_limited_key:
+            raise beyond_key()
         raise Problem("role_required", _REFUSALS[role], 403)
     return sandbox
 

@@ -28,25 +28,30 @@ async def import_tar(
     user: User, sandbox: Sandbox, upload: AsyncIterator[bytes]
 ) -> tuple[homes.Unpacked, str]:
     """What was unpacked, and the id of the checkpoint from just before."""
-    head = b""
-    while len(head) < tarfile.BLOCKSIZE and (data := await anext(upload, None)):
-        head += data
     # Checked first, so that the wrong kind of file leaves no checkpoint behind.
-    gzip = _is_gzipped(head)
+    archive, gzip = await checked_tar(upload)
     operation = await in_db(actions.checkpoint, user, sandbox, CHECKPOINT_NAME, for_undo=True)
     await waiting.finished([operation])
     checkpoint_id = str(operation.checkpoint_id)
+    try:
+        return await homes.unpack(sandbox, archive, gzip=gzip), checkpoint_id
+    except Problem as problem:
+        undo = f"To undo what was imported by then, restore checkpoint {checkpoint_id}."
+        raise Problem(problem.code, f"{problem.detail} {undo}", problem.status) from None
+
+
+async def checked_tar(upload: AsyncIterator[bytes]) -> tuple[AsyncIterator[bytes], bool]:
+    """The same bytes, once they are seen to start as a tar does, and whether it is gzipped."""
+    head = b""
+    while len(head) < tarfile.BLOCKSIZE and (data := await anext(upload, None)):
+        head += data
 
     async def whole() -> AsyncIterator[bytes]:
         yield head
         async for data in upload:
             yield data
 
-    try:
-        return await homes.unpack(sandbox, whole(), gzip=gzip), checkpoint_id
-    except Problem as problem:
-        undo = f"To undo what was imported by then, restore checkpoint {checkpoint_id}."
-        raise Problem(problem.code, f"{problem.detail} {undo}", problem.status) from None
+    return whole(), _is_gzipped(head)
 
 
 def _is_gzipped(head: bytes) -> bool:

@@ -49,21 +49,21 @@ class _Listener:
 _listeners: WeakKeyDictionary[asyncio.AbstractEventLoop, _Listener] = WeakKeyDictionary()
 
 
-async def finished(awaited: Sequence[Operation]) -> None:
+async def finished(awaited: Sequence[Operation], patience_s: float = PATIENCE_S) -> None:
     """Return once all have finished, or raise the first one's problem."""
     loop = asyncio.get_running_loop()
     listener = _listeners.get(loop) or _listeners.setdefault(loop, _Listener())
     ids = [operation.pk for operation in awaited]
     all_finished = asyncio.Event()
     unheard = listener.waiters[all_finished] = set(ids)
-    deadline = loop.time() + PATIENCE_S
+    deadline = loop.time() + patience_s
     try:
         while unfinished := await in_db(_unfinished, ids):
             if loop.time() > deadline:
                 raise Unavailable(
                     "still_working",
-                    f"The sandbox's host has not finished after {PATIENCE_S} s. The work is still "
-                    "queued: read the sandbox to see its state.",
+                    f"The sandbox's host has not finished after {patience_s:g} s. The work is "
+                    "still queued: read the sandbox to see its state.",
                 )
             unheard &= unfinished
             with contextlib.suppress(TimeoutError):

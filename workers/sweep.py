@@ -115,6 +115,9 @@ def _checkpoint_the_changed(now: datetime) -> None:
 
 def thin_checkpoints() -> None:
     unnamed = Checkpoint.objects.filter(sandbox__in=_here(), is_ready=True, deleted_at=None)
+    # Attempts are compared with the checkpoint that they came from.
+    on_trial = _here().exclude(attempts_id="").exclude(from_checkpoint=None)
+    unnamed = unnamed.exclude(pk__in=on_trial.values("from_checkpoint"))
     unnamed = unnamed.exclude(kind=Checkpoint.Kind.NAMED).select_related("sandbox")
     for sandbox, checkpoints in groupby(unnamed.order_by("sandbox"), attrgetter("sandbox")):
         for checkpoint in thinning.surplus(checkpoints, timezone.now()):

@@ -8,7 +8,7 @@ from django.core.management import call_command
 from django.utils import timezone
 
 from forkyard.config import config
-from sandboxes import health
+from sandboxes import health, webhooks
 from sandboxes.db import reconnecting
 from sandboxes.models import Operation
 from sandboxes.queues import ADVANCE, PING, app, bulk_queue, interactive_queue
@@ -32,6 +32,7 @@ def ping(token: str) -> None:
 def tidy() -> None:
     Operation.objects.filter(finished_at__lt=timezone.now() - timedelta(hours=1)).delete()
     usage.thin_samples()
+    webhooks.forget_old_deliveries()
     sweep.thin_checkpoints()
     call_command("clearsessions")
 

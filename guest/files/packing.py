@@ -1,4 +1,4 @@
-"""The home folder as a pax tar stream."""
+"""A folder as a pax tar stream."""
 
 import errno
 import os
@@ -28,35 +28,38 @@ _TYPES = {
 }
 
 
-async def pack(stream: Stream, user: str, gzip: bool) -> Message:
+async def pack(stream: Stream, user: str, gzip: bool, path: str = paths.HOME) -> Message:
     """Send an empty message once all is found readable, then the archive, then another."""
-    await in_thread(stream, users.look_up(user), _pack, gzip)
+    await in_thread(stream, users.look_up(user), _pack, gzip, paths.resolve(path))
     return {}
 
 
-def _pack(stream: BlockingStream, gzip: bool) -> None:
+def _pack(stream: BlockingStream, gzip: bool, top: str) -> None:
+    os.close(os.open(top, os.O_RDONLY | os.O_DIRECTORY))
+    top = os.path.realpath(top)
     # Once the download has begun, its reader cannot be told what was wrong.
-    for path, status in _walk():
+    for path, status in _walk(top):
         stream.require_open()
         with _blaming(path):
             if stat.S_ISREG(status.st_mode) and not os.access(path, os.R_OK, effective_ids=True):
                 os.lstat(path)
                 raise OSError(errno.EACCES, path)
     stream.send({})
-    archive = Archive(stream, gzip)
-    for path, status in _walk():
+    archive = Archive(stream, gzip, top.rstrip("/"))
+    for path, status in _walk(top):
         with _blaming(path):
             archive.add(path, status)
     archive.finish()
 
 
-def _walk() -> Iterator[tuple[str, os.stat_result]]:
+def _walk(top: str) -> Iterator[tuple[str, os.stat_result]]:
     """Each folder's contents come straight after it, as tar needs to restore its mode and time."""
-    os.stat(paths.HOME)
-    levels = [_children(paths.HOME)]
+    levels = [_children(top)]
     while levels:
         if (path := next(levels[-1], None)) is None:
             levels.pop()
+            continue
+        if path in paths.NOT_ON_DISK:
             continue
         with _blaming(path):
             status = os.lstat(path)

@@ -1,4 +1,4 @@
-"""Merging a tar stream into the home folder. No link is ever followed, so nothing escapes it."""
+"""Merging a tar stream into a folder. No link is ever followed, so nothing escapes it."""
 
 import errno
 import os
@@ -33,23 +33,27 @@ class _Skip(Exception):
     """The reason is its argument."""
 
 
-async def unpack(stream: Stream, user: str, gzip: bool) -> Message:
-    return await in_thread(stream, users.look_up(user), _unpack, gzip)
+async def unpack(stream: Stream, user: str, gzip: bool, path: str = paths.HOME) -> Message:
+    return await in_thread(stream, users.look_up(user), _unpack, gzip, path)
 
 
-def _unpack(stream: BlockingStream, gzip: bool) -> Message:
+def _unpack(stream: BlockingStream, gzip: bool, path: str) -> Message:
     try:
-        home = os.open(paths.HOME, os.O_RDONLY | os.O_DIRECTORY)
+        with suppress(FileExistsError):
+            os.makedirs(paths.absolute(path))
+        top = os.path.realpath(paths.absolute(path))
+        folder = os.open(top, os.O_RDONLY | os.O_DIRECTORY)
     except OSError as error:
-        raise from_os_error(error, paths.HOME) from None
-    with placing.closing(home):
-        report = _Unpacker(TarReader(stream, gzip)).run()
-        libc.syncfs(home)
+        raise from_os_error(error, path) from None
+    with placing.closing(folder):
+        report = _Unpacker(TarReader(stream, gzip), top).run()
+        libc.syncfs(folder)
     return report
 
 
 class _Unpacker:
-    def __init__(self, archive: TarReader) -> None:
+    def __init__(self, archive: TarReader, top: str) -> None:
+        self._top = top
         self._archive = archive
         self._files = self._bytes = self._skipped_count = 0
         self._skipped: list[Message] = []
@@ -89,17 +93,17 @@ class _Unpacker:
             raise _Skip("A name in it has a NUL character.")
         names = _names(member.name, "Its path")
         if not names:
-            if member.isdir():  # The home keeps its own mode.
+            if member.isdir():  # The folder keeps its own mode.
                 return
             raise _Skip("It has no name.")
-        with _parent_of(names, make=True) as parent:
+        with _parent_of(self._top, names, make=True) as parent:
             if member.isdir():
                 _make_writable_folder(parent, names[-1])
                 self._folders["/".join(names)] = (member.mode, member.mtime)
                 return
             with placing.replacing(parent, names[-1]) as draft:
                 if member.islnk():
-                    _link(_names(member.linkname, "What it links to"), parent, draft)
+                    _link(self._top, _names(member.linkname, "What it links to"), parent, draft)
                 elif member.issym():
                     os.symlink(member.linkname, draft, dir_fd=parent)
                     _set_time(parent, draft, member.mtime)
@@ -121,7 +125,7 @@ class _Unpacker:
             mode, mtime = self._folders[path]
             names = path.split("/")
             # Another user's folder stays as it is.
-            with suppress(OSError), _parent_of(names) as parent:
+            with suppress(OSError), _parent_of(self._top, names) as parent:
                 _set_time(parent, names[-1], mtime)
                 with placing.closing(os.open(names[-1], placing.FOLDER, dir_fd=parent)) as fd:
                     os.fchmod(fd, mode & 0o7777)
@@ -138,11 +142,11 @@ def _names(path: str, subject: str) -> list[str]:
     return names
 
 
-def _parent_of(names: list[str], *, make: bool = False) -> AbstractContextManager[int]:
+def _parent_of(top: str, names: list[str], *, make: bool = False) -> AbstractContextManager[int]:
     def make_folder(parent: int, index: int) -> None:
         os.mkdir(names[index], dir_fd=parent)
 
-    return placing.folder(paths.HOME, names[:-1], make_folder if make else None)
+    return placing.folder(top, names[:-1], make_folder if make else None)
 
 
 def _make_writable_folder(parent: int, name: str) -> None:
@@ -157,10 +161,10 @@ def _make_writable_folder(parent: int, name: str) -> None:
             os.fchmod(fd, mode | stat.S_IRWXU)
 
 
-def _link(source: list[str], parent: int, name: str) -> None:
+def _link(top: str, source: list[str], parent: int, name: str) -> None:
     if not source:
         raise _Skip(_REASONS[errno.ENOENT])
-    with _parent_of(source) as folder:
+    with _parent_of(top, source) as folder:
         os.link(source[-1], name, src_dir_fd=folder, dst_dir_fd=parent, follow_symlinks=False)
 
 

@@ -9,8 +9,10 @@ from django.utils import timezone
 from ide.accounts import tokens
 from ide.accounts.models import NAME_LENGTH, ApiKey
 from ide.accounts.users import announce_access_change
-from sandboxes import audit
+from sandboxes import audit, scopes
+from sandboxes.access import get_sandbox
 from sandboxes.errors import Invalid, NotFound
+from sandboxes.models import Role
 from sandboxes.prepared import Prepared
 
 PREFIX_LENGTH = len("fy_") + 6
@@ -26,14 +28,27 @@ _usable_key = Prepared(
 
 
 @transaction.atomic
-def create_api_key(user: User, name: str) -> tuple[ApiKey, str]:
+def create_api_key(
+    user: User,
+    name: str,
+    *,
+    expires_in_s: int | None = None,
+    read_only: bool = False,
+    sandbox_id: str | None = None,
+) -> tuple[ApiKey, str]:
     """Return the new key's record and its secret, which cannot be read again."""
     name = name.strip()
     if not 0 < len(name) <= NAME_LENGTH:
         raise Invalid("invalid_name", f"Give the key a name of 1 to {NAME_LENGTH} characters.")
     secret = f"fy_{tokens.new_token()}"
     key = ApiKey.objects.create(
-        user=user, name=name, digest=tokens.digest(secret), prefix=secret[:PREFIX_LENGTH]
+        user=user,
+        name=name,
+        digest=tokens.digest(secret),
+        prefix=secret[:PREFIX_LENGTH],
+        expires_at=timezone.now() + timedelta(seconds=expires_in_s) if expires_in_s else None,
+        is_read_only=read_only,
+        sandbox=None if sandbox_id is None else get_sandbox(user, sandbox_id, Role.VIEWER),
     )
     audit.record("key.created", actor=user, key=key.id, name=name)
     return key, secret
@@ -48,11 +63,12 @@ def revoke_api_key(user: User, key_id: str) -> None:
 
 
 def user_for_key(secret: str) -> User | None:
-    """Return the active user whom `secret` belongs to, and note that the key was used."""
-    key = next(iter(_usable_key(tokens.digest(secret))), None)
-    if key is None:
+    """The active user whom `secret` belongs to, within the key's scope. Notes that it was used."""
+    key, now = next(iter(_usable_key(tokens.digest(secret))), None), timezone.now()
+    if key is None or (key.expires_at and key.expires_at <= now):
         return None
-    now = timezone.now()
+    if key.is_read_only or key.sandbox_id:
+        scopes.limit(key.user, scopes.Scope(key.is_read_only, key.sandbox_id))
     if key.last_used_at is None or now - key.last_used_at >= LAST_USED_PRECISION:
         ApiKey.objects.filter(id=key.id).update(last_used_at=now)
     return key.user

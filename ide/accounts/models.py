@@ -7,6 +7,7 @@ from django.db import models
 from django.utils import timezone
 
 from ide.accounts import tokens
+from sandboxes.models import Sandbox
 
 NAME_LENGTH = 80
 
@@ -28,6 +29,11 @@ class ApiKey(Credential):
     name = models.CharField(max_length=NAME_LENGTH)
     prefix = models.CharField(max_length=12, help_text="Enough of the key to recognise it by.")
     last_used_at = models.DateTimeField(null=True)
+    expires_at = models.DateTimeField(null=True)
+    is_read_only = models.BooleanField(default=False)
+    sandbox = models.ForeignKey(
+        Sandbox, models.CASCADE, null=True, related_name="+", help_text="The only one it reaches"
+    )
 
 
 class SshKey(Credential):

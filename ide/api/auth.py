@@ -10,21 +10,32 @@ from ninja.security import HttpBearer
 from ninja.utils import check_csrf
 
 from ide.accounts.keys import user_for_key
+from ide.api import limited_keys, rates
 from sandboxes.access import find_sandbox
 from sandboxes.db import in_db
 from sandboxes.errors import NotFound, Problem
 
 FETCHED = "fetched_sandbox"
+_COUNTED = "is_counted"
 
 
 async def caller(request: HttpRequest) -> User:
+    user = await identify(request)
+    if not vars(request).get(_COUNTED):
+        vars(request)[_COUNTED] = True
+        rates.count(user)
+    return user
+
+
+async def identify(request: HttpRequest) -> User:
+    """Asks the database afresh each time."""
     if header := request.headers.get("Authorization"):
         scheme, _, secret = header.partition(" ")
         if scheme.lower() == "bearer" and (user := await in_db(_by_key, request, secret.strip())):
             return user
         raise Problem(
             "invalid_key",
-            "This API key is unknown or revoked. Send `Authorization: Bearer fy_...`.",
+            "This API key is unknown, expired or revoked. Send `Authorization: Bearer fy_...`.",
             401,
         )
     if settings.SESSION_COOKIE_NAME in request.COOKIES:
@@ -40,6 +51,8 @@ def _by_key(request: HttpRequest, secret: str) -> User | None:
     """Also fetches the route's sandbox, because the trip to this thread costs more than a query."""
     user = user_for_key(secret)
     arguments = request.resolver_match.kwargs if request.resolver_match else {}
+    if user:
+        limited_keys.admit(request, user)
     if user and "sandbox_id" in arguments:
         vars(request).pop(FETCHED, None)
         with suppress(NotFound):

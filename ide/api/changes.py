@@ -93,7 +93,7 @@ async def list_changes(
 
     `modified` means another type, mode, owner, link target or content. Times do not count.
     """
-    sandbox, folder = await visible_sandbox(request, sandbox_id), _absolute(path)
+    sandbox, folder = await visible_sandbox(request, sandbox_id), absolute(path)
 
     async def compare() -> changes.Changes:
         async with _turn(request):
@@ -109,7 +109,7 @@ async def diff_file(
     request: ApiRequest, sandbox_id: str, since: Since, path: PathQuery
 ) -> FileDiff:
     """From the checkpoint's version to the present one."""
-    path = _absolute(path)
+    path = absolute(path)
     async with _turn(request):
         found = await files.compare(*await _then_and_now(request, sandbox_id, since), path)
     return FileDiff(
@@ -132,7 +132,7 @@ async def restore_file(request: ApiRequest, sandbox_id: str, body: RestoreFile) 
     Missing folders are made as they were. The version that it replaces is not kept.
     """
     sides = await _then_and_now(request, sandbox_id, body.checkpoint)
-    return await files.bring_back(*sides, _absolute(body.path))
+    return await files.bring_back(*sides, absolute(body.path))
 
 
 def _turn(request: ApiRequest) -> asyncio.Semaphore:
@@ -148,7 +148,7 @@ async def _then_and_now(
     return await reader_for(request.auth, sandbox, checkpoint_id), sandbox
 
 
-def _absolute(path: str) -> str:
+def absolute(path: str) -> str:
     if "\0" in path:
         raise Invalid("invalid_request", "path: must not contain a NUL character.")
     # normpath keeps two leading slashes.

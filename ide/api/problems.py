@@ -36,6 +36,8 @@ def problem_response(problem: Problem) -> HttpResponse:
     response = JsonResponse(members, status=problem.status, content_type=CONTENT_TYPE)
     if problem.status == HTTPStatus.UNAUTHORIZED:
         response["WWW-Authenticate"] = "Bearer"
+    if problem.status == HTTPStatus.TOO_MANY_REQUESTS:
+        response["Retry-After"] = problem.extra.get("retry_after_s", 1)
     return response
 
 

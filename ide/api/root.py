@@ -9,12 +9,15 @@ from ninja.operation import Operation
 
 from ide.api import (
     account,
+    attempts,
     builds,
     changes,
     checkpoints,
     code,
     commands,
     desktop,
+    editing,
+    events,
     files,
     git,
     homes,
@@ -23,6 +26,7 @@ from ide.api import (
     network,
     previews,
     problems,
+    processes,
     projects,
     run,
     sandboxes,
@@ -34,6 +38,8 @@ from ide.api import (
     terminals,
     trash,
     usage,
+    watches,
+    webhooks,
 )
 from ide.api.auth import ApiKey
 
@@ -41,6 +47,7 @@ DESCRIPTION = """\
 Create Linux sandboxes, run commands in them, and fork them. Send an API key as
 `Authorization: Bearer fy_...`. Errors are RFC 9457 problem documents with a stable `code`.
 Using a paused, stopped or archived sandbox wakes it; reading its record does not.
+`/limits` gives the rate and size limits. Past them the answer is 429, with `Retry-After`, or 413.
 """
 
 
@@ -74,9 +81,13 @@ api = ForkyardApi(
 problems.install(api)
 for module in (
     sandboxes,
+    attempts,
     commands,
+    processes,
     code,
     files,
+    editing,
+    watches,
     projects,
     trash,
     homes,
@@ -95,6 +106,8 @@ for module in (
     templates,
     builds,
     usage,
+    events,
+    webhooks,
     keys,
     ssh,
     account,

@@ -86,7 +86,7 @@ class NewSandbox(Body):
     runtime: str = Field("container", max_length=64)
     name: Name | None = Field(None, description="Made up if you give none.", examples=["demo"])
     env: Env | None = Field(None, description="Given to every command and terminal.")
-    labels: Labels | None = Field(None, description="Your own notes about the sandbox.")
+    labels: Labels | None = Field(None, description="Your own notes, which lists can filter by.")
     cpus: float | None = Field(None, description="See `/limits` for the defaults and bounds.")
     memory_mb: int | None = None
     disk_mb: int | None = Field(None, description="Room for changes, on top of the template.")
@@ -225,13 +225,14 @@ class Sandbox(BaseModel):
             "secrets": row.secret_names,
             "network": policy.DEFAULTS | row.network | {"host_name": peers.host_name(row)},
         }
+        is_own = row.is_reached_by_limited_key and row.guest_id is None
         mine: dict[str, Any] = {
             "folder": row.project_folder,
             "role": row.role.value,
             "can_fork": Role.FORK in row.roles,
             "owner": None,
         }
-        if row.role != Role.OWNER and row.owner:
+        if row.role != Role.OWNER and row.owner and not is_own:
             mine |= {"owner": row.owner.username, "labels": {}, "setup": None}
         if Role.EDITOR not in row.roles:
             hidden = ("env_names", "template_env_names", "secrets", "services")

@@ -4,15 +4,16 @@ from collections.abc import Callable
 from typing import Annotated, Any
 
 from django.contrib.auth.models import User
-from ninja import Query, Router, Status
+from ninja import Query, Router, Schema, Status
+from pydantic import Field
 
 from ide.api import sandbox_schemas as schemas
 from ide.api.base import ApiRequest, visible_sandbox
 from ide.api.idempotency import idempotent
 from ide.api.paging import Cursor, Limit, Page, newest_first
-from sandboxes import access, actions, copies, limits, waiting
+from sandboxes import access, actions, copies, filters, limits, waiting
 from sandboxes.db import in_db
-from sandboxes.models import AuditEntry, Operation, Role, Sandbox
+from sandboxes.models import AuditEntry, Operation, Role, Sandbox, State
 from sandboxes.templates.sources import Git
 
 router = Router(tags=["Sandboxes"])
@@ -21,6 +22,16 @@ Wait = Annotated[bool, Query(description="False answers 202 at once, while the w
 DONE_OR_ACCEPTED = {200: schemas.Sandbox, 202: schemas.Sandbox}
 NO_OPTIONS = schemas.NewSandbox.model_validate({})
 ONE_FORK = schemas.NewForks.model_validate({})
+
+
+class Filters(Schema):
+    label: list[str] = Field(
+        [], max_length=64, description="`key=value`, or `key` for any value. Repeat it for more."
+    )
+    state: list[State] = Field([], max_length=16, description="Repeat it for any of several.")
+    name: str | None = None
+    template: str | None = None
+    parent_id: str | None = None
 
 
 async def _read(request: ApiRequest, sandbox_id: str) -> schemas.Sandbox:
@@ -79,11 +90,23 @@ async def create_sandbox(
 
 @router.get("/sandboxes", response=Page[schemas.Sandbox], summary="List your sandboxes")
 async def list_sandboxes(
-    request: ApiRequest, cursor: Cursor = None, limit: Limit = 100
+    request: ApiRequest, wanted: Query[Filters], cursor: Cursor = None, limit: Limit = 100
 ) -> Page[schemas.Sandbox]:
-    """Newest first."""
-    rows = access.sandboxes_of(request.auth)
-    return await in_db(newest_first, rows, "created_at", cursor, limit, schemas.Sandbox.of)
+    """Newest first. A sandbox must pass every filter that you give."""
+
+    def show(row: Sandbox) -> schemas.Sandbox:
+        return schemas.Sandbox.of(access.within_scope(request.auth, row))
+
+    rows = await in_db(
+        filters.matching,
+        request.auth,
+        labels=[filters.label_rule(text) for text in wanted.label],
+        states=wanted.state,
+        name=wanted.name,
+        template=wanted.template,
+        parent_id=wanted.parent_id,
+    )
+    return await in_db(newest_first, rows, "created_at", cursor, limit, show)
 
 
 @router.get("/sandboxes/{sandbox_id}", response=schemas.Sandbox, summary="Read a sandbox")

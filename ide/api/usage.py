@@ -10,6 +10,7 @@ from forkyard.config import config
 from ide.api.base import ApiRequest, running_sandbox, visible_sandbox
 from ide.api.paging import Cursor, Limit, Page, newest_first
 from ide.api.sandbox_schemas import Idle
+from ide.server.bodies import MAX_BODY_BYTES
 from sandboxes import limits, models, sleep
 from sandboxes.client import memory
 from sandboxes.db import in_db
@@ -37,6 +38,8 @@ class Limits(BaseModel):
     max_sandboxes: int
     max_total_memory_mb: int | None = Field(description="For your awake sandboxes together.")
     max_total_disk_mb: int | None = Field(description="For the `stored_bytes` of all of yours.")
+    requests_per_minute: int = Field(description="For all of your keys and pages together.")
+    max_body_bytes: int = Field(description="Of any request but an upload.")
     used: limits.Used
 
 
@@ -74,5 +77,7 @@ async def get_limits(request: ApiRequest) -> Limits:
         max_sandboxes=config().max_sandboxes_per_user,
         max_total_memory_mb=config().max_memory_mb_per_user,
         max_total_disk_mb=config().max_disk_mb_per_user,
+        requests_per_minute=config().requests_per_minute,
+        max_body_bytes=MAX_BODY_BYTES,
         used=await in_db(limits.used_by, request.auth),
     )

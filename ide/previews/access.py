@@ -20,6 +20,7 @@ from sandboxes.access import for_use, shared_roles
 from sandboxes.errors import Problem
 from sandboxes.models import Preview, Role, Sandbox
 from sandboxes.prepared import Prepared
+from sandboxes.scopes import scope_of
 
 TOKEN_HEADER = "forkyard-preview-token"
 TOKEN_PARAMETER = "forkyard_token"
@@ -79,7 +80,7 @@ def admit(visit: Visit) -> Admission:
     has_session = "session" in pass_ and _edits(_user_id_of(pass_["session"]), sandbox)
     by_cookie = has_session or holds(pass_.get("token", ""))
     holder = user_for_key(key) if (key := api_key(visit.header("authorization"))) else None
-    has_key = holder is not None and _edits(holder.pk, sandbox)
+    has_key = holder is not None and _key_edits(holder, sandbox)
     has_token = holds(visit.header(TOKEN_HEADER) or visit.parameter(TOKEN_PARAMETER))
     if not (is_public or by_cookie or has_key or has_token):
         raise NotAdmitted
@@ -94,6 +95,12 @@ def _edits(user_id: int | None, sandbox: Sandbox) -> bool:
     if user_id is None:
         return False
     return user_id == sandbox.owner_id or Role.EDITOR in shared_roles(user_id, sandbox.id)
+
+
+def _key_edits(holder: User, sandbox: Sandbox) -> bool:
+    scope = scope_of(holder)
+    is_in_scope = not scope or (not scope.is_read_only and scope.sandbox_id == sandbox.id)
+    return is_in_scope and _edits(holder.pk, sandbox)
 
 
 def api_key(authorization: str) -> str | None:

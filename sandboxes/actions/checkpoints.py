@@ -17,9 +17,14 @@ MAX_NAMED = 200
 
 @transaction.atomic
 def checkpoint(
-    user: User | None, sandbox: Sandbox, name: str = "", *, for_undo: bool = False
+    user: User | None,
+    sandbox: Sandbox,
+    name: str = "",
+    *,
+    for_undo: bool = False,
+    is_passing: bool = False,
 ) -> Operation:
-    """A user's checkpoint is kept until it is deleted. The rest are thinned with age."""
+    """A user's checkpoint lasts until deleted, unless it `is_passing`. The rest are thinned."""
     sandbox = locked(user, sandbox)
     require_disk(sandbox)
     require_room(sandbox.host_id)
@@ -27,7 +32,7 @@ def checkpoint(
         require_owners_quota(user, sandbox, disk=True)
         activity.touch([sandbox.id], Activity.API)
     kind = Checkpoint.Kind.BEFORE_RESTORE if for_undo else Checkpoint.Kind.AUTOMATIC
-    if user and not for_undo:
+    if user and not (for_undo or is_passing):
         _require_fewer_named(sandbox)
         kind = Checkpoint.Kind.NAMED
     new = Checkpoint.objects.create(sandbox=sandbox, kind=kind, name=name)

@@ -125,8 +125,12 @@ def fork(
     count: int = 1,
     name: str | None = None,
     checkpoint_id: str | None = None,
+    **own: Any,
 ) -> list[Operation]:
-    """The forks' starts, which follow one copy of the source's disk or of its checkpoint."""
+    """The forks' starts, which follow one copy of the source's disk or of its checkpoint.
+
+    `own` is fields that the forks get in place of the source's.
+    """
     source = locked(user, source)
     checkpoint = None if checkpoint_id is None else get_checkpoint(source, checkpoint_id)
     limits.require_quota(user, count=count, memory_mb=count * source.memory_mb, disk=True)
@@ -145,7 +149,7 @@ def fork(
             name=fork_name,
             folder=source.project_folder,
             queued_at=None if number < places else timezone.now(),
-            **{field: getattr(source, field) for field in _KEPT_BY_OWN_FORKS},
+            **{field: getattr(source, field) for field in _KEPT_BY_OWN_FORKS} | own,
         )
         _announce(user, child, parent=source.id, checkpoint=checkpoint_id)
         starts.append(operations.submit(child, Kind.START, user, after=copy))

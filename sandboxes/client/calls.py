@@ -28,17 +28,18 @@ _STATUSES = {
     400: "bad_message",
     403: "permission_denied not_permitted role_required",
     404: "file_not_found terminal_not_found context_not_found window_not_found "
-    "no_language_server no_formatter",
+    "no_language_server no_formatter process_not_found watch_not_found",
     409: "file_exists directory_not_empty file_busy file_changed too_many_terminals "
     "context_exists context_busy too_many_contexts kernel_died "
     "no_desktop no_browser desktop_taken_over window_unresponsive browser_closed "
-    "cannot_trash job_killed "
+    "cannot_trash job_killed too_many_watches "
+    "process_exited name_taken input_closed input_not_read no_pty "
     "too_many_processes cannot_start",
     412: "stale_file",
     413: "file_too_large too_large",
     422: "not_a_file is_a_directory not_a_directory invalid_path invalid_cwd unknown_user os_error "
     "binary_file too_many_documents "
-    "invalid_pattern "
+    "invalid_pattern invalid_offset "
     "broken_notebook kernel_not_found not_a_tar damaged_tar off_screen launch_failed",
     429: "too_many_streams",
     502: "port_closed connection_reset desktop_failed page_failed",

@@ -14,6 +14,7 @@ from sandboxes.models import Sandbox
 
 DEFAULT_TIMEOUT_S = 300.0
 MAX_COLLECTED_BYTES = 4 * 1024 * 1024
+MAX_CLIPPED_BYTES = 64 * 1024 * 1024
 
 Channel = Literal["stdout", "stderr"]
 CHANNELS: dict[bytes, Channel] = {b"\x01": "stdout", b"\x02": "stderr"}
@@ -140,3 +141,27 @@ async def run(sandbox: Sandbox, command: Command) -> CommandResult:
         stderr=output["stderr"].decode(),
         **event.model_dump(exclude={"type"}),
     )
+
+
+async def run_clipped(sandbox: Sandbox, command: Command, max_bytes: int) -> CommandResult:
+    """Keep the start and the end of each kind of output, since a summary tends to come last."""
+    heads, tails = ({channel: bytearray() for channel in CHANNELS.values()} for _ in range(2))
+    sizes, half = dict.fromkeys(CHANNELS.values(), 0), max_bytes // 2
+    _, execution = await start(sandbox, command, MAX_CLIPPED_BYTES)
+    with closing(execution):
+        async for item in execution.chunks():
+            if isinstance(item, tuple):
+                channel, data = item
+                room = half - len(heads[channel])
+                heads[channel] += data[:room]
+                tails[channel] += data[room:]
+                del tails[channel][:-half]
+                sizes[channel] += len(data)
+    assert isinstance(item, CommandExit)
+    outcome = item.model_dump(exclude={"type"})
+    for channel, size in sizes.items():
+        if (left_out := size - 2 * half) > 0:
+            heads[channel] += b"\n[%d bytes left out]\n" % left_out
+            outcome["truncated"] = True
+        outcome[channel] = (heads[channel] + tails[channel]).decode(errors="replace")
+    return CommandResult(**outcome)

@@ -1,8 +1,9 @@
 """Files and folders. Relative paths start at /home/user."""
 
 from collections.abc import AsyncIterable, AsyncIterator, Sequence
+from contextlib import closing
 from datetime import datetime
-from typing import Annotated, Literal
+from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter
 
@@ -118,6 +119,24 @@ async def write(
             await call.send(data)
         call.stream.end()
         return await call.reply(_STATUS)
+
+
+async def read_whole(
+    sandbox: Sandbox, path: str, max_bytes: int, *, user: str = DEFAULT_USER
+) -> tuple[bytes, str]:
+    """The content and its ETag."""
+    with closing(await read(sandbox, path, user=user, max_bytes=max_bytes)) as download:
+        return b"".join([data async for data in download]), download.header.etag
+
+
+async def write_whole(sandbox: Sandbox, path: str, content: bytes, **options: Any) -> FileStatus:
+    """`options` are those of `write`."""
+
+    async def chunks() -> AsyncIterator[bytes]:
+        if content:
+            yield content
+
+    return await write(sandbox, path, chunks(), **options)
 
 
 async def status(sandbox: Sandbox, path: str, *, user: str = DEFAULT_USER) -> FileStatus:

@@ -1,9 +1,10 @@
-"""The home folder as a tar stream, which the agent itself packs and unpacks."""
+"""A folder, by default the home, as a tar stream, which the agent itself packs and unpacks."""
 
 from collections.abc import AsyncIterable, AsyncIterator
 
 from pydantic import Field, TypeAdapter
 
+from guest.paths import HOME
 from sandboxes.client.calls import DEFAULT_USER, NOTHING, Call, Reply, open_call
 from sandboxes.client.files import Size
 from sandboxes.errors import Problem
@@ -46,9 +47,11 @@ class Export:
         self._call.stream.close()
 
 
-async def pack(sandbox: Sandbox, *, gzip: bool, user: str = DEFAULT_USER) -> Export:
+async def pack(
+    sandbox: Sandbox, *, gzip: bool, user: str = DEFAULT_USER, path: str = HOME
+) -> Export:
     """Returns once the agent has found that `user` may read everything."""
-    call = await open_call(sandbox, "home.pack", user=user, gzip=gzip)
+    call = await open_call(sandbox, "home.pack", user=user, gzip=gzip, path=path)
     try:
         await call.reply(NOTHING)
     except BaseException:
@@ -57,9 +60,16 @@ async def pack(sandbox: Sandbox, *, gzip: bool, user: str = DEFAULT_USER) -> Exp
     return Export(call)
 
 
-async def unpack(sandbox: Sandbox, archive: AsyncIterable[bytes], *, gzip: bool) -> Unpacked:
+async def unpack(
+    sandbox: Sandbox,
+    archive: AsyncIterable[bytes],
+    *,
+    gzip: bool,
+    user: str = DEFAULT_USER,
+    path: str = HOME,
+) -> Unpacked:
     """Returns once everything is on disk. After a failure, the members before it stay."""
-    with await open_call(sandbox, "home.unpack", user=DEFAULT_USER, gzip=gzip) as call:
+    with await open_call(sandbox, "home.unpack", user=user, gzip=gzip, path=path) as call:
         async for data in archive:
             await call.send(data)
         call.stream.end()

@@ -11,6 +11,8 @@ from sandboxes import environment
 from sandboxes.client.calls import DEFAULT_USER, NOTHING, Call, Reply, ask, open_call
 from sandboxes.models import Sandbox
 
+MAX_READ = 128 * 1024
+
 Columns = Annotated[int, Field(ge=2, le=1000)]
 Rows = Annotated[int, Field(ge=1, le=1000)]
 Position = Annotated[int, Field(ge=0, lt=2**53)]
@@ -50,10 +52,18 @@ class TerminalExit(Reply):
     exit_code: int = Field(ge=0, le=255)
 
 
+class TerminalOutput(Reply):
+    text: str = Field(max_length=MAX_READ, description="With its escape sequences.")
+    offset: Position = Field(description="Later than you asked for, if that is no longer kept.")
+    next_offset: Position
+    exit_code: int | None = Field(ge=0, le=255, description="Null while its program runs.")
+
+
 class _Terminals(Reply):
     items: list[Terminal] = Field(max_length=256)
 
 
+_OUTPUT = TypeAdapter(TerminalOutput)
 _TERMINAL = TypeAdapter(Terminal)
 _TERMINALS = TypeAdapter(_Terminals)
 Notice = Replay | TerminalSize | TerminalExit
@@ -147,3 +157,14 @@ async def rename(sandbox: Sandbox, terminal_id: str, name: str | None) -> Termin
 async def close(sandbox: Sandbox, terminal_id: str) -> None:
     """Return once the terminal's processes have ended."""
     await ask(sandbox, "terminal.close", NOTHING, terminal_id=terminal_id)
+
+
+async def send_input(sandbox: Sandbox, terminal_id: str, text: str) -> None:
+    await ask(sandbox, "terminal.input", NOTHING, terminal_id=terminal_id, text=text)
+
+
+async def read(
+    sandbox: Sandbox, terminal_id: str, *, offset: int | None, max_bytes: int, wait_s: float
+) -> TerminalOutput:
+    fields = {"offset": offset, "max_bytes": max_bytes, "wait_s": wait_s}
+    return await ask(sandbox, "terminal.read", _OUTPUT, terminal_id=terminal_id, **fields)

@@ -14,6 +14,7 @@ from workers.gateway.relay import Gateway
 
 async def serve() -> None:
     from workers.gateway.egress import Egress
+    from workers.gateway.webhooks import deliver_forever
 
     stop = asyncio.Event()
     for number in (signal.SIGINT, signal.SIGTERM):
@@ -27,7 +28,7 @@ async def serve() -> None:
     )
     server = await gateway.listen(config().gateway_socket)
     gc.freeze()  # Full collections would otherwise walk all of Django, and stall every terminal.
-    rounds = [egress.review_forever(), gateway.stay_linked(config().guests_dir)]
+    rounds = [egress.review_forever(), gateway.stay_linked(config().guests_dir), deliver_forever()]
     for task in map(run_in_background, rounds):
         task.add_done_callback(lambda _: stop.set())
     await stop.wait()

@@ -10,7 +10,6 @@ from dataclasses import dataclass
 from typing import Any
 from weakref import WeakValueDictionary
 
-import aiohappyeyeballs
 from django.db import DatabaseError
 
 from forkyard.config import config
@@ -33,7 +32,6 @@ logger = logging.getLogger(__name__)
 Outcome = Contact.Outcome
 REVIEW_EVERY_S = 0.5
 CONNECT_TIMEOUT_S = 20
-_NEXT_ADDRESS_AFTER_S = 0.25
 # So that one sandbox's slow names cannot take every thread of the resolver.
 _LOOKUPS_AT_ONCE = 8
 _MAX_LOOKUPS = 256
@@ -212,16 +210,9 @@ def _terms_of(sandbox_ids: set[str]) -> dict[str, Terms]:
 
 
 async def _dial(addresses: list[Address], port: int) -> tuple[socket.socket, Address]:
-    families = {4: socket.AF_INET, 6: socket.AF_INET6}
-    choices = [
-        (families[address.version], socket.SOCK_STREAM, 0, "", (str(address), port))
-        for address in addresses
-    ]
     try:
         async with asyncio.timeout(CONNECT_TIMEOUT_S):
-            remote = await aiohappyeyeballs.start_connection(
-                choices, happy_eyeballs_delay=_NEXT_ADDRESS_AFTER_S
-            )
+            remote = await resolver.dial(addresses, port)
         remote.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
         remote.setsockopt(socket.SOL_SOCKET, socket.SO_KEEPALIVE, 1)
     except OSError:

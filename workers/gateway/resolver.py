@@ -7,6 +7,7 @@ from concurrent.futures import ThreadPoolExecutor
 from functools import lru_cache
 from ipaddress import ip_address
 
+import aiohappyeyeballs
 import dns.asyncresolver
 import dns.exception
 import dns.rdatatype
@@ -20,6 +21,7 @@ A = dns.rdatatype.A
 # A connection follows its lookup at once, and a package manager makes many.
 _REMEMBERED_S = 5
 _MAX_ADDRESSES = 16
+_NEXT_AFTER_S = 0.25
 _MAX_RECORD_BYTES = 8192
 # An SVCB or HTTPS record would send a browser to addresses and protocols that it cannot reach.
 _PASSED_ON = {
@@ -49,6 +51,16 @@ def _resolve(name: str, _period: float) -> tuple[Address, ...]:
         is_missing = error.errno in (socket.EAI_NONAME, socket.EAI_NODATA)
         raise LookupFailed(exists=False if is_missing else None) from None
     return tuple(dict.fromkeys(ip_address(entry[4][0]) for entry in found))[:_MAX_ADDRESSES]
+
+
+async def dial(addresses: list[Address], port: int) -> socket.socket:
+    """Whichever of them answers first."""
+    families = {4: socket.AF_INET, 6: socket.AF_INET6}
+    choices = [
+        (families[address.version], socket.SOCK_STREAM, 0, "", (str(address), port))
+        for address in addresses
+    ]
+    return await aiohappyeyeballs.start_connection(choices, happy_eyeballs_delay=_NEXT_AFTER_S)
 
 
 async def records(name: str, kind: int) -> list[bytes]:

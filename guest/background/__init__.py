@@ -1,0 +1,1 @@
+"""Processes that belong to the agent, with output that any caller can rejoin."""

@@ -1,0 +1,43 @@
+from sandboxes.models.grants import Preview, Secret, Share, ShareLink
+from sandboxes.models.ids import new_id
+from sandboxes.models.records import AuditEntry, Contact, UsageSample
+from sandboxes.models.sandbox import (
+    AWAKE,
+    MAX_NAME_LENGTH,
+    Activity,
+    Checkpoint,
+    Host,
+    Operation,
+    Purpose,
+    Role,
+    Sandbox,
+    State,
+)
+from sandboxes.models.templates import Build, Template, TemplateVersion
+from sandboxes.models.webhooks import Delivery, Webhook
+
+__all__ = [
+    "AWAKE",
+    "MAX_NAME_LENGTH",
+    "Activity",
+    "AuditEntry",
+    "Build",
+    "Checkpoint",
+    "Contact",
+    "Delivery",
+    "Host",
+    "Operation",
+    "Preview",
+    "Purpose",
+    "Role",
+    "Sandbox",
+    "Secret",
+    "Share",
+    "ShareLink",
+    "State",
+    "Template",
+    "TemplateVersion",
+    "UsageSample",
+    "Webhook",
+    "new_id",
+]

@@ -1,0 +1,37 @@
+"""What a limited API key leaves of its owner's powers. It travels with the `User` object."""
+
+from dataclasses import dataclass
+
+from django.contrib.auth.models import User
+
+from sandboxes.errors import Problem
+from sandboxes.models import Role
+
+
+@dataclass(frozen=True)
+class Scope:
+    is_read_only: bool
+    sandbox_id: str | None
+    manages: bool = False
+    """For the one call in hand, a sandbox's key may act as its owner."""
+
+    @property
+    def roles(self) -> frozenset[Role]:
+        if self.is_read_only:
+            return frozenset({Role.VIEWER})
+        return frozenset({Role.VIEWER, Role.EDITOR, *[Role.OWNER] * self.manages})
+
+
+def limit(user: User, scope: Scope) -> None:
+    vars(user)["key_scope"] = scope
+
+
+def scope_of(user: User) -> Scope | None:
+    """None for a session, or a key without limits."""
+    scope: Scope | None = vars(user).get("key_scope")
+    return scope
+
+
+def beyond_key() -> Problem:
+    detail = "This key is read-only or for one sandbox, and that rules this out. Use another key."
+    return Problem("key_limited", detail, 403)

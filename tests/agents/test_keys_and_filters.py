@@ -1,0 +1,66 @@
+import json
+from contextlib import contextmanager
+
+from tests.support.rest import act, checkpoint, create, problem, restore, sh
+from tests.support.server import Account, eventually
+
+
+@contextmanager
+def keyed(server, api, **limits):
+    made = api.post("/keys", json={"name": "limited", **limits})
+    assert made.status_code == 201, made.text
+    with server.client(Account("", made.json()["secret"])) as client:
+        yield client
+
+
+def listed(api, **query):
+    return sorted(item["name"] for item in api.get("/sandboxes", params=query).json()["items"])
+
+
+def test_filters(api):
+    create(api, name="a", labels={"0": "x=y", "job.kind": "test"})
+    act(api, create(api, name="b", labels={"job.kind": "build"}), "pause")
+
+    assert listed(api, label="job.kind") == listed(api, template="base") == ["a", "b"]
+    assert listed(api, label=["0=x=y", "job.kind=test"]) == listed(api, name="a") == ["a"]
+    assert listed(api, state=["paused", "failed"]) == ["b"]
+    assert listed(api, label="0", state="paused") == listed(api, name="\0") == []
+    assert "state" in problem(api.get("/sandboxes?state=asleep"), 422, "invalid_request")
+
+
+def test_a_key_expires_even_in_mid_stream(server, api):
+    with keyed(server, api, expires_in_s=3) as brief:
+        lines = list(brief.get("/events/stream").iter_lines())
+        assert [json.loads(line)["type"] for line in lines] == ["listening", "error"]
+        assert "expired" in problem(brief.get("/me"), 401, "invalid_key")
+
+
+def test_a_read_only_key_is_a_viewer(server, api, sandbox):
+    sh(api, sandbox, "echo hi > a")
+    url = f"/sandboxes/{sandbox['id']}"
+    with keyed(server, api, read_only=True) as reader:
+        assert reader.get(f"{url}/files?path=a").text == "hi\n"
+        assert reader.get("/sandboxes").json()["items"][0]["role"] == "viewer"
+        problem(reader.get(f"{url}/files?path=/etc/passwd"), 403, "permission_denied")
+        problem(reader.post(f"{url}/exec", json={"command": "true"}), 403, "key_limited")
+
+
+def test_a_sandboxs_key_works_there_and_ends_with_it(server, api, sandbox):
+    create(api, name="other")
+    url = f"/sandboxes/{sandbox['id']}"
+    with keyed(server, api, sandbox=sandbox["id"]) as one:
+        assert listed(one) == [sandbox["name"]]
+        assert {e["sandbox_id"] for e in one.get("/events").json()["items"]} == {sandbox["id"]}
+        before = checkpoint(one, sandbox)
+        sh(one, sandbox, "touch new")
+        assert one.get(f"{url}/changes", params={"since": before["id"]}).json()["items"]
+        restore(one, sandbox, before)
+        assert sh(one, sandbox, "ls") == ""
+        problem(one.patch(url, json={"secrets": []}), 403, "key_limited")
+        problem(one.post(f"{url}/share-links", json={"role": "editor"}), 403, "key_limited")
+        problem(one.post(f"{url}/fork"), 403, "key_limited")
+
+        assert one.delete(url).status_code == 204
+        eventually(lambda: one.get("/me").status_code == 401)
+    missing = api.post("/keys", json={"name": "a", "sandbox": sandbox["id"]})
+    problem(missing, 404, "sandbox_not_found")
