@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from importlib.metadata import version
 
+from forkyard.commands.arguments import add_commands
 from forkyard.config import DEFAULT_PORT, SetupError, config
 from sandboxes.errors import NotFound, Problem
 
@@ -135,6 +136,7 @@ def _parser() -> tuple[argparse.ArgumentParser, set[str]]:
     link = add("login-link", _login_link, "print a link that signs a user in, once")
     link.add_argument("name", metavar="NAME")
     add("gc", _gc, "delete from the archive store what nothing needs")
+    add_commands(add)
     return parser, set(commands.choices)
 
 
@@ -142,9 +144,10 @@ def main() -> None:
     arguments = sys.argv[1:]
     options = _parser()[0].parse_args(arguments, argparse.Namespace(arguments=arguments))
     os.environ["DJANGO_SETTINGS_MODULE"] = "forkyard.settings"
-    from forkyard.privileges import use_system_path
+    if "action" not in options:  # The client's commands run no program of this machine's.
+        from forkyard.privileges import use_system_path
 
-    use_system_path()
+        use_system_path()
     try:
         options.command(options)
     except (SetupError, Problem) as error:
