@@ -6,6 +6,7 @@ from bench.harness import Row
 from bench.measures import (
     archive,
     commands,
+    cycles,
     desktop,
     fork,
     memory,
@@ -34,4 +35,5 @@ MEASURES: dict[str, Callable[[Rig], list[Row]]] = {
     "first-cell": notebooks.first_cell,
     "workbench": workbench.first_terminal,
     "screenshot": desktop.screenshot,
+    "cycles": cycles.cycles,
 }

@@ -26,7 +26,7 @@ from bench.systems.terminal import COLUMNS, ROWS, SHELL, Terminal, WebSocket
 from forkyard.config import Config, config
 from forkyard.privileges import python
 from workers.linux import files
-from workers.linux.cgroups import Cgroup
+from workers.linux.cgroups import ROOT, Cgroup
 
 _INHERITED_SETTINGS = ("FORKYARD_CACHE_DIR", "FORKYARD_DEBIAN_MIRROR")
 _ACK_EVERY = 32 * 1024
@@ -74,6 +74,33 @@ class Forkyard:
 
     def call(self, method: str, path: str, body: object = None) -> Any:
         return self.api.call(method, path, None if body is None else json.dumps(body).encode())
+
+    @contextmanager
+    def another_client(self, key: str | None = None) -> Iterator["Forkyard"]:
+        """With a connection of its own, and perhaps as another user."""
+        key = key or self.api.authorization.removeprefix("Bearer ")
+        with closing(Api(self.settings.port, key)) as api:
+            yield Forkyard(self.settings, api, self._env)
+
+    def holdings(self) -> dict[str, int]:
+        """How many there are of each thing that a sandbox could leave behind."""
+        time.sleep(3)  # For closed connections to be noticed.
+        settings, pids = self.settings, self.settings.run_dir / "pids"
+        with closing(sqlite3.connect(settings.sqlite_path, timeout=30)) as database:
+            (rows,) = database.execute("SELECT count(*) FROM sandboxes_sandbox").fetchone()
+        loops = Path("/sys/block").glob("loop*/loop/backing_file")
+        gateway = psutil.Process(int((pids / "gateway").read_text()))
+        web = psutil.Process(int((pids / "web").read_text()))
+        return {
+            "rows": rows,
+            "mounts": Path("/proc/mounts").read_text().count(f" {settings.run_dir}/"),
+            "loop devices": sum(loop.read_text().startswith(str(self._pool)) for loop in loops),
+            "disks": len(list(self._pool.rglob("*.img"))),
+            "cgroups": len(list(ROOT.glob(f"**/forkyard-{settings.instance}/*/cgroup.procs"))),
+            "guests' sockets": len(list(settings.guests_dir.glob("*.sock"))),
+            "gateway's connections": len(gateway.net_connections("unix")),
+            "web's connections": len(web.net_connections("tcp")),
+        }
 
     def sign_in_link(self) -> str:
         link = host.run([*python("forkyard"), "login-link", "bench"], self._env)

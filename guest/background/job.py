@@ -12,8 +12,6 @@ from guest.protocol import Message, StreamError
 from guest.stdio import Pipes, Pty
 from guest.tasks import race, run_in_background
 
-INPUT_PATIENCE_S = 30
-
 
 class Job:
     def __init__(
@@ -22,7 +20,7 @@ class Job:
         self.process = process
         self.ends = ends
         self.log = Log()
-        self.facts = facts | {
+        self.facts: Message = facts | {
             "id": os.urandom(6).hex(),
             "pid": process.pid,
             "pty": isinstance(ends, Pty),
@@ -46,16 +44,16 @@ class Job:
             code = self.process.exited.result()
             raise StreamError("process_exited", f"The process has exited, with code {code}.")
 
-    async def feed(self, data: bytes, end: bool) -> None:
+    async def feed(self, data: bytes, end: bool, wait_s: float) -> None:
         self.require_running()
         try:
-            async with asyncio.timeout(INPUT_PATIENCE_S), self._writing:
+            async with asyncio.timeout(wait_s), self._writing:
                 if data:
                     await race(self._write(data), self._wait_for_exit())
                 if end and not self.process.exited.done():
                     await self.end_input()
         except TimeoutError:
-            detail = f"The process has not read all of this input in {INPUT_PATIENCE_S} s."
+            detail = f"The process has not read all of this input in {wait_s:g} s."
             raise StreamError("input_not_read", f"{detail} It may have got the start.") from None
 
     async def end_input(self) -> None:

@@ -61,8 +61,9 @@ class _Watch:
 
     def close(self) -> None:
         _watches.pop(self.id, None)
-        for pending in filter(None, (self._task, self.expiry)):
-            pending.cancel()
+        for pending in (self._task, self.expiry):
+            if pending:
+                pending.cancel()
         self._drop_tree(self.top)
 
     async def send_waiting(self, stream: Stream) -> None:
