@@ -83,6 +83,9 @@ class Job:
         out_of_memory = code != 0 and cgroup.oom_kills() > oom_kills
         await asyncio.wait([output])
         async with self._writing:
-            self.ends.hang_up(self.process)
+            if isinstance(self.ends, Pty):
+                self.ends.hang_up(self.process)
+            else:  # As with `exec`, jobs that it put in the background carry on.
+                self.ends.end_input()
         self.facts |= {"exit_code": code, "exited_at": time.time(), "out_of_memory": out_of_memory}
         self.log.close()

@@ -32,6 +32,8 @@ class Log:
 
     def __init__(self) -> None:
         self.closed = False
+        self.is_lossless = False
+        """The fastest reader is then waited for while it stays, and for STALL_S once it goes."""
         self.end = self.cost = 0
         self._pieces: list[tuple[int, bytes, bytearray]] = []
         # Held back until whole, so that a reader can rejoin at any position it was given.
@@ -68,7 +70,8 @@ class Log:
                     await self._moved.wait()
             except TimeoutError:
                 for reader in behind:
-                    reader.is_stalled |= not only_some
+                    may_stall = reader is self._expected or not self.is_lossless
+                    reader.is_stalled |= may_stall and not only_some
             for reader in behind if only_some else ():
                 reader.grace_s -= clock() - began
 
@@ -87,6 +90,9 @@ class Log:
             yield reader
         finally:
             self._readers.remove(reader)
+            if self.is_lossless and not self._readers:
+                self._expected = Reader(reader.position)
+                self.expect_reader()
             self._moved.set()
 
     def take(self, reader: Reader, most: int) -> bytes:

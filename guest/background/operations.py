@@ -35,6 +35,7 @@ async def start(
     stdin: bool,
     timeout_s: float | None,
     expect_reader: bool,
+    lossless: bool,
     note: str,
 ) -> Message:
     account = users.look_up(user)
@@ -49,7 +50,8 @@ async def start(
             ours.pop_all()
         facts = {"command": command[:4000], "name": name, "user": user, "cwd": cwd, "note": note}
         _jobs.append(job := Job(process, ends, facts, timeout_s))
-    if expect_reader:
+    job.log.is_lossless = lossless
+    if expect_reader or lossless:
         job.log.expect_reader()
     if not (stdin or pty):
         await job.end_input()
@@ -137,9 +139,11 @@ async def _send_log(stream: Stream, job: Job, reader: Reader, follow: bool, room
                 await stream.send({"type": "heartbeat"})
 
 
-async def take_input(stream: Stream, process: str | int, size: int, end: bool) -> Message:
+async def take_input(
+    stream: Stream, process: str | int, size: int, end: bool, wait_s: float
+) -> Message:
     job = _find(process)
-    await job.feed(await whole_input(stream, size), end)
+    await job.feed(await whole_input(stream, size), end, wait_s)
     return {}
 
 

@@ -47,12 +47,16 @@ class NewProcess(ProcessOptions):
     stdin: bool = Field(True, description="False closes its input at once.")
     pty: Dimensions | None = Field(None, description="Run it on a terminal. All is then stdout.")
     timeout_s: float | None = Field(None, gt=0, le=365 * 86_400)
+    lossless: bool = Field(
+        False, description="It waits for a follower, however slow, and 10 s for one to connect."
+    )
 
 
 class Input(Body):
     data: str = ""
     encoding: Encoding = "utf-8"
     end: bool = Field(False, description="Then close its input. On a pty, this is Ctrl-D.")
+    wait_s: float = Field(30, gt=0, le=86_400, description="For a process that is not reading.")
 
     @model_validator(mode="after")
     def _decodable(self) -> Self:
@@ -187,9 +191,11 @@ async def stream_logs(
 async def send_process_input(
     request: ApiRequest, sandbox_id: str, process_id: Ref, body: Input
 ) -> Status[None]:
-    """Waits up to 30 s for a process that is not reading."""
+    """Answers once the process has taken it all, or with `input_not_read` after `wait_s`."""
     sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
-    await background.send_input(sandbox, process_id, body.as_bytes(), end=body.end)
+    await background.send_input(
+        sandbox, process_id, body.as_bytes(), end=body.end, wait_s=body.wait_s
+    )
     return Status(204, None)
 
 

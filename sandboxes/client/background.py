@@ -141,6 +141,7 @@ async def start(
     stdin: bool = True,
     timeout_s: float | None = None,
     expect_reader: bool = False,
+    lossless: bool = False,
     note: str = "",
 ) -> NotedProcess:
     """`pty` is columns and rows. With `expect_reader`, a flood waits for the first `follow`."""
@@ -158,6 +159,7 @@ async def start(
         stdin=stdin,
         timeout_s=timeout_s,
         expect_reader=expect_reader,
+        lossless=lossless,
         note=note,
     )
 
@@ -203,10 +205,18 @@ async def follow(
         raise
 
 
-async def send_input(sandbox: Sandbox, process: Ref, data: bytes, *, end: bool = False) -> None:
+async def send_input(
+    sandbox: Sandbox, process: Ref, data: bytes, *, end: bool = False, wait_s: float = 30
+) -> None:
     """Returns once the kernel has taken it all. On a pty, `end` is Ctrl-D."""
     with await open_call(
-        sandbox, "background.input", process=process, size=len(data), end=end
+        sandbox,
+        "background.input",
+        wait_s + PATIENCE_S,
+        process=process,
+        size=len(data),
+        end=end,
+        wait_s=wait_s,
     ) as call:
         if data:
             await call.send(data)
