@@ -1,0 +1,1 @@
+"""Classrooms: handing work out, watching it, collecting it and grading it."""
