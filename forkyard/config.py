@@ -49,6 +49,7 @@ class Config:
     oci_runtime: str
     debian_mirror: str
     open_signup: bool
+    only_admins_teach: bool
     trusted_proxies: int
     log_level: str
     max_sandboxes_per_user: int
@@ -195,6 +196,7 @@ def config() -> Config:
         oci_runtime=_text("OCI_RUNTIME") or "runc",
         debian_mirror=_text("DEBIAN_MIRROR") or "http://deb.debian.org/debian",
         open_signup=_choice("OPEN_SIGNUP", "false", "true", "0", "1") in ("true", "1"),
+        only_admins_teach=_choice("TEACHERS", "everyone", "admins") == "admins",
         trusted_proxies=_number("TRUSTED_PROXIES", least=0, most=10) or 0,
         log_level=_choice("LOG_LEVEL", "warning", "error", "info", "debug").upper(),
         max_sandboxes_per_user=_number("MAX_SANDBOXES_PER_USER") or 200,

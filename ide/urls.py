@@ -6,5 +6,6 @@ urlpatterns = [
     path("api/v1/", include("ide.api.urls")),
     path("healthz", healthz),
     path("", include("ide.accounts.urls")),
+    path("", include("ide.classrooms.urls")),
     path("", include("ide.workbench.urls")),
 ]

@@ -19,6 +19,8 @@ _INCLUDES = {
     Role.VIEWER: frozenset({Role.VIEWER}),
     Role.FORK: frozenset({Role.FORK}),
 }
+# It cannot be shared, copied, published, reconfigured or deleted by the one whose work it holds.
+_SUPERVISED = frozenset({Role.EDITOR, Role.VIEWER})
 _REFUSALS = {
     Role.OWNER: "Only the sandbox's owner can do this.",
     Role.EDITOR: "Only the sandbox's editors can do this. Ask its owner to make you one.",
@@ -70,7 +72,9 @@ def find_sandbox(user: User, sandbox_id: str) -> Sandbox:
 
 
 def within_scope(user: User, sandbox: Sandbox) -> Sandbox:
-    """Takes from `roles` what the user's key does not allow."""
+    """Takes from `roles` what supervision, or the user's key, does not allow."""
+    if sandbox.is_supervised and sandbox.owner_id == user.pk:
+        sandbox.roles = _SUPERVISED
     if scope := scope_of(user):
         sandbox.roles &= scope.roles
         sandbox.is_reached_by_limited_key = True
@@ -98,6 +102,9 @@ def require(sandbox: Sandbox, role: Role) -> Sandbox:
     if role not in sandbox.roles:
         if sandbox.is_reached_by_limited_key:
             raise beyond_key()
+        if sandbox.is_supervised and sandbox.guest_id is None:
+            detail = "This sandbox belongs to a classroom, whose rules do not allow this."
+            raise Problem("supervised", detail, 403)
         raise Problem("role_required", _REFUSALS[role], 403)
     return sandbox
 

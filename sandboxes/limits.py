@@ -7,8 +7,8 @@ from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery, Sum
 from django.db.models.functions import Coalesce
 
 from forkyard.config import MIB, config
-from sandboxes.errors import Conflict, Invalid
-from sandboxes.models import AWAKE, Sandbox, TemplateVersion
+from sandboxes.errors import Conflict, Invalid, Problem
+from sandboxes.models import AWAKE, Sandbox, Supervision, TemplateVersion
 from sandboxes.prepared import Prepared
 
 _locked_user = Prepared(lambda pk: User.objects.select_for_update(no_key=True).filter(pk=pk), -1)
@@ -70,6 +70,7 @@ def _with_totals(user_id: int) -> QuerySet[User]:
     versions = TemplateVersion.objects.filter(held, template__owner=OuterRef("pk"))
     images = versions.values("template__owner").annotate(size=Sum("size_bytes")).values("size")
     return User.objects.filter(pk=user_id).annotate(
+        is_supervised=Exists(Supervision.objects.filter(user=OuterRef("pk"))),
         count=Count("sandboxes", filter=live),
         memory=Sum("sandboxes__memory_mb", filter=live & Q(sandboxes__state__in=AWAKE), default=0),
         disk=Sum("sandboxes__stored_bytes", filter=live, default=0) + Coalesce(Subquery(images), 0),
@@ -80,8 +81,16 @@ _totals = Prepared(_with_totals, -1)
 
 
 def used_by(user: User) -> Used:
-    totals = vars(_totals(user.pk)[0])
+    return _used(vars(_totals(user.pk)[0]))
+
+
+def _used(totals: dict[str, int]) -> Used:
     return Used(totals["count"], totals["memory"], totals["disk"] // MIB)
+
+
+def supervised_account() -> Problem:
+    detail = "This account was made for a classroom. It gets its sandboxes from there."
+    return Problem("supervised", detail, 403)
 
 
 def lock_user(user: User) -> None:
@@ -89,12 +98,17 @@ def lock_user(user: User) -> None:
     _locked_user(user.pk)
 
 
-def require_quota(user: User, *, count: int = 0, memory_mb: int = 0, disk: bool = False) -> None:
+def require_quota(
+    user: User, *, count: int = 0, memory_mb: int = 0, disk: bool = False, is_granted: bool = False
+) -> None:
     """Refuse `count` more sandboxes, `memory_mb` more awake, or anything that holds more `disk`.
 
-    The caller has locked the user.
+    The caller has locked the user. A supervised account gets only a sandbox that `is_granted`.
     """
-    used, settings = used_by(user), config()
+    totals = vars(_totals(user.pk)[0])
+    used, settings = _used(totals), config()
+    if count and totals["is_supervised"] and not is_granted:
+        raise supervised_account()
     if count and used.sandboxes + count > settings.max_sandboxes_per_user:
         raise _exceeded(
             f"You have {used.sandboxes} of at most {settings.max_sandboxes_per_user} sandboxes, "

@@ -55,6 +55,11 @@ async def visible_sandbox(
     return access.require(sandbox, role) if role else sandbox
 
 
+async def undoable_sandbox(request: ApiRequest, sandbox_id: str) -> Sandbox:
+    sandbox = await visible_sandbox(request, sandbox_id, None)
+    return sandbox if sandbox.can_undo else access.require(sandbox, Role.OWNER)
+
+
 async def running_sandbox(request: ApiRequest, sandbox_id: str, role: Role = Role.OWNER) -> Sandbox:
     sandbox = await visible_sandbox(request, sandbox_id, role)
     # A page hears of a stop only afterwards. Its calls already under way must not undo the stop.

@@ -10,7 +10,7 @@ from ninja import Query, Router
 from pydantic import BaseModel, Field
 
 from guest.paths import HOME
-from ide.api.base import ApiRequest, Body, running_sandbox, visible_sandbox
+from ide.api.base import ApiRequest, Body, running_sandbox, undoable_sandbox
 from ide.api.files import Path, PathQuery
 from ide.api.idempotency import idempotent
 from ide.api.paging import Cursor, Limit, Page
@@ -21,7 +21,7 @@ from sandboxes.client.trees import FileType, Node
 from sandboxes.db import in_db
 from sandboxes.errors import Invalid
 from sandboxes.history import changes, files, pages
-from sandboxes.models import Sandbox
+from sandboxes.models import Role, Sandbox
 from sandboxes.readers import reader_for
 
 router = Router(tags=["Checkpoints"])
@@ -93,7 +93,7 @@ async def list_changes(
 
     `modified` means another type, mode, owner, link target or content. Times do not count.
     """
-    sandbox, folder = await visible_sandbox(request, sandbox_id), absolute(path)
+    sandbox, folder = await undoable_sandbox(request, sandbox_id), absolute(path)
 
     async def compare() -> changes.Changes:
         async with _turn(request):
@@ -143,8 +143,8 @@ async def _then_and_now(
     request: ApiRequest, sandbox_id: str, checkpoint_id: str
 ) -> tuple[Sandbox, Sandbox]:
     # A wrong checkpoint is no reason to wake the sandbox.
-    await in_db(get_checkpoint, await visible_sandbox(request, sandbox_id), checkpoint_id)
-    sandbox = await running_sandbox(request, sandbox_id)
+    await in_db(get_checkpoint, await undoable_sandbox(request, sandbox_id), checkpoint_id)
+    sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     return await reader_for(request.auth, sandbox, checkpoint_id), sandbox
 
 

@@ -7,7 +7,7 @@ from ninja import Router, Status
 from pydantic import BaseModel, Field
 
 from ide.api import sandbox_schemas as schemas
-from ide.api.base import ApiRequest, Body, visible_sandbox
+from ide.api.base import ApiRequest, Body, undoable_sandbox, visible_sandbox
 from ide.api.idempotency import idempotent
 from ide.api.paging import Cursor, Limit, Page, newest_first
 from ide.api.sandboxes import DONE_OR_ACCEPTED, Wait, settle
@@ -109,6 +109,6 @@ async def restore_checkpoint(
     The present becomes a `before_restore` checkpoint first: restore that to undo. A sandbox that
     was awake starts again.
     """
-    sandbox = await visible_sandbox(request, sandbox_id)
+    sandbox = await undoable_sandbox(request, sandbox_id)
     steps = await in_db(actions.restore, request.auth, sandbox, body.checkpoint)
     return await settle(request, sandbox_id, steps, wait)

@@ -27,7 +27,7 @@ from sandboxes.models import Role
 router = Router(tags=["Files"])
 
 
-def _without_nul(path: str) -> str:
+def without_nul(path: str) -> str:
     if "\0" in path:
         raise ValueError("must not contain a NUL character")
     return path
@@ -39,9 +39,9 @@ _PATH: dict[str, Any] = {
     "description": "Absolute, or relative to `/home/user`.",
 }
 Path = Annotated[str, Field(**_PATH)]
-PathQuery = Annotated[str, AfterValidator(_without_nul), Query(**_PATH, example="notes.txt")]
+PathQuery = Annotated[str, AfterValidator(without_nul), Query(**_PATH, example="notes.txt")]
 # Beside a validator, Ninja loses a default that is not given to `Query` itself.
-FolderQuery = Annotated[str, AfterValidator(_without_nul), Query(".", **_PATH)]
+FolderQuery = Annotated[str, AfterValidator(without_nul), Query(".", **_PATH)]
 UserQuery = Annotated[str, Query(**USER_NAME)]
 MaxBytes = Annotated[
     int | None, Query(ge=0, lt=2**63, description="Answer 413 rather than send more than this.")

@@ -42,6 +42,7 @@ from ide.api import (
     webhooks,
 )
 from ide.api.auth import ApiKey
+from ide.classrooms import api as classrooms
 
 DESCRIPTION = """\
 Create Linux sandboxes, run commands in them, and fork them. Send an API key as
@@ -105,6 +106,7 @@ for module in (
     sharing,
     templates,
     builds,
+    classrooms,
     usage,
     events,
     webhooks,

@@ -24,7 +24,7 @@ from sandboxes.templates import setups, sources
 MAX_ENV_BYTES = 64 * 1024
 
 
-def _one_line(name: str) -> str:
+def one_line(name: str) -> str:
     if any(character < " " or "\x7f" <= character <= "\x9f" for character in name):
         raise ValueError("must be one line with no control characters")
     return name
@@ -49,7 +49,7 @@ def _project_folder(path: str) -> str:
 Name = Annotated[
     str,
     StringConstraints(strip_whitespace=True, min_length=1, max_length=models.MAX_NAME_LENGTH),
-    AfterValidator(_one_line),
+    AfterValidator(one_line),
 ]
 Labels = Annotated[
     dict[
@@ -184,6 +184,8 @@ class Sandbox(BaseModel):
     folder: str = Field(description="The project's: its repository, or else the home.")
     role: Literal["owner", "editor", "viewer", "fork"] = Field(description="Your strongest.")
     can_fork: bool
+    can_undo: bool = Field(description="Whether you may compare with and restore checkpoints.")
+    is_supervised: bool = Field(description="A classroom sets its rules. Its student is an editor.")
     owner: str | None = Field(description="A user's name, if it is not yours.")
     cpus: float
     memory_mb: int
@@ -225,11 +227,12 @@ class Sandbox(BaseModel):
             "secrets": row.secret_names,
             "network": policy.DEFAULTS | row.network | {"host_name": peers.host_name(row)},
         }
-        is_own = row.is_reached_by_limited_key and row.guest_id is None
+        is_own = (row.is_reached_by_limited_key or row.is_supervised) and row.guest_id is None
         mine: dict[str, Any] = {
             "folder": row.project_folder,
             "role": row.role.value,
             "can_fork": Role.FORK in row.roles,
+            "can_undo": row.can_undo,
             "owner": None,
         }
         if row.role != Role.OWNER and row.owner and not is_own:

@@ -3,6 +3,7 @@
 import gc
 import os
 import sys
+from typing import Any, cast
 
 from forkyard.config import config
 
@@ -12,6 +13,12 @@ def main() -> None:
     from ide.asgi import application
     from ide.server.bounded import BoundedServer
 
+    # After Daphne, which chooses the reactor.
+    from twisted.internet import reactor  # isort: skip
+
+    from ide.classrooms import clock  # isort: skip
+
+    cast(Any, reactor).callLater(0, clock.start)
     gc.freeze()  # Full collections would otherwise walk all of Django, and stall every terminal.
     server = BoundedServer(application, config().bind, config().port)
     server.run()

@@ -17,6 +17,8 @@ from sandboxes.models import Role
 @require_safe
 @login_required
 def dashboard(request: SignedInRequest) -> HttpResponse:
+    if hasattr(request.user, "supervision"):
+        return redirect("classrooms")
     return render(request, "dashboard.html")
 
 

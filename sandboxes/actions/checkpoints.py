@@ -23,8 +23,12 @@ def checkpoint(
     *,
     for_undo: bool = False,
     is_passing: bool = False,
+    is_lasting: bool = False,
 ) -> Operation:
-    """A user's checkpoint lasts until deleted, unless it `is_passing`. The rest are thinned."""
+    """A user's checkpoint lasts until deleted, unless it `is_passing`. The rest are thinned.
+
+    One that `is_lasting` is kept, and is taken whatever the owner's quotas say.
+    """
     sandbox = locked(user, sandbox)
     require_disk(sandbox)
     require_room(sandbox.host_id)
@@ -35,6 +39,7 @@ def checkpoint(
     if user and not (for_undo or is_passing):
         _require_fewer_named(sandbox)
         kind = Checkpoint.Kind.NAMED
+    kind = Checkpoint.Kind.NAMED if is_lasting else kind
     new = Checkpoint.objects.create(sandbox=sandbox, kind=kind, name=name)
     return operations.submit(sandbox, Kind.CHECKPOINT, user, checkpoint=new)
 

@@ -53,6 +53,7 @@ def create(
     network: dict[str, Any] | None = None,
     secret_names: list[str] | None = None,
     services: list[dict[str, Any]] | None = None,
+    is_granted: bool = False,
 ) -> tuple[Sandbox, list[Operation]]:
     """The sandbox, and its start unless it came from the warm pool already running.
 
@@ -68,7 +69,7 @@ def create(
     version, awaited = catalog.resolve(user, template)
     machine = {"template_version": version, "runtime": runtime, **vars(size)}
     needs_setup = bool(git or awaited)
-    limits.require_quota(user, count=1, memory_mb=size.memory_mb, disk=True)
+    limits.require_quota(user, count=1, memory_mb=size.memory_mb, disk=True, is_granted=is_granted)
     require_room(host_name)
     given = secrets.checked_names(user, secret_names)
     # Another user's template runs that user's code, so it gets only secrets that are asked for.
@@ -190,6 +191,31 @@ def open_reader(user: User, sandbox: Sandbox, checkpoint_id: str) -> tuple[str, 
         network={"egress": "none"},
     )
     return reader.id, [operations.submit(reader, Kind.START, user, after=copy)]
+
+
+@transaction.atomic
+def lend_checkpoint(
+    user: User, source: Sandbox, checkpoint_id: str, *, memory_mb: int, **fields: Any
+) -> Operation:
+    """The start of a fork for somebody who supervises the source, and so may see all of it."""
+    limits.lock_user(user)
+    source = locked(None, source)
+    checkpoint = get_checkpoint(source, checkpoint_id)
+    limits.require_quota(user, count=1, memory_mb=memory_mb, disk=True, is_granted=True)
+    require_room(source.host_id)
+    copy = operations.submit(source, Kind.FORK, user, checkpoint=checkpoint)
+    child = _new_fork(
+        source,
+        checkpoint,
+        owner=user,
+        memory_mb=memory_mb,
+        folder=source.project_folder,
+        template_env=source.template_env,
+        queued_at=None if admission.places_for_newcomers(source.host_id) else timezone.now(),
+        **fields,
+    )
+    _announce(user, child, parent=source.id, checkpoint=checkpoint_id)
+    return operations.submit(child, Kind.START, user, after=copy)
 
 
 def _new_fork(source: Sandbox, checkpoint: Checkpoint | None, **fields: Any) -> Sandbox:

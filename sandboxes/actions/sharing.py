@@ -17,8 +17,8 @@ from sandboxes.models import Build, Operation, Role, Sandbox, Share, ShareLink, 
 MAX_LINKS = 20
 MAX_PEOPLE = 1000
 # Nobody looks a copy over before it is made, so it loses more than a template does by default.
-_LEFT_OUT = (".env.*", ".ssh", ".aws", ".netrc", ".pypirc")
-_KEPT = (".env.example", ".env.sample")
+LEFT_OUT = (".env.*", ".ssh", ".aws", ".netrc", ".pypirc")
+KEPT = (".env.example", ".env.sample")
 # A copy that is published this long after the last activity holds all of it.
 _SETTLED = 2 * activity.PRECISION + timedelta(seconds=1)
 
@@ -30,7 +30,7 @@ def share(owner: User, sandbox: Sandbox, person: User, role: Role) -> Share:
     if person.pk == sandbox.owner_id:
         raise Invalid("invalid_request", "You own this sandbox already.")
     sandbox.shares.filter(user=person).delete()
-    made = _admit(owner, sandbox, person, role, None)
+    made = admit(owner, sandbox, person, role, None)
     _withdraw_unused_copy(sandbox)
     return made
 
@@ -41,7 +41,7 @@ def unshare(actor: User, sandbox: Sandbox, person: User) -> None:
     if person.pk != actor.pk:
         access.require(sandbox, Role.OWNER)
     sandbox = locked(actor, sandbox)
-    if not _remove(sandbox, sandbox.shares.filter(user=person)):
+    if not remove(sandbox, sandbox.shares.filter(user=person)):
         raise NotFound("share_not_found", f"This sandbox is not shared with {person.username}.")
     audit.record("sandbox.unshared", actor=actor, sandbox=sandbox, username=person.username)
 
@@ -64,7 +64,7 @@ def revoke_link(owner: User, sandbox: Sandbox, link_id: str) -> None:
     link = next((link for link in sandbox.share_links.all() if link.id == link_id), None)
     if link is None:
         raise NotFound("link_not_found", "This sandbox has no link with that id.")
-    _remove(sandbox, link.shares.all())
+    remove(sandbox, link.shares.all())
     link.delete()
     audit.record("share_link.revoked", actor=owner, sandbox=sandbox, link=link_id)
 
@@ -89,13 +89,11 @@ def use_link(person: User, token: str) -> Sandbox:
     sandbox = locked(person, find_link(token).sandbox)
     link = find_link(token)  # Again, now that it cannot be revoked meanwhile.
     if person.pk != sandbox.owner_id and not link.shares.filter(user=person).exists():
-        _admit(person, sandbox, person, Role(link.role), link)
+        admit(person, sandbox, person, Role(link.role), link)
     return access.find_sandbox(person, sandbox.id)
 
 
-def _admit(
-    actor: User, sandbox: Sandbox, person: User, role: Role, link: ShareLink | None
-) -> Share:
+def admit(actor: User, sandbox: Sandbox, person: User, role: Role, link: ShareLink | None) -> Share:
     if sandbox.shares.count() >= MAX_PEOPLE:
         raise Conflict("too_many_people", f"A sandbox can be shared with {MAX_PEOPLE} people.")
     made = sandbox.shares.create(user=person, role=role, link=link)
@@ -106,7 +104,7 @@ def _admit(
     return made
 
 
-def _remove(sandbox: Sandbox, shares: QuerySet[Share]) -> bool:
+def remove(sandbox: Sandbox, shares: QuerySet[Share]) -> bool:
     user_ids = set(shares.values_list("user", flat=True))
     shares.delete()
     for user_id in user_ids:
@@ -136,7 +134,7 @@ def publish_copy(person: User, source: Sandbox, count: int) -> tuple[str, list[O
     is_fresh = build and build.version_id and build.created_at > source.last_active_at + _SETTLED
     # People who fork together share one build.
     if not build or (build.finished_at and not is_fresh):
-        build = templates.publish(source.owner, source, template, exclude=_LEFT_OUT, keep=_KEPT)
+        build = templates.publish(source.owner, source, template, exclude=LEFT_OUT, keep=KEPT)
     return build.id, list(operations.pending(build.sandbox_id)) if build.sandbox_id else []
 
 

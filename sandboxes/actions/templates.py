@@ -11,7 +11,7 @@ from forkyard.config import config
 from sandboxes import audit, limits, operations, secrets
 from sandboxes.actions.checks import locked, require_disk, require_room
 from sandboxes.errors import Conflict, Invalid, NotFound
-from sandboxes.models import Build, Operation, Sandbox, Template
+from sandboxes.models import Build, Checkpoint, Operation, Sandbox, Supervision, Template
 from sandboxes.templates import builds, catalog, setups, sources, versions
 
 MAX_UNFINISHED_PER_USER = 4
@@ -19,6 +19,8 @@ MAX_UNFINISHED_PER_USER = 4
 
 def require_turn(user: User, name: str) -> None:
     """Raises unless the user may start a build of this name now."""
+    if Supervision.objects.filter(user=user).exists():
+        raise limits.supervised_account()
     settings, own = config(), catalog.listed().filter(owner=user)
     if not own.filter(name=name).exists():
         if Template.objects.filter(owner=None, name=name).exists():
@@ -58,6 +60,7 @@ def publish(
     exclude: Sequence[str] = (),
     keep: Sequence[str] = (),
     with_services: bool = True,
+    checkpoint: Checkpoint | None = None,
 ) -> Build:
     """The only way that a disk reaches another user: as the version that this build makes.
 
@@ -76,7 +79,7 @@ def publish(
         "services": sandbox.services if with_services else [],
         "template_env": sandbox.template_env,
     }
-    copy = operations.submit(sandbox, Operation.Kind.FORK, user)
+    copy = operations.submit(sandbox, Operation.Kind.FORK, user, checkpoint=checkpoint)
     audit.record("sandbox.published", actor=user, sandbox=sandbox, template=template.name)
     return builds.submit(template, source, sandbox.template_version, machine=machine, after=copy)
 
@@ -121,7 +124,7 @@ def update_template(actor: User, template: Template, **fields: Any) -> None:
 @transaction.atomic
 def delete_template(user: User, template: Template) -> None:
     """Its sandboxes keep their versions, which go when the last of them does."""
-    _withdraw(template)
+    withdraw(template)
     audit.record("template.deleted", actor=user, name=template.name)
 
 
@@ -129,10 +132,10 @@ def withdraw_copy(sandbox: Sandbox) -> None:
     """Of what was published for others to fork. Call this in a transaction."""
     published = Template.objects.filter(name=sandbox.copy_name, deleted_at=None)
     for template in published.filter(owner=sandbox.owner_id) if sandbox.owner_id else ():
-        _withdraw(template)
+        withdraw(template)
 
 
-def _withdraw(template: Template) -> None:
+def withdraw(template: Template) -> None:
     Template.objects.filter(pk=template.pk).update(deleted_at=timezone.now(), current=None)
     builds.unfinished().filter(template=template).update(is_cancelled=True)
     versions.retire(template.versions.all())

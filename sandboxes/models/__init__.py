@@ -1,4 +1,4 @@
-from sandboxes.models.grants import Preview, Secret, Share, ShareLink
+from sandboxes.models.grants import Preview, Secret, Share, ShareLink, Supervision
 from sandboxes.models.ids import new_id
 from sandboxes.models.records import AuditEntry, Contact, UsageSample
 from sandboxes.models.sandbox import (
@@ -35,6 +35,7 @@ __all__ = [
     "Share",
     "ShareLink",
     "State",
+    "Supervision",
     "Template",
     "TemplateVersion",
     "UsageSample",

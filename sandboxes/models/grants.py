@@ -63,3 +63,12 @@ class Secret(models.Model):
 
     def __str__(self) -> str:
         return self.name
+
+
+class Supervision(models.Model):
+    """Marks an account that has only the sandboxes that are made for it, such as a pupil's."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="supervision")
+
+    def __str__(self) -> str:
+        return str(self.user_id)

@@ -45,6 +45,7 @@ class Purpose(models.TextChoices):
     WARM = "warm"  # Started ahead of time, and nobody's yet.
     READER = "reader"  # A throwaway fork through which a checkpoint is read.
     BUILDER = "builder"  # A throwaway sandbox in which a template is built.
+    SCRATCH = "scratch"  # A throwaway sandbox on a published disk, such as one that grades work.
 
 
 class Activity(models.TextChoices):
@@ -68,6 +69,9 @@ class Sandbox(models.Model):
     purpose = models.CharField(max_length=8, choices=Purpose, default=Purpose.USER)
     # Only a user's sandbox has an owner, so no other kind can be reached through the API.
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="sandboxes")
+    is_supervised = models.BooleanField(
+        db_default=False, default=False, help_text="Somebody else sets its rules: see `access`"
+    )
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     labels = models.JSONField(default=dict)
     env = models.JSONField(default=dict)
@@ -143,6 +147,12 @@ class Sandbox(models.Model):
     @property
     def role(self) -> Role:
         return next(role for role in Role if role in self.roles)
+
+    @property
+    def can_undo(self) -> bool:
+        """Whether the user who fetched it may read and restore its checkpoints."""
+        is_own = self.is_supervised and self.guest_id is None
+        return Role.OWNER in self.roles or (is_own and not self.is_reached_by_limited_key)
 
     @property
     def project_folder(self) -> str:
