@@ -21,7 +21,7 @@ class TextEdit(Body):
     replace_all: bool = Field(False, description="Replace it wherever it is.")
 
 
-class FileEdits(Body):
+class TextEdits(Body):
     path: Path = Field(examples=["notes.txt"])
     edits: list[TextEdit] = Field(min_length=1, max_length=100)
     etag: str | None = Field(None, max_length=128, description="Answer 412 unless it has this.")
@@ -34,7 +34,7 @@ class EditedFile(FileStatus):
 
 @router.post("/sandboxes/{sandbox_id}/files/edit", response=EditedFile, summary="Edit a file")
 @idempotent
-async def edit_file(request: ApiRequest, sandbox_id: str, body: FileEdits) -> EditedFile:
+async def edit_file(request: ApiRequest, sandbox_id: str, body: TextEdits) -> EditedFile:
     """The edits apply in order, all or none, to a text file of up to 8 MiB.
 
     In a file with CRLF line ends, a plain line feed stands for one.

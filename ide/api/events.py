@@ -39,7 +39,7 @@ After = Annotated[
 ]
 
 
-class Filters(Schema):
+class EventFilters(Schema):
     sandbox_id: str | None = Field(None, pattern="^[a-z0-9]{1,64}$")
     type: list[Annotated[str, Field(pattern=TYPE_PATTERN)]] = Field(
         [], max_length=50, description="It may end in `*`. Repeat it for any of several."
@@ -100,7 +100,7 @@ class _Feed:
 
 @router.get("/events", response=Page[Event], summary="List events")
 async def list_events(
-    request: ApiRequest, wanted: Query[Filters], cursor: Cursor = None, limit: Limit = 100
+    request: ApiRequest, wanted: Query[EventFilters], cursor: Cursor = None, limit: Limit = 100
 ) -> Page[Event]:
     """Of all your sandboxes, deleted ones too, newest first."""
     rows = wanted.apply(feed.entries_of(request.auth))
@@ -109,7 +109,7 @@ async def list_events(
 
 @router.get("/events/stream", summary="Stream events", openapi_extra=streaming.DOCUMENTATION)
 async def stream_events(
-    request: ApiRequest, wanted: Query[Filters], after: After = None
+    request: ApiRequest, wanted: Query[EventFilters], after: After = None
 ) -> StreamingHttpResponse:
     """The first line is `{"type": "listening", "after"}`. Events follow, oldest first, for ever.
 

@@ -24,7 +24,7 @@ NO_OPTIONS = schemas.NewSandbox.model_validate({})
 ONE_FORK = schemas.NewForks.model_validate({})
 
 
-class Filters(Schema):
+class SandboxFilters(Schema):
     label: list[str] = Field(
         [], max_length=64, description="`key=value`, or `key` for any value. Repeat it for more."
     )
@@ -90,7 +90,7 @@ async def create_sandbox(
 
 @router.get("/sandboxes", response=Page[schemas.Sandbox], summary="List your sandboxes")
 async def list_sandboxes(
-    request: ApiRequest, wanted: Query[Filters], cursor: Cursor = None, limit: Limit = 100
+    request: ApiRequest, wanted: Query[SandboxFilters], cursor: Cursor = None, limit: Limit = 100
 ) -> Page[schemas.Sandbox]:
     """Newest first. A sandbox must pass every filter that you give."""
 

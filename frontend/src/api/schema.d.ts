@@ -10,7 +10,7 @@ export interface paths {
         };
         /**
          * List your sandboxes
-         * @description Newest first.
+         * @description Newest first. A sandbox must pass every filter that you give.
          */
         get: operations["list_sandboxes"];
         put?: never;
@@ -199,6 +199,49 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sandboxes/{sandbox_id}/attempts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Try many
+         * @description Forks the sandbox, runs a command in each fork, and deletes those that are not kept.
+         *
+         *     A command gets `FORKYARD_ATTEMPT`, its index from 0, and `FORKYARD_ATTEMPTS`. One that fails
+         *     does not stop the rest. The source stays as it is.
+         */
+        post: operations["run_attempts"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/attempts/keep": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Keep some attempts
+         * @description They become ordinary forks, and the others from the same call are deleted.
+         */
+        post: operations["keep_attempts"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sandboxes/{sandbox_id}/exec": {
         parameters: {
             query?: never;
@@ -238,6 +281,152 @@ export interface paths {
          *     Output has no limit, and the command waits for a slow reader. If you disconnect, it runs on.
          */
         post: operations["stream_command"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/processes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List processes
+         * @description Those that were started here and run or exited lately, oldest first, on one page.
+         */
+        get: operations["list_processes"];
+        put?: never;
+        /**
+         * Start a process
+         * @description It runs until it exits or the sandbox stops. The last 1 MiB of its output is kept.
+         */
+        post: operations["start_process"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/processes/{process_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read or wait for a process */
+        get: operations["get_process"];
+        put?: never;
+        post?: never;
+        /**
+         * End a process
+         * @description It and its children get SIGTERM, and SIGKILL half a second later. Its log goes too.
+         */
+        delete: operations["delete_process"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/processes/{process_id}/logs": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read a process's output
+         * @description An offset counts the bytes of stdout and stderr together.
+         */
+        get: operations["read_logs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/processes/{process_id}/logs/stream": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Follow a process's output
+         * @description Each line has a `type`: `start` (`process`), `stdout` and `stderr` (`data`, `next_offset`),
+         *     and last `exit` (`process`) or `error` (`code`, `detail`).
+         *
+         *     To rejoin, give the last `next_offset`.
+         *     `gap` (`offset`) says that older output is gone, and `heartbeat` follows 15 s of silence.
+         */
+        get: operations["stream_logs"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/processes/{process_id}/input": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Write to a process's input
+         * @description Answers once the process has taken it all, or with `input_not_read` after `wait_s`.
+         */
+        post: operations["send_process_input"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/processes/{process_id}/signal": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Signal a process
+         * @description It goes to the process's group, and `KILL` to all that the process started.
+         */
+        post: operations["signal_process"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/processes/{process_id}/resize": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Resize a process's pty */
+        post: operations["resize_process"];
         delete?: never;
         options?: never;
         head?: never;
@@ -499,6 +688,51 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/sandboxes/{sandbox_id}/files/edit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Edit a file
+         * @description The edits apply in order, all or none, to a text file of up to 8 MiB.
+         *
+         *     In a file with CRLF line ends, a plain line feed stands for one.
+         */
+        post: operations["edit_file"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/watch": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Watch a folder
+         * @description After a line of the type `watching`, each has a `type`, a `path` and `is_directory`.
+         *
+         *     The types are `created`, `modified`, `attributes`, `deleted`, `moved_away`, and `overflow` if
+         *     some were lost. A `heartbeat` comes after 15 s of silence, and `error` once the folder goes.
+         */
+        get: operations["watch_folder"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sandboxes/{sandbox_id}/glob": {
         parameters: {
             query?: never;
@@ -685,6 +919,32 @@ export interface paths {
          *     Files of the same name are replaced, and the rest stay. Nothing is written outside the home.
          */
         put: operations["import_home"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/tar": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Download a folder as a tar
+         * @description Names in it are relative to the folder. Links, modes and times are kept.
+         */
+        get: operations["download_folder"];
+        /**
+         * Upload a tar into a folder
+         * @description Unpacks a plain or gzipped tar, and makes the folder if need be. It takes no checkpoint.
+         *
+         *     Files of the same name are replaced, and the rest stay. Nothing is written outside the folder.
+         */
+        put: operations["upload_folder"];
         post?: never;
         delete?: never;
         options?: never;
@@ -1191,7 +1451,7 @@ export interface paths {
          * Open a terminal
          * @description Runs `command`, or else the user's shell, until it exits or the terminal is closed.
          *
-         *     Attach at `/ws/sandboxes/{sandbox_id}/terminals/{id}`.
+         *     Use its `input` and `output`, or attach at `/ws/sandboxes/{sandbox_id}/terminals/{id}`.
          */
         post: operations["create_terminal"];
         delete?: never;
@@ -1219,6 +1479,60 @@ export interface paths {
         head?: never;
         /** Name a terminal */
         patch: operations["rename_terminal"];
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/terminals/{terminal_id}/input": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Type in a terminal */
+        post: operations["type_in_terminal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/terminals/{terminal_id}/output": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read a terminal
+         * @description The last 256 KiB or more are kept, until a minute after its program exits.
+         */
+        get: operations["read_terminal"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/terminals/{terminal_id}/resize": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Resize a terminal */
+        post: operations["resize_terminal"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
         trace?: never;
     };
     "/api/v1/sandboxes/{sandbox_id}/run": {
@@ -2221,6 +2535,146 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/events": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List events
+         * @description Of all your sandboxes, deleted ones too, newest first.
+         */
+        get: operations["list_events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/events/stream": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Stream events
+         * @description The first line is `{"type": "listening", "after"}`. Events follow, oldest first, for ever.
+         *
+         *     A `heartbeat` comes after 15 s of silence. Connect again with `after` to miss nothing.
+         */
+        get: operations["stream_events"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/webhooks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List your webhooks */
+        get: operations["list_webhooks"];
+        put?: never;
+        /**
+         * Add a webhook
+         * @description Each event is posted to it, signed as Standard Webhooks says, until it answers 2xx.
+         */
+        post: operations["create_webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/webhooks/{webhook_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete a webhook */
+        delete: operations["delete_webhook"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/webhooks/{webhook_id}/ping": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Try a webhook
+         * @description Sends it a `webhook.ping` event, whatever its `events` are.
+         */
+        post: operations["ping_webhook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/webhooks/{webhook_id}/deliveries": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List a webhook's deliveries
+         * @description Those of the last week, newest first.
+         */
+        get: operations["list_deliveries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/webhooks/{webhook_id}/deliveries/{delivery_id}/retry": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Send an event again
+         * @description Its attempts start over, whatever its state.
+         */
+        post: operations["retry_delivery"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/keys": {
         parameters: {
             query?: never;
@@ -2236,7 +2690,7 @@ export interface paths {
         put?: never;
         /**
          * Create an API key
-         * @description A key can do all that its owner can.
+         * @description A key can do all that its owner can, unless it is read-only or for one sandbox.
          */
         post: operations["create_key"];
         delete?: never;
@@ -2760,7 +3214,7 @@ export interface components {
             } | null;
             /**
              * Labels
-             * @description Your own notes about the sandbox.
+             * @description Your own notes, which lists can filter by.
              */
             labels?: {
                 [key: string]: string;
@@ -2834,6 +3288,32 @@ export interface components {
              */
             ref?: string | null;
         };
+        /** SandboxFilters */
+        SandboxFilters: {
+            /**
+             * Label
+             * @description `key=value`, or `key` for any value. Repeat it for more.
+             * @default []
+             */
+            label?: string[];
+            /**
+             * State
+             * @description Repeat it for any of several.
+             * @default []
+             */
+            state?: ("starting" | "running" | "paused" | "stopped" | "archived" | "failed")[];
+            /** Name */
+            name?: string | null;
+            /** Template */
+            template?: string | null;
+            /** Parent Id */
+            parent_id?: string | null;
+        };
+        /**
+         * State
+         * @enum {string}
+         */
+        State: "starting" | "running" | "paused" | "stopped" | "archived" | "failed";
         /** Page[Sandbox] */
         Page_Sandbox_: {
             /** Items */
@@ -2934,6 +3414,59 @@ export interface components {
              */
             next_cursor: string | null;
         };
+        /** Attempt */
+        Attempt: {
+            /** Index */
+            index: number;
+            /**
+             * Sandbox Id
+             * @description Null if it was deleted.
+             */
+            sandbox_id: string | null;
+            /** @description Null if the command did not finish. */
+            result: components["schemas"]["CommandResult"] | null;
+            /** Duration S */
+            duration_s: number | null;
+            /** Changes */
+            changes: components["schemas"]["ChangedFile"][];
+            /** Changes Truncated */
+            changes_truncated: boolean;
+            /** @description Why there is no result, or no list of changes. */
+            error: components["schemas"]["Failure"] | null;
+        };
+        /** Attempts */
+        Attempts: {
+            /**
+             * Checkpoint Id
+             * @description The source's checkpoint that they all started from.
+             */
+            checkpoint_id: string;
+            /** Items */
+            items: components["schemas"]["Attempt"][];
+        };
+        /** ChangedFile */
+        ChangedFile: {
+            /**
+             * Path
+             * @description Absolute.
+             */
+            path: string;
+            /**
+             * Change
+             * @enum {string}
+             */
+            change: "added" | "modified" | "deleted";
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "file" | "directory" | "symlink" | "other";
+            /**
+             * Diff
+             * @description With `diffs`, for text, up to 256 KiB an attempt.
+             */
+            diff: string | null;
+        };
         /** CommandResult */
         CommandResult: {
             /**
@@ -2957,6 +3490,100 @@ export interface components {
             stdout: string;
             /** Stderr */
             stderr: string;
+        };
+        /** Failure */
+        Failure: {
+            /** Code */
+            code: string;
+            /** Detail */
+            detail: string;
+        };
+        /** NewAttempts */
+        NewAttempts: {
+            /**
+             * Cwd
+             * @description Where to start. The default is `/home/user`.
+             */
+            cwd?: string | null;
+            /**
+             * Env
+             * @description Added to the sandbox's own variables.
+             */
+            env?: {
+                [key: string]: string;
+            } | null;
+            /**
+             * User
+             * @description An account in the sandbox, such as `root`.
+             * @default user
+             */
+            user?: string;
+            /**
+             * Command
+             * @description Run in each of `count` forks.
+             * @default
+             */
+            command?: string;
+            /**
+             * Stdin
+             * @description Written to the command's input, which then ends.
+             */
+            stdin?: string | null;
+            /**
+             * Timeout S
+             * @description After this, the command and the processes that it started are ended.
+             * @default 300
+             */
+            timeout_s?: number;
+            /** Count */
+            count?: number | null;
+            /**
+             * Commands
+             * @description Instead: one fork for each.
+             */
+            commands?: string[] | null;
+            /**
+             * Keep
+             * @description A success is exit code 0, and the first has the lowest index. With `choose` all stay until you call `/attempts/keep`, or for `choose_within_s`.
+             * @default none
+             * @enum {string}
+             */
+            keep?: "none" | "first_success" | "successes" | "all" | "choose";
+            /**
+             * Choose Within S
+             * @default 600
+             */
+            choose_within_s?: number;
+            /**
+             * Checkpoint
+             * @description Start from this, not now.
+             */
+            checkpoint?: string | null;
+            /**
+             * Path
+             * @description Where to look for changes.
+             * @default .
+             */
+            path?: string;
+            /**
+             * Diffs
+             * @default false
+             */
+            diffs?: boolean;
+            /**
+             * Max Output Bytes
+             * @description Of each output. Its start and end are kept.
+             * @default 65536
+             */
+            max_output_bytes?: number;
+        };
+        /** Choice */
+        Choice: {
+            /**
+             * Sandboxes
+             * @description The ids of the attempts to keep.
+             */
+            sandboxes: string[];
         };
         /** NewCommand */
         NewCommand: {
@@ -2995,6 +3622,187 @@ export interface components {
              * @default 300
              */
             timeout_s?: number;
+        };
+        /** Process */
+        Process: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string | null;
+            /**
+             * Pid
+             * @description In the sandbox.
+             */
+            pid: number;
+            /**
+             * Command
+             * @description Its first 4,000 characters.
+             */
+            command: string;
+            /** User */
+            user: string;
+            /** Cwd */
+            cwd: string | null;
+            /** Pty */
+            pty: boolean;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "running" | "exited";
+            /**
+             * Exit Code
+             * @description 128 + N if signal N ended it.
+             */
+            exit_code: number | null;
+            /** Timed Out */
+            timed_out: boolean;
+            /** Out Of Memory */
+            out_of_memory: boolean;
+            /**
+             * Started At
+             * Format: date-time
+             */
+            started_at: string;
+            /** Exited At */
+            exited_at: string | null;
+            /**
+             * Log Start
+             * @description The offset of the oldest output that is kept.
+             */
+            log_start: number;
+            /** Log End */
+            log_end: number;
+        };
+        /** Dimensions */
+        Dimensions: {
+            /** Cols */
+            cols: number;
+            /** Rows */
+            rows: number;
+        };
+        /** NewProcess */
+        NewProcess: {
+            /**
+             * Cwd
+             * @description Where to start. The default is `/home/user`.
+             */
+            cwd?: string | null;
+            /**
+             * Env
+             * @description Added to the sandbox's own variables.
+             */
+            env?: {
+                [key: string]: string;
+            } | null;
+            /**
+             * User
+             * @description An account in the sandbox, such as `root`.
+             * @default user
+             */
+            user?: string;
+            /**
+             * Command
+             * @description Given to `bash -c`.
+             * @example python -m http.server
+             */
+            command: string;
+            /**
+             * Name
+             * @description Stands for its id. Only one running process can have it.
+             */
+            name?: string | null;
+            /**
+             * Stdin
+             * @description False closes its input at once.
+             * @default true
+             */
+            stdin?: boolean;
+            /** @description Run it on a terminal. All is then stdout. */
+            pty?: components["schemas"]["Dimensions"] | null;
+            /** Timeout S */
+            timeout_s?: number | null;
+            /**
+             * Lossless
+             * @description It waits for a follower, however slow, and 10 s for one to connect.
+             * @default false
+             */
+            lossless?: boolean;
+        };
+        /** Page[Process] */
+        Page_Process_: {
+            /** Items */
+            items: components["schemas"]["Process"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Logs */
+        Logs: {
+            /**
+             * Items
+             * @description In the order in which they were read.
+             */
+            items: components["schemas"]["Piece"][];
+            /**
+             * Next Offset
+             * @description There is more if this is below `process.log_end`.
+             */
+            next_offset: number;
+            /**
+             * Skipped Bytes
+             * @description Output after your offset that is no longer kept.
+             */
+            skipped_bytes: number;
+            process: components["schemas"]["Process"];
+        };
+        /** Piece */
+        Piece: {
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "stdout" | "stderr";
+            /** Data */
+            data: string;
+            /** Next Offset */
+            next_offset: number;
+        };
+        /** Input */
+        Input: {
+            /**
+             * Data
+             * @default
+             */
+            data?: string;
+            /**
+             * Encoding
+             * @default utf-8
+             * @enum {string}
+             */
+            encoding?: "utf-8" | "base64";
+            /**
+             * End
+             * @description Then close its input. On a pty, this is Ctrl-D.
+             * @default false
+             */
+            end?: boolean;
+            /**
+             * Wait S
+             * @description For a process that is not reading.
+             * @default 30
+             */
+            wait_s?: number;
+        };
+        /** NewSignal */
+        NewSignal: {
+            /**
+             * Signal
+             * @enum {string}
+             */
+            signal: "INT" | "TERM" | "KILL" | "HUP" | "QUIT" | "USR1" | "USR2" | "STOP" | "CONT" | "WINCH";
         };
         /** CodeResult */
         CodeResult: {
@@ -3328,6 +4136,86 @@ export interface components {
              * @example src
              */
             path: string;
+            /**
+             * User
+             * @description An account in the sandbox, such as `root`.
+             * @default user
+             */
+            user?: string;
+        };
+        /** EditedFile */
+        EditedFile: {
+            /** Name */
+            name: string;
+            /**
+             * Type
+             * @enum {string}
+             */
+            type: "file" | "directory" | "symlink" | "other";
+            /**
+             * Target Type
+             * @description What a symbolic link leads to. Null for a broken link, and for other types.
+             */
+            target_type: ("file" | "directory" | "other") | null;
+            /**
+             * Size
+             * @description In bytes. A link has its target's size, time and mode.
+             */
+            size: number;
+            /**
+             * Modified At
+             * Format: date-time
+             */
+            modified_at: string;
+            /**
+             * Mode
+             * @description Permission bits: 420 is 0644.
+             */
+            mode: number;
+            /**
+             * Path
+             * @description Absolute.
+             */
+            path: string;
+            /**
+             * Etag
+             * @description Null unless it is, or leads to, a regular file.
+             */
+            etag: string | null;
+            /** Replacements */
+            replacements: number;
+        };
+        /** TextEdit */
+        TextEdit: {
+            /**
+             * Old Text
+             * @description It must be in the file exactly once.
+             */
+            old_text: string;
+            /** New Text */
+            new_text: string;
+            /**
+             * Replace All
+             * @description Replace it wherever it is.
+             * @default false
+             */
+            replace_all?: boolean;
+        };
+        /** TextEdits */
+        TextEdits: {
+            /**
+             * Path
+             * @description Absolute, or relative to `/home/user`.
+             * @example notes.txt
+             */
+            path: string;
+            /** Edits */
+            edits: components["schemas"]["TextEdit"][];
+            /**
+             * Etag
+             * @description Answer 412 unless it has this.
+             */
+            etag?: string | null;
             /**
              * User
              * @description An account in the sandbox, such as `root`.
@@ -3686,6 +4574,26 @@ export interface components {
             path: string;
             /** Reason */
             reason: string;
+        };
+        /** Unpacked */
+        Unpacked: {
+            /**
+             * Files
+             * @description How many files and links were written.
+             */
+            files: number;
+            /**
+             * Bytes
+             * @description The size of those files.
+             */
+            bytes: number;
+            /**
+             * Skipped
+             * @description The first 100 that were left out.
+             */
+            skipped: components["schemas"]["Skipped"][];
+            /** Skipped Count */
+            skipped_count: number;
         };
         /** Page[str] */
         Page_str_: {
@@ -4195,6 +5103,34 @@ export interface components {
              * @description Null takes the name away.
              */
             name: string | null;
+        };
+        /** TerminalInput */
+        TerminalInput: {
+            /**
+             * Text
+             * @description As typed: `\r` is Enter, and `\u0003` is Ctrl-C.
+             */
+            text: string;
+        };
+        /** TerminalOutput */
+        TerminalOutput: {
+            /**
+             * Text
+             * @description With its escape sequences.
+             */
+            text: string;
+            /**
+             * Offset
+             * @description Later than you asked for, if that is no longer kept.
+             */
+            offset: number;
+            /** Next Offset */
+            next_offset: number;
+            /**
+             * Exit Code
+             * @description Null while its program runs.
+             */
+            exit_code: number | null;
         };
         /** RunChoices */
         RunChoices: {
@@ -5683,6 +6619,16 @@ export interface components {
              * @description For the `stored_bytes` of all of yours.
              */
             max_total_disk_mb: number | null;
+            /**
+             * Requests Per Minute
+             * @description For all of your keys and pages together.
+             */
+            requests_per_minute: number;
+            /**
+             * Max Body Bytes
+             * @description Of any request but an upload.
+             */
+            max_body_bytes: number;
             used: components["schemas"]["Used"];
         };
         /** Size */
@@ -5702,6 +6648,150 @@ export interface components {
             memory_mb: number;
             /** Disk Mb */
             disk_mb: number;
+        };
+        /** EventFilters */
+        EventFilters: {
+            /** Sandbox Id */
+            sandbox_id?: string | null;
+            /**
+             * Type
+             * @description It may end in `*`. Repeat it for any of several.
+             * @default []
+             */
+            type?: string[];
+        };
+        /** Event */
+        Event: {
+            /**
+             * Id
+             * @description Later events have larger ones.
+             */
+            id: number;
+            /**
+             * Type
+             * @example sandbox.running
+             */
+            type: string;
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /** Sandbox Id */
+            sandbox_id: string | null;
+            /**
+             * Actor
+             * @description A user's name, or null for the server.
+             */
+            actor: string | null;
+            /** Details */
+            details: {
+                [key: string]: unknown;
+            };
+        };
+        /** Page[Event] */
+        Page_Event_: {
+            /** Items */
+            items: components["schemas"]["Event"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** IssuedWebhook */
+        IssuedWebhook: {
+            /** Id */
+            id: string;
+            /** Url */
+            url: string;
+            /** Events */
+            events: string[];
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Secret
+             * @description For checking signatures. It is shown only now.
+             */
+            secret: string;
+        };
+        /** NewWebhook */
+        NewWebhook: {
+            /** Url */
+            url: string;
+            /**
+             * Events
+             * @description Types, each of which may end in `*`.
+             * @default [
+             *       "*"
+             *     ]
+             */
+            events?: string[];
+        };
+        /** Page[Webhook] */
+        Page_Webhook_: {
+            /** Items */
+            items: components["schemas"]["Webhook"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Webhook */
+        Webhook: {
+            /** Id */
+            id: string;
+            /** Url */
+            url: string;
+            /** Events */
+            events: string[];
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** Delivery */
+        Delivery: {
+            /**
+             * Id
+             * @description Its `webhook-id` header, which is the same on each attempt.
+             */
+            id: string;
+            event: components["schemas"]["Event"];
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "pending" | "delivered" | "failed";
+            /** Attempts */
+            attempts: number;
+            /**
+             * Status
+             * @description Of the last answer.
+             */
+            status: number | null;
+            /**
+             * Error
+             * @description Why the last attempt failed.
+             */
+            error: string | null;
+            /** Next Attempt At */
+            next_attempt_at: string | null;
+        };
+        /** Page[Delivery] */
+        Page_Delivery_: {
+            /** Items */
+            items: components["schemas"]["Delivery"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
         };
         /** IssuedKey */
         IssuedKey: {
@@ -5724,6 +6814,12 @@ export interface components {
              * @description To the minute. Null if never used.
              */
             last_used_at: string | null;
+            /** Expires At */
+            expires_at: string | null;
+            /** Read Only */
+            read_only: boolean;
+            /** Sandbox Id */
+            sandbox_id: string | null;
             /**
              * Secret
              * @description The key itself. Only a hash is kept, so store it now.
@@ -5738,6 +6834,22 @@ export interface components {
              * @example laptop
              */
             name: string;
+            /**
+             * Expires In S
+             * @description Without this, it lasts until revoked.
+             */
+            expires_in_s?: number | null;
+            /**
+             * Read Only
+             * @description It can do what a sandbox's viewer can.
+             * @default false
+             */
+            read_only?: boolean;
+            /**
+             * Sandbox
+             * @description The id of the only sandbox that it reaches.
+             */
+            sandbox?: string | null;
         };
         /** Key */
         Key: {
@@ -5760,6 +6872,12 @@ export interface components {
              * @description To the minute. Null if never used.
              */
             last_used_at: string | null;
+            /** Expires At */
+            expires_at: string | null;
+            /** Read Only */
+            read_only: boolean;
+            /** Sandbox Id */
+            sandbox_id: string | null;
         };
         /** Page[Key] */
         Page_Key_: {
@@ -5997,6 +7115,13 @@ export interface operations {
     list_sandboxes: {
         parameters: {
             query?: {
+                /** @description `key=value`, or `key` for any value. Repeat it for more. */
+                label?: string[];
+                /** @description Repeat it for any of several. */
+                state?: ("starting" | "running" | "paused" | "stopped" | "archived" | "failed")[];
+                name?: string | null;
+                template?: string | null;
+                parent_id?: string | null;
                 /** @description `next_cursor` of the page before. */
                 cursor?: string | null;
                 /** @description The most items to return. */
@@ -6482,6 +7607,80 @@ export interface operations {
             };
         };
     };
+    run_attempts: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAttempts"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Attempts"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    keep_attempts: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Choice"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Sandbox_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     run_command: {
         parameters: {
             query?: never;
@@ -6543,6 +7742,332 @@ export interface operations {
                 content: {
                     "application/x-ndjson": string;
                 };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_processes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Process_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    start_process: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewProcess"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Process"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_process: {
+        parameters: {
+            query?: {
+                /** @description First wait this long for it to exit. */
+                wait_s?: number;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+                /** @description Its id, or its name. */
+                process_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Process"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_process: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                /** @description Its id, or its name. */
+                process_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    read_logs: {
+        parameters: {
+            query?: {
+                /** @description A `next_offset`. Negative counts back from the end. */
+                offset?: number;
+                max_bytes?: number;
+                /** @description First wait this long for it to exit. */
+                wait_s?: number;
+                /** @description `base64` keeps binary output whole. */
+                encoding?: "utf-8" | "base64";
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+                /** @description Its id, or its name. */
+                process_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Logs"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    stream_logs: {
+        parameters: {
+            query?: {
+                /** @description A `next_offset`. Negative counts back from the end. */
+                offset?: number;
+                /** @description `base64` keeps binary output whole. */
+                encoding?: "utf-8" | "base64";
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+                /** @description Its id, or its name. */
+                process_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description One JSON event a line. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-ndjson": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    send_process_input: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+                /** @description Its id, or its name. */
+                process_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Input"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    signal_process: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+                /** @description Its id, or its name. */
+                process_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewSignal"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resize_process: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                /** @description Its id, or its name. */
+                process_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Dimensions"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description An error. */
             default: {
@@ -7159,6 +8684,82 @@ export interface operations {
             };
         };
     };
+    edit_file: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TextEdits"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EditedFile"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    watch_folder: {
+        parameters: {
+            query?: {
+                /** @description Absolute, or relative to `/home/user`. */
+                path?: string;
+                /** @description Its subfolders too, new ones included. */
+                recursive?: boolean;
+                /** @description An account in the sandbox, such as `root`. */
+                user?: string;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description One JSON event a line. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-ndjson": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
     glob_files: {
         parameters: {
             query?: {
@@ -7585,6 +9186,86 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["HomeImport"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    download_folder: {
+        parameters: {
+            query?: {
+                /** @description Absolute, or relative to `/home/user`. */
+                path?: string;
+                /** @description Compress the archive. */
+                gzip?: boolean;
+                /** @description An account in the sandbox, such as `root`. */
+                user?: string;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The archive. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-tar": string;
+                    "application/gzip": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    upload_folder: {
+        parameters: {
+            query?: {
+                /** @description Absolute, or relative to `/home/user`. */
+                path?: string;
+                /** @description An account in the sandbox, such as `root`. */
+                user?: string;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/x-tar": string;
+                "application/gzip": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Unpacked"];
                 };
             };
             /** @description An error. */
@@ -8649,6 +10330,115 @@ export interface operations {
                 content: {
                     "application/json": components["schemas"]["Terminal"];
                 };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    type_in_terminal: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                sandbox_id: string;
+                terminal_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["TerminalInput"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    read_terminal: {
+        parameters: {
+            query?: {
+                /** @description A `next_offset`. Without it, the latest output. */
+                offset?: number | null;
+                max_bytes?: number;
+                /** @description Wait this long at most for output and then a lull. */
+                wait_s?: number;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+                terminal_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["TerminalOutput"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    resize_terminal: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+                terminal_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Dimensions"];
+            };
+        };
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
             };
             /** @description An error. */
             default: {
@@ -10752,6 +12542,279 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Limits"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_events: {
+        parameters: {
+            query?: {
+                sandbox_id?: string | null;
+                /** @description It may end in `*`. Repeat it for any of several. */
+                type?: string[];
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Event_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    stream_events: {
+        parameters: {
+            query?: {
+                sandbox_id?: string | null;
+                /** @description It may end in `*`. Repeat it for any of several. */
+                type?: string[];
+                /** @description The last `id` that you saw. Without it, now. */
+                after?: number | null;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description One JSON event a line. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/x-ndjson": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_webhooks: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Webhook_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_webhook: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewWebhook"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["IssuedWebhook"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_webhook: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                webhook_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    ping_webhook: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                webhook_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Delivery"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_deliveries: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                webhook_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Delivery_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    retry_delivery: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                webhook_id: string;
+                delivery_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Delivery"];
                 };
             };
             /** @description An error. */
