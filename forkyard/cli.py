@@ -8,6 +8,7 @@ import sys
 from collections.abc import Callable
 from importlib.metadata import version
 
+from forkyard import e2b_env
 from forkyard.commands.arguments import add_commands
 from forkyard.config import DEFAULT_PORT, SetupError, config
 from sandboxes.errors import NotFound, Problem
@@ -136,6 +137,7 @@ def _parser() -> tuple[argparse.ArgumentParser, set[str]]:
     link = add("login-link", _login_link, "print a link that signs a user in, once")
     link.add_argument("name", metavar="NAME")
     add("gc", _gc, "delete from the archive store what nothing needs")
+    e2b_env.add_arguments(add("e2b-env", e2b_env.run, "print the variables for E2B's SDKs"))
     add_commands(add)
     return parser, set(commands.choices)
 

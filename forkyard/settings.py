@@ -40,6 +40,7 @@ INSTALLED_APPS = [
     "ide",
     "ide.accounts",
     "ide.api",
+    "ide.e2b",
     "allauth",
     "allauth.account",
 ]

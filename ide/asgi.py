@@ -9,6 +9,7 @@ from django.urls import get_resolver
 os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forkyard.settings")
 django.setup(set_prefix=False)
 
+from ide.e2b import app as e2b  # noqa: E402
 from ide.previews import proxy  # noqa: E402
 from ide.server.handlers import HttpRouter  # noqa: E402
 from ide.sockets.routing import route_socket  # noqa: E402
@@ -17,5 +18,9 @@ from ide.sockets.routing import route_socket  # noqa: E402
 get_resolver().check()
 
 application = ProtocolTypeRouter(
-    {"http": HttpRouter(), "websocket": route_socket, "preview": proxy.serve}
+    {
+        "http": e2b.in_front_of(HttpRouter()),
+        "preview": e2b.in_front_of(proxy.serve),
+        "websocket": route_socket,
+    }
 )

@@ -46,6 +46,8 @@ class Run:
     """`status` ends as `ok`, `error`, `died`, or `dropped` if the code never began."""
 
     allows_input = False
+    # Code that runs unseen: once in the kernel's life, and just before and after this run.
+    prelude = before = after = ""
 
     def __init__(self, code: str, outputs: Outputs) -> None:
         self.code = code
@@ -246,6 +248,7 @@ class Kernel:
             ) from None
         self._live, self._router = (process, channels), Router()
         self._settled.set()
+        preludes: set[str] = set()
         while True:
             self._on_change()
             while not self.queue:
@@ -253,6 +256,10 @@ class Kernel:
                 await self._work.wait()
             run = self.queue.popleft()
             run.on_begin()
+            # The kernel takes requests in order, so these need no waiting for.
+            for code in filter(None, (*{run.prelude} - preludes, run.before)):
+                channels.send("shell", "execute_request", quietly(code))
+            preludes.add(run.prelude)
             request = quietly(run.code) | {"silent": False, "store_history": True}
             request["allow_stdin"] = run.allows_input
             self._exchange = _Exchange(run, channels.send("shell", "execute_request", request))
@@ -261,6 +268,8 @@ class Kernel:
             self._on_change()
             reply = await self._exchange.wait()
             self._exchange = None
+            if run.after:
+                channels.send("shell", "execute_request", quietly(run.after))
             run.execution_count = count_in(reply) or run.execution_count
             run.on_end("ok" if reply.get("status") == "ok" else "error", reply)
 

@@ -5,12 +5,12 @@ from collections import deque
 from contextlib import suppress
 
 from guest.commands import whole_input
-from guest.notebooks import contexts, exact_json
+from guest.notebooks import contexts, exact_json, variables
 from guest.notebooks.kernel import Kernel, Run
 from guest.notebooks.notebook import open_notebook
 from guest.notebooks.outputs import Outputs, mapping, rich_output, stream_output
 from guest.protocol import Message, Stream, StreamError
-from guest.tasks import run_in_background
+from guest.tasks import race, run_in_background
 
 MAX_TEXT = 4 * 1024 * 1024
 MAX_RICH_BYTES = 16 * 1024 * 1024
@@ -89,10 +89,17 @@ class _CodeRun(Run):
                 self.outputs.add(output, len(str(output)))
         super().on_end(status, reply)
 
-    async def supervise(self, kernel: Kernel, timeout_s: float) -> None:
-        """Until it ends or ignores its interrupts. The clock starts once the kernel is up."""
-        await kernel.started()
-        await asyncio.wait([self.status], timeout=timeout_s)
+    async def supervise(self, kernel: Kernel, timeout_s: float, caller: Stream | None) -> None:
+        """Until it ends or ignores its interrupts. The clock starts once the kernel is up.
+
+        The time is also up once `caller` closes.
+        """
+
+        async def wait() -> None:
+            await kernel.started()
+            await asyncio.wait([self.status], timeout=timeout_s)
+
+        await (race(wait(), caller.wait_closed()) if caller else wait())
         self.timed_out = not self.status.done()
         if self in kernel.queue:
             kernel.drop([self])
@@ -111,19 +118,26 @@ async def run(
     env: dict[str, str],
     timeout_s: float,
     streamed: bool,
+    own_env: dict[str, str],
+    preludes: dict[str, str],
+    ends_with_caller: bool,
 ) -> None:
     """Sends a message when the code is queued, then lines, of which the last is the `result`."""
     code = (await whole_input(stream, code_size)).decode()
     if notebook is None:
         found = contexts.for_run(context, kernel, env)
-        context, target = found.name, found.kernel
+        context, target, language = found.name, found.kernel, found.spec.language.lower()
     else:
-        target = (await open_notebook(notebook, env)).kernel
+        target, language = (await open_notebook(notebook, env)).kernel, "a notebook"
     outputs = _Streamed() if streamed else _Collected()
     job = _CodeRun(code, outputs)
+    job.prelude = preludes.get(language, "")
+    if own_env:
+        job.before, job.after = variables.for_one_run(language, own_env)
     target.submit(job)
     # In the background, so that the timeout holds even if the caller goes away.
-    supervising = run_in_background(job.supervise(target, timeout_s))
+    caller = stream if ends_with_caller else None
+    supervising = run_in_background(job.supervise(target, timeout_s, caller))
     if isinstance(outputs, _Streamed):
         await stream.send({})
         supervising.add_done_callback(lambda _: outputs.news.set())

@@ -14,6 +14,8 @@ from django.contrib.auth.models import User
 
 from ide.accounts.keys import user_for_key
 from ide.accounts.sessions import user_for_session
+from ide.e2b import lifecycle, traffic
+from ide.e2b.models import Profile
 from ide.previews.visit import Visit
 from sandboxes import previews, sealing
 from sandboxes.access import for_use, shared_roles
@@ -48,6 +50,8 @@ class Admission:
     keeps_host: bool
     is_owner: bool
     needs_token: bool
+    e2b: Profile
+    masked_host: str
 
 
 class NotAdmitted(Problem):
@@ -62,13 +66,22 @@ class NotAdmitted(Problem):
         )
 
 
+class NeedsTrafficToken(NotAdmitted):
+    """As E2B answers for its sandboxes."""
+
+    def __init__(self) -> None:
+        detail = "This port is private. Send the header E2B-Traffic-Access-Token."
+        Problem.__init__(self, "preview_private", detail, 403)
+
+
 def admit(visit: Visit) -> Admission:
     """Call this on a database thread."""
     sandbox = next(iter(_sandbox(visit.sandbox_id)), None)
     if sandbox is None or sandbox.owner is None:
         raise NotAdmitted
     preview = next(iter(_preview(sandbox.id, visit.port)), None)
-    is_public, keeps_host = (preview.is_public, preview.keeps_host) if preview else (False, False)
+    e2b = lifecycle.profile_of(sandbox)
+    is_public = preview.is_public if preview else traffic.is_public(e2b, visit.port)
 
     def holds(token: str) -> bool:
         return bool(
@@ -82,11 +95,15 @@ def admit(visit: Visit) -> Admission:
     holder = user_for_key(key) if (key := api_key(visit.header("authorization"))) else None
     has_key = holder is not None and _key_edits(holder, sandbox)
     has_token = holds(visit.header(TOKEN_HEADER) or visit.parameter(TOKEN_PARAMETER))
-    if not (is_public or by_cookie or has_key or has_token):
-        raise NotAdmitted
-    is_owner = bool(has_session or has_key)
+    by_e2b = traffic.holds_token(sandbox, visit.port, visit.header(traffic.TOKEN_HEADER))
+    if not (is_public or by_cookie or has_key or has_token or by_e2b):
+        raise NotAdmitted if e2b.is_adopted else NeedsTrafficToken
+    is_owner, needs_token = bool(has_session or has_key), has_token and not by_cookie
+    # With E2B an app sees the host name that was asked for, or a mask.
+    keeps_host = preview.keeps_host if preview else not (e2b.is_adopted or is_owner)
+    mask = "" if preview else traffic.masked_host(e2b, visit.port)
     return Admission(
-        sandbox, sandbox.owner, is_public, keeps_host, is_owner, has_token and not by_cookie
+        sandbox, sandbox.owner, is_public, keeps_host, is_owner, needs_token, e2b, mask
     )
 
 

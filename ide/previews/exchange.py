@@ -29,7 +29,9 @@ class Exchange:
         if visit.method == "CONNECT":
             raise Problem("bad_request", "A preview is not a proxy, and takes no CONNECT.", 400)
         try:
-            sent = headers.for_the_app(visit, keeps_host=admission.keeps_host)
+            sent = headers.for_the_app(
+                visit, admission.masked_host, keeps_host=admission.keeps_host
+            )
             request = h11.Request(method=visit.method, target=visit.target, headers=sent)
         except h11.LocalProtocolError as error:
             raise Problem("bad_request", f"The request is not valid: {error}.", 400) from None

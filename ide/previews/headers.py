@@ -18,7 +18,9 @@ _HOP_BY_HOP = {
     *(b"te", b"trailer", b"transfer-encoding", b"upgrade"),
 }
 # The server in front has answered `Expect`. The rest would contradict the Host that the app gets.
-_NOT_FOR_THE_APP = re.compile(rb"host|expect|forwarded|x-forwarded-.*|x-real-ip|forkyard-.*")
+_NOT_FOR_THE_APP = re.compile(
+    rb"host|expect|forwarded|x-forwarded-.*|x-real-ip|forkyard-.*|e2b-traffic-access-token"
+)
 # These would speak for the whole domain, or for the proxy.
 _NOT_FOR_THE_BROWSER = re.compile(
     rb"x-frame-options|strict-transport-security|alt-svc|clear-site-data|x-accel-.*|forkyard-.*"
@@ -29,11 +31,11 @@ _LOCAL_ORIGIN = re.compile(
 _OUR_COOKIE_ATTRIBUTES = {b"domain", b"samesite", b"secure", b"partitioned"}
 
 
-def for_the_app(visit: Visit, *, keeps_host: bool) -> Headers:
+def for_the_app(visit: Visit, masked_host: str, *, keeps_host: bool) -> Headers:
     """By default the app is told that it is at localhost, where dev servers expect to be."""
     local = b"localhost" if visit.port == 80 else b"localhost:%d" % visit.port
     origin = visit.origin.encode()
-    headers = [(b"Host", visit.host.encode() if keeps_host else local)]
+    headers = [(b"Host", masked_host.encode() or (visit.host.encode() if keeps_host else local))]
     for name, value in _end_to_end(visit.headers):
         known_as = name.lower()
         if known_as == b"cookie":

@@ -3,12 +3,13 @@
 import asyncio
 from collections import Counter
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import contextmanager
 from typing import Any
 
 from django.http import HttpResponse
 
 from guest.tasks import race
+from ide.e2b import traffic
 from ide.previews import access, entering, pages
 from ide.previews.access import Admission, NotAdmitted
 from ide.previews.exchange import Exchange
@@ -29,20 +30,22 @@ MAX_AT_ONCE = 256
 
 _ABOUT_THE_REQUEST = {
     *("port_closed", "waking", "sandbox_not_running", "bad_answer", "connection_reset"),
-    *("bad_request", "route_not_found", "too_many_requests", "preview_private"),
+    *("bad_request", "route_not_found", "too_many_requests", "preview_private", "sandbox_gone"),
 }
 
 _under_way = Counter[str]()
 
 
 async def serve(scope: Scope, receive: Receive, send: Send) -> None:
-    visit, admission = Visit(scope), None
+    visit, admission, refusal = Visit(scope), None, NotAdmitted()
     try:
         if visit.path == entering.ENTER:
             await entering.enter(send, visit)
             return
-        with suppress(NotAdmitted):
+        try:
             admission = await in_db(access.admit, visit)
+        except NotAdmitted as error:
+            refusal = error
         is_navigation = visit.wants_a_page and visit.method == "GET"
         has_token = bool(visit.parameter(access.TOKEN_PARAMETER))
         if visit.path == entering.ENTERED:
@@ -50,7 +53,7 @@ async def serve(scope: Scope, receive: Receive, send: Send) -> None:
         elif admission is None and is_navigation and not has_token:
             await pages.redirect(send, entering.door(visit))
         elif admission is None:
-            raise NotAdmitted
+            raise refusal
         elif is_navigation and has_token:
             await entering.enter_with_token(send, visit, admission)
         elif visit.path == READY:
@@ -93,6 +96,8 @@ async def _awake(visit: Visit, admission: Admission) -> Sandbox:
     # A page's WebSocket that keeps reconnecting is an open tab, and that is not use.
     if (visit.is_upgrade and visit.header("origin")) or visit.header("forkyard-wake") == "false":
         return _require_running(sandbox)
+    if admission.e2b.is_paused and not admission.is_owner:
+        return await traffic.wake(admission.owner, sandbox, admission.e2b)
     waking = waiting.wake(admission.owner, sandbox, Activity.PREVIEW)
     if sandbox.state == State.RUNNING or not (visit.wants_a_page and visit.method == "GET"):
         return await waking

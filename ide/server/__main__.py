@@ -10,11 +10,12 @@ from forkyard.config import config
 def main() -> None:
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forkyard.settings")
     from ide.asgi import application
+    from ide.e2b.lifecycle import pause_when_due
     from ide.server.bounded import BoundedServer
 
     gc.freeze()  # Full collections would otherwise walk all of Django, and stall every terminal.
     server = BoundedServer(application, config().bind, config().port)
-    server.run()
+    server.run_beside(pause_when_due())
     # Without waiting for threads: one may be in a query that is waiting for a lock.
     sys.stderr.flush()
     os._exit(0 if server.listening_addresses else 1)

@@ -15,11 +15,11 @@ This reaches into Daphne's and Twisted's classes, which is why Daphne's version 
 import asyncio
 import io
 import logging
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from functools import partial
 from typing import Any
 
-from daphne.server import Server  # isort: skip (it installs the reactor, so it comes first)
+from daphne.server import Server, twisted_loop  # isort: skip (it installs the reactor, so first)
 from daphne.http_protocol import WebRequest
 from daphne.ws_protocol import WebSocketProtocol
 from twisted.web.http import HTTPChannel
@@ -210,6 +210,10 @@ class BoundedServer(Server):
             server_name="forkyard",
         )
 
+    def run_beside(self, work: Coroutine[Any, Any, None]) -> None:
+        self._work = twisted_loop.create_task(work)
+        self.run()
+
     def _use_bounded_protocols(self) -> None:
         self.http_factory.protocol = Channel
         self.ws_factory.protocol = WebSocket
@@ -219,6 +223,9 @@ class BoundedServer(Server):
         scope["asgi"] = {"version": "3.0"}
         if isinstance(protocol, Request) and protocol.preview_headers:
             scope |= {"type": "preview", "headers": protocol.preview_headers}
+        elif isinstance(protocol, Request):
+            # Daphne drops names with `_`, which Django could confuse. E2B's file metadata has them.
+            scope["raw_headers"] = protocol.requestHeaders.getAllRawHeaders
         task = asyncio.create_task(self._run(protocol, scope))
         self.connections[protocol]["application_instance"] = task
         # Given no queue, Daphne leaves a request's body to us.

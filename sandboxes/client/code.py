@@ -3,7 +3,7 @@
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
@@ -140,6 +140,12 @@ class Code:
     kernel: str | None = None
     notebook: str | None = None
     timeout_s: float = DEFAULT_TIMEOUT_S
+    env: Mapping[str, str] = field(default_factory=dict)
+    """For this run alone."""
+    preludes: Mapping[str, str] = field(default_factory=dict)
+    """By language, code that each kernel runs once, unseen."""
+    ends_with_caller: bool = False
+    """Whether closing the execution interrupts the code."""
 
 
 class CodeExecution:
@@ -205,6 +211,9 @@ async def _submit(sandbox: Sandbox, code: Code, is_streamed: bool) -> CodeExecut
         env=await environment.fetch(sandbox),
         timeout_s=code.timeout_s,
         streamed=is_streamed,
+        own_env=dict(code.env),
+        preludes=dict(code.preludes),
+        ends_with_caller=code.ends_with_caller,
     )
     try:
         if text:

@@ -9,6 +9,9 @@ from guest.files.entries import DRAFT_PREFIX
 from guest.paths import HOME
 from sandboxes.client.calls import Reply
 
+# As a pattern to keep, it leaves nothing out.
+EVERYTHING = "/**/*"
+
 Reason = Literal["credentials", "logins", "history", "temporary", "chosen"]
 
 _IN_HOMES: dict[Reason, str] = {
@@ -61,6 +64,8 @@ LEFT_OUT = TypeAdapter(LeftOut)
 
 
 def for_publishing(exclude: Sequence[str], keep: Sequence[str]) -> list[tuple[str, str]]:
+    if EVERYTHING in keep:  # Matching it would walk the whole disk, to the same end.
+        return []
     chosen = [(_absolute(pattern), "chosen") for pattern in exclude]
     return [*((_absolute(pattern), "kept") for pattern in keep), *chosen, *_usual()]
 

@@ -1,0 +1,1 @@
+"""E2B's APIs, translated to Forkyard's actions so that E2B's own SDKs work unchanged."""
