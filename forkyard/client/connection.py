@@ -193,7 +193,7 @@ class Connection:
         return refusal
 
     def _unexpected(self, response: httpx.Response) -> str:
-        where = f" and points to {response.headers['Location']}" * response.has_redirect_location
+        where = f" and points to {to}" if (to := response.headers.get("Location")) else ""
         answer = f"{response.status_code} {response.reason_phrase}{where}"
         return f"{self.login.url} answered {answer}, which is not how Forkyard's API answers."
 

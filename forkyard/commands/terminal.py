@@ -72,7 +72,7 @@ class _Session:
             attached = asyncio.create_task(self._stay_attached())
             tasks = [attached, asyncio.create_task(signalled.get())]
             done, _ = await asyncio.wait(tasks, return_when=asyncio.FIRST_COMPLETED)
-            if not attached.done() or attached.exception():
+            if not attached.done() or attached.exception() or attached.result() > 128:
                 with suppress(OSError):
                     write_all(1, _MODES_OFF if sys.stdout.isatty() else b"")
             return (attached if attached.done() else done.pop()).result(), attached.done()
