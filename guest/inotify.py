@@ -46,9 +46,11 @@ class _Instance:
     def _on_readable(self) -> None:
         # While we wait, the kernel merges a busy writer's repeated events.
         self._loop.remove_reader(self.fd)
-        self._timer = self._loop.call_later(GATHER_S, self._read)
+        self._timer = self._loop.call_later(GATHER_S, self.read)
 
-    def _read(self) -> None:
+    def read(self) -> None:
+        if self._timer:
+            self._timer.cancel()
         self._loop.add_reader(self.fd, self._on_readable)
         try:
             events = os.read(self.fd, 1024 * 1024)
@@ -87,6 +89,12 @@ def remove(watch: int, listener: Listener, folder: str) -> None:
         del _listeners[watch]
         libc.inotify_rm_watch(_instance.fd, watch)
         _close_if_unused()
+
+
+def read_now() -> None:
+    """Hand the listeners what has happened so far, without waiting for more to gather."""
+    if _instance:
+        _instance.read()
 
 
 def _close_if_unused() -> None:

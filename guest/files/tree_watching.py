@@ -20,6 +20,7 @@ MAX_WAITING = 10_000
 MAX_NAMES = 100_000
 FORGOTTEN_AFTER_S = 600
 HEARTBEAT_S = 15
+_CATCH_UP_S = 1  # A folder that never rests would never be caught up with.
 _BATCH = 30  # So that the longest paths fit in a message.
 _KINDS = {
     inotify.CREATE | inotify.MOVED_TO: "created",
@@ -66,6 +67,14 @@ class _Watch:
                 pending.cancel()
         self._drop_tree(self.top)
 
+    async def catch_up(self) -> None:
+        """So that a poll hears of every change that was made before it."""
+        inotify.read_now()
+        digested = asyncio.create_task(self._raw.join())
+        either = [digested, self._task or digested]
+        await asyncio.wait(either, timeout=_CATCH_UP_S, return_when=asyncio.FIRST_COMPLETED)
+        digested.cancel()
+
     async def send_waiting(self, stream: Stream) -> None:
         self.news.clear()
         events, self._waiting = self._waiting, []
@@ -93,6 +102,7 @@ class _Watch:
                     is_save = was_draft and bool(mask & inotify.MOVED_TO)
                     await self._note(os.path.join(folder, name), mask, is_save)
                 was_draft = name.startswith(DRAFT_PREFIX)
+                self._raw.task_done()
         except StreamError as error:
             self.error = error
             self.news.set()
@@ -210,6 +220,7 @@ async def open_polled(stream: Stream, path: str, recursive: bool, user: str) -> 
 
 async def poll(stream: Stream, watch_id: str) -> Message:
     _keep(watch := _polled(watch_id))
+    await watch.catch_up()
     await watch.send_waiting(stream)
     return {"events": []}
 
