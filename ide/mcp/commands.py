@@ -13,7 +13,6 @@ from ide.mcp.rest import ID, Api, Json, Refused, Rest, SandboxId
 DEFAULT_WAIT_S = 50
 # Long enough to see a command fail as it starts.
 BACKGROUND_WAIT_S = 1
-STOP_WAIT_S = 2
 
 ProcessId = Annotated[str, Field(pattern=ID, description="The id that exec gave.")]
 Wait = Annotated[float, Field(ge=0, le=3600, description="The most to wait for it to exit.")]
@@ -75,15 +74,12 @@ async def read_output(
 
 
 async def stop_process(api: Api, sandbox: SandboxId, process: ProcessId) -> str:
-    """End a command that exec started, and all that it started. Returns its last output."""
-    route = f"/sandboxes/{sandbox}/processes/{process}"
-    try:
-        await api.post(f"{route}/signal", signal="TERM")
-    except Refused as refusal:
-        if refusal.code != "process_exited":
-            raise
-    data, _ = await _read(api, sandbox, process, offset=-2000, wait_s=STOP_WAIT_S)
-    await api.call("DELETE", route)
+    """End a running command, and all that it started. Returns the end of its output."""
+    data, log = await _read(api, sandbox, process, offset=-2000)
+    if log["process"]["state"] != "running":
+        advice = "To end what it left running with `&`, use exec with kill."
+        raise ToolError(f"It has already ended, with {_state(log['process'])}. {advice}")
+    await api.call("DELETE", f"/sandboxes/{sandbox}/processes/{process}")
     return f"{_text(data)}\n[Process {process} has ended.]".lstrip("\n")
 
 
@@ -102,14 +98,15 @@ def _text(data: bytes) -> str:
 def _state(process: Json) -> str:
     if process["state"] == "running":
         return "still running"
-    return f"exit code {process['exit_code']}" + ", out of memory" * process["out_of_memory"]
+    cause = ", out of memory" if process["out_of_memory"] else ""
+    return f"exit code {process['exit_code']}{cause}"
 
 
 def _report(text: str, log: Json) -> str:
     process, lines = log["process"], [text] if text else []
     if skipped := log["skipped_bytes"]:
         advice = "Only the last MiB is. To keep more, send the output to a file."
-        lines.insert(0, f"[The first {skipped:,} bytes are no longer kept. {advice}]")
+        lines.insert(0, f"[{skipped:,} earlier bytes are no longer kept. {advice}]")
     status = f"{_state(process).capitalize()}."
     go_on = f"call read_output with process={process['id']} and offset={log['next_offset']}"
     if left := process["log_end"] - log["next_offset"]:

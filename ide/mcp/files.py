@@ -1,5 +1,8 @@
 """Tools: files."""
 
+import posixpath
+import re
+from functools import partial
 from itertools import groupby
 from typing import Annotated
 
@@ -9,7 +12,7 @@ from pydantic import Field
 
 from ide.mcp.clipping import MAX_IMAGE_BYTES, first_lines, image, image_type
 from ide.mcp.lines import Lines
-from ide.mcp.rest import Api, Enough, Json, SandboxId
+from ide.mcp.rest import Api, Enough, Json, Refused, SandboxId
 
 MAX_NAMES = 1000
 MAX_MATCHES = 200
@@ -96,23 +99,27 @@ async def search_files(
     api: Api,
     sandbox: SandboxId,
     query: str,
-    path: Folder = None,
+    path: Annotated[str | None, Field(description="The default is /home/user.")] = None,
     glob: Glob = None,
     regex: Annotated[bool, Field(description="`query` is a Python regular expression.")] = False,
     case_sensitive: bool = False,
     ignored: Ignored = False,
 ) -> str:
-    """Search the text of the files under a folder. Returns `path:line: text` for each match."""
-    found = await api.post(
-        f"/sandboxes/{sandbox}/search",
-        query=query,
-        path=path,
-        include=glob and [glob],
-        regex=regex,
-        case=case_sensitive,
-        ignored=ignored,
-        limit=MAX_MATCHES,
-    )
+    """Search the text of a file, or of all under a folder. Returns `path:line: text` a match."""
+    route = f"/sandboxes/{sandbox}/search"
+    search = partial(api.post, route, query=query, regex=regex, case=case_sensitive)
+    try:
+        include = [glob] if glob else None
+        found = await search(path=path, include=include, ignored=ignored, limit=MAX_MATCHES)
+    except Refused as refusal:
+        if refusal.code != "not_a_directory":
+            raise
+        # The route takes only folders. Fails as it should if the file is not there.
+        whole = (await api.get(f"/sandboxes/{sandbox}/files/stat", path=path))["path"]
+        folder, name = posixpath.split(whole)
+        only = {"include": ["/" + re.sub(r"[^\w.-]", "?", name)], "exclude": ["*/*"]}
+        found = await search(path=folder, ignored=(ignored := True), limit=MAX_MATCHES, **only)
+        found["items"] = [file for file in found["items"] if file["path"].endswith(f"/{name}")]
     lines = [
         f"{file['path']}:{line}: {match['before']}{match['text']}{match['after']}"
         for file in found["items"]

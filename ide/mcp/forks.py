@@ -1,6 +1,7 @@
 """Tools: checkpoints and forks."""
 
 import json
+import posixpath
 from typing import Annotated, Literal
 
 from pydantic import Field
@@ -108,11 +109,12 @@ def _attempt(attempt: Json, command: str, room: int) -> str:
         lines.append(f"[{ending}, after {attempt['duration_s']:.1f} s.]")
     if error := attempt["error"]:
         lines.append(f"[{error['detail'][:300]} ({error['code']})]")
-    changes = [change for change in attempt["changes"] if change["type"] != "directory"]
+    parents = {posixpath.dirname(change["path"]) for change in attempt["changes"]}
+    changes = [change for change in attempt["changes"] if change["path"] not in parents]
     lines += (shown := first_lines([f"{c['change']} {c['path']}" for c in changes], room // 5))
     if len(shown) < len(changes) or attempt["changes_truncated"]:
         lines.append("[More files changed than are shown. Narrow `cwd`, or try fewer at once.]")
-    elif result and not error and not attempt["changes"]:
+    elif result and not error and not changes:
         lines.append("[No file changed.]")
     diff = "".join(change["diff"] or "" for change in changes).rstrip("\n")
     lines.append(clip(diff, room * 3 // 10, "Keep the fork to read its files."))

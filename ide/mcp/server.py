@@ -15,6 +15,7 @@ from pydantic import ValidationError
 from ide.mcp import code, commands, desktop, files, forks, sandboxes
 from ide.mcp.clipping import clip
 from ide.mcp.endpoint import App
+from ide.mcp.rest import ID
 
 INSTRUCTIONS = """\
 Forkyard gives you Linux sandboxes. Make one with create_sandbox, or find one with list_sandboxes, \
@@ -80,10 +81,13 @@ class Server(MCPServer):
 
 
 def _describe(error: ValidationError) -> str:
-    return " ".join(
-        f"{'.'.join(map(str, each['loc']))}: {each['msg'].removeprefix('Value error, ')}."
-        for each in error.errors()[:5]
-    )
+    sentences = []
+    for each in error.errors()[:5]:
+        message = each["msg"].removeprefix("Value error, ")
+        if each.get("ctx", {}).get("pattern") == ID:
+            message = "this is not an id. Pass one that another tool gave you"
+        sentences.append(f"{'.'.join(map(str, each['loc']))}: {message}.")
+    return " ".join(sentences)
 
 
 async def start() -> App:
