@@ -4,6 +4,8 @@ from urllib.parse import urlsplit
 import httpx
 from playwright.sync_api import expect
 
+from tests.support import rest
+
 PASSWORD = "plum-kettle-railway"
 
 
@@ -111,3 +113,24 @@ def test_a_key_from_the_page_works_until_revoked(page, server):
 
     expect(page.get_by_role("row", name="laptop")).to_have_count(0)
     assert httpx.get(f"{server.url}/api/v1/me", headers=headers).status_code == 401
+
+
+def test_a_key_can_be_limited_and_shows_its_limits(page, api):
+    api.post("/keys", json={"name": "old", "expires_in_s": 60})
+    sandbox = rest.create(api, name="demo")
+    page.clock.install()
+    page.goto("/keys")
+    press(page, "New key")
+    page.keyboard.type("agent")
+    for label, choice in {"Expires": "In 7 days", "Sandbox": "demo", "Access": "Read-only"}.items():
+        page.get_by_role("combobox", name=label).select_option(label=choice)
+    press(page, "Create key")
+    copy_secret(page, "key")
+
+    expect(page.get_by_role("row", name="agent")).to_contain_text("Read-only in demo")
+    expect(page.get_by_role("row", name="agent")).to_contain_text("in 7 days")
+    made = api.get("/keys").json()["items"][0]
+    assert (made["read_only"], made["sandbox_id"]) == (True, sandbox["id"])
+    page.clock.fast_forward("02:00")
+    expect(page.get_by_role("row", name="old")).to_contain_text("Expired")
+    expect(page.get_by_role("row", name="old")).to_contain_text("Full access")

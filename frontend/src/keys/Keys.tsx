@@ -1,54 +1,80 @@
 import { KeyRound, Plus, Trash2 } from "lucide-react";
 import { useState } from "react";
-import { allItems, api, body, type Schemas } from "../api/client";
+import { allItems, api, type Schemas } from "../api/client";
 import { useLoad } from "../api/useLoad";
 import { CodeBlock } from "../pages/CodeBlock";
 import { Loaded } from "../pages/Loaded";
-import { RelativeTime } from "../pages/RelativeTime";
+import { RelativeTime, useIsPast } from "../pages/RelativeTime";
 import { SecretDialog } from "../pages/SecretDialog";
 import { Section } from "../pages/Section";
 import { type Column, Table } from "../pages/Table";
 import { Button, IconButton } from "../ui/Button";
 import { confirm } from "../ui/confirm";
-import { FormDialog } from "../ui/Dialog";
 import { EmptyState } from "../ui/EmptyState";
-import { Field } from "../ui/Field";
 import { attempt } from "../ui/toasts";
+import { NewKeyDialog } from "./NewKeyDialog";
+import "./keys.css";
 
 type Key = Schemas["Key"];
+type Sandbox = Schemas["Sandbox"];
 
-const COLUMNS: Column<Key>[] = [
-  {
-    title: "Name",
-    cell: (key) => (
-      <div className="row-title">
-        <span className="truncate">{key.name}</span>
-      </div>
-    ),
-  },
-  { title: "Key", width: 160, optional: true, cell: (key) => <code>{key.prefix}…</code> },
-  {
-    title: "Created",
-    width: 160,
-    optional: true,
-    cell: (key) => <RelativeTime at={key.created_at} />,
-  },
-  {
-    title: "Last used",
-    width: 128,
-    cell: (key) => (key.last_used_at ? <RelativeTime at={key.last_used_at} /> : "Never"),
-  },
-];
+function columns(sandboxes: Sandbox[]): Column<Key>[] {
+  return [
+    {
+      title: "Name",
+      cell: (key) => (
+        <>
+          <div className="row-title">
+            <span className="truncate">{key.name}</span>
+          </div>
+          <Access apiKey={key} sandbox={sandboxes.find(({ id }) => id === key.sandbox_id)} />
+        </>
+      ),
+    },
+    { title: "Key", width: 128, optional: true, cell: (key) => <code>{key.prefix}…</code> },
+    {
+      title: "Created",
+      width: 128,
+      optional: true,
+      cell: (key) => <RelativeTime at={key.created_at} />,
+    },
+    {
+      title: "Last used",
+      width: 128,
+      optional: true,
+      cell: (key) => (key.last_used_at ? <RelativeTime at={key.last_used_at} /> : "Never"),
+    },
+    {
+      title: "Expires",
+      width: 112,
+      cell: (key) => (key.expires_at ? <Expiry at={key.expires_at} /> : "Never"),
+    },
+  ];
+}
+
+/** Those that a key can be limited to. One that you may only fork cannot be read. */
+async function reachableSandboxes(): Promise<Sandbox[]> {
+  const lists = await Promise.all([
+    allItems((query) => api.GET("/api/v1/sandboxes", { params: { query } })),
+    allItems((query) => api.GET("/api/v1/shared", { params: { query } })),
+  ]);
+  return lists.flat().filter(({ role }) => role !== "fork");
+}
 
 export function Keys() {
   const keys = useLoad(() => allItems((query) => api.GET("/api/v1/keys", { params: { query } })));
+  const sandboxes = useLoad(reachableSandboxes);
   const [naming, setNaming] = useState(false);
   const [secret, setSecret] = useState<string>();
 
-  async function create(form: FormData) {
-    const key = await body(api.POST("/api/v1/keys", { body: { name: String(form.get("name")) } }));
+  function begin() {
+    void sandboxes.reload();
+    setNaming(true);
+  }
+
+  function show(made: string) {
     void keys.reload();
-    setSecret(key.secret);
+    setSecret(made);
   }
 
   async function revoke({ id, name }: Key) {
@@ -68,9 +94,9 @@ export function Keys() {
   return (
     <Section
       title="API keys"
-      about="A key lets a script or an agent do all that you can."
+      about="A key lets a script or an agent act for you. It can expire, be read-only, or reach one sandbox."
       actions={
-        <Button variant="primary" icon={Plus} onClick={() => setNaming(true)}>
+        <Button variant="primary" icon={Plus} onClick={begin}>
           New key
         </Button>
       }
@@ -84,7 +110,7 @@ export function Keys() {
               label="API keys"
               rows={rows}
               rowKey={(key) => key.id}
-              columns={COLUMNS}
+              columns={columns(sandboxes.data ?? [])}
               actions={(key) => (
                 <IconButton
                   icon={Trash2}
@@ -97,23 +123,34 @@ export function Keys() {
         }
       </Loaded>
       {naming && (
-        <FormDialog
-          title="New API key"
-          action="Create key"
-          onSubmit={create}
-          onClose={() => setNaming(false)}
-        >
-          <Field
-            label="Name"
-            name="name"
-            hint="Say where it will be used, such as laptop or CI."
-            maxLength={80}
-            required
-          />
-        </FormDialog>
+        <NewKeyDialog sandboxes={sandboxes} onCreated={show} onClose={() => setNaming(false)} />
       )}
       {secret && !naming && <NewKey secret={secret} onClose={() => setSecret(undefined)} />}
     </Section>
+  );
+}
+
+function Access({ apiKey, sandbox }: { apiKey: Key; sandbox: Sandbox | undefined }) {
+  const { read_only, sandbox_id } = apiKey;
+  return (
+    <div className="key-access truncate">
+      {read_only ? "Read-only" : sandbox_id ? "Only" : "Full access"}
+      {sandbox_id && (
+        <>
+          {" in "}
+          {sandbox ? <a href={sandbox.url}>{sandbox.name}</a> : <code>{sandbox_id}</code>}
+        </>
+      )}
+    </div>
+  );
+}
+
+function Expiry({ at }: { at: string }) {
+  if (!useIsPast(at)) return <RelativeTime at={at} />;
+  return (
+    <span className="tag warning" title={new Date(at).toLocaleString()}>
+      Expired
+    </span>
   );
 }
 

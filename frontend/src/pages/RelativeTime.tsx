@@ -31,3 +31,7 @@ export function RelativeTime({ at }: { at: string }) {
     </time>
   );
 }
+
+export function useIsPast(at: string): boolean {
+  return useSyncExternalStore(twiceAMinute, () => new Date(at).getTime() <= Date.now());
+}
