@@ -41,8 +41,9 @@ _STATUSES = {
     "binary_file too_many_documents "
     "invalid_pattern invalid_offset "
     "broken_notebook kernel_not_found not_a_tar damaged_tar off_screen launch_failed",
+    424: "page_failed",
     429: "too_many_streams",
-    502: "port_closed connection_reset desktop_failed page_failed",
+    502: "port_closed connection_reset desktop_failed",
     503: "document_ended",
     507: "disk_full",
 }

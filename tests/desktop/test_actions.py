@@ -40,7 +40,7 @@ def test_a_form_is_filled_in_through_the_api_alone(desk):
     assert submitted == {"story": TEXT, "name": "Zoë", "agreed": "on"}
     assert [port["port"] for port in desk.api.get(f"{desk.path}/ports").json()["items"]] == [8000]
     closed = desk.post({"type": "open_url", "url": "http://127.0.0.1:8001/"})
-    assert "ERR_CONNECTION_REFUSED" in problem(closed, 502, "page_failed")
+    assert "ERR_CONNECTION_REFUSED" in problem(closed, 424, "page_failed")
 
 
 def test_any_text_reaches_a_terminal_even_with_caps_lock_on(desk):
