@@ -109,8 +109,10 @@ def drafted(path: str, folder: int | None = None) -> Iterator[str]:
     try:
         yield draft
         os.replace(draft, path, src_dir_fd=folder, dst_dir_fd=folder)
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, path) from None
     finally:
-        with suppress(FileNotFoundError):
+        with suppress(FileNotFoundError, NotADirectoryError):
             os.unlink(draft, dir_fd=folder)
 
 

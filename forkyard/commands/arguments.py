@@ -7,6 +7,7 @@ from collections.abc import Callable
 Add = Callable[[str, Callable[[argparse.Namespace], None], str], argparse.ArgumentParser]
 
 _SANDBOX = "an id or a name"
+_STATES = ("starting", "running", "paused", "stopped", "archived", "failed")
 
 
 def _dispatch(options: argparse.Namespace) -> None:
@@ -67,7 +68,7 @@ def add_commands(add: Add) -> None:
 
     ls = command("ls", "list your sandboxes")
     _pairs(ls, "-l", "--label", summary="only those with this label")
-    ls.add_argument("--state", help="only those in this state, such as running")
+    ls.add_argument("--state", choices=_STATES, help="only those in this state")
     ls.add_argument("-q", "--quiet", action="store_true", help="print only ids")
 
     run = command("run", "run a command in a sandbox, and exit as it does")

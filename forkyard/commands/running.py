@@ -18,6 +18,8 @@ from forkyard.commands.output import print_json, write_all
 TIMED_OUT = 124  # As timeout(1) has it.
 _PASSED_ON = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
 _A_DAY_S = 86_400
+# About a minute, so that a command outlasts a restart of the web process.
+_PATIENT_RETRIES = 13
 
 
 def run(client: Forkyard, options: Namespace) -> int:
@@ -31,6 +33,7 @@ def run(client: Forkyard, options: Namespace) -> int:
         command, stdin=has_input, timeout_s=options.timeout, lossless=True, **_launch(options)
     )
     failures: list[Exception] = []
+    client._connection.retries = _PATIENT_RETRIES
     try:
         threading.Thread(target=_pass_signals, args=[process, signals], daemon=True).start()
         if has_input:
@@ -67,9 +70,9 @@ def _launch(options: Namespace) -> dict[str, Any]:
 
 def _tidy_up(sandbox: Sandbox, path: str) -> None:
     """A sandbox that somebody has stopped has nothing left to end, and must not be woken."""
-    if getattr(sys.exception(), "code", None) != "unreachable":
-        with suppress(ForkyardError):
-            sandbox.request("DELETE", path, headers={"Forkyard-Wake": "false"})
+    sandbox.client._connection.retries = 1
+    with suppress(ForkyardError):
+        sandbox.request("DELETE", path, headers={"Forkyard-Wake": "false"})
 
 
 def _catch_signals() -> SimpleQueue[int]:

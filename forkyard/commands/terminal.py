@@ -15,9 +15,10 @@ from websockets.asyncio.client import ClientConnection, connect
 from websockets.exceptions import ConnectionClosed, WebSocketException
 
 from forkyard.client import ConnectionFailed, ForkyardError, Sandbox
+from forkyard.client.connection import backoff_s
 from forkyard.commands.output import write_all
 
-RECONNECT_TRIES = 8
+RECONNECT_TRIES = 15  # About a minute.
 _LINK_LOST = 4503  # The one close code that another try may get past.
 _ENDING_SIGNALS = (signal.SIGHUP, signal.SIGINT, signal.SIGQUIT, signal.SIGTERM)
 # What a program that was cut off may have left on: the other screen, a hidden cursor, the mouse,
@@ -98,7 +99,7 @@ class _Session:
                 if self._failures > RECONNECT_TRIES:
                     detail = f"Lost the connection to the terminal: {error}"
                     raise ConnectionFailed("connection_lost", detail) from error
-                await asyncio.sleep(min(0.1 * 2**self._failures, 3))
+                await asyncio.sleep(backoff_s(self._failures - 1))
 
     async def _wake_at_a_key(self) -> bool:
         """An idle shell lets its sandbox pause. False if it stopped, which ends its terminals."""
