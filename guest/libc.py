@@ -8,6 +8,7 @@ _libc = ctypes.CDLL(None, use_errno=True)
 _M_ARENA_MAX = -8
 _AT_FDCWD = -100
 _RENAME_NOREPLACE = 1
+_CAPABILITIES_VERSION = 0x20080522
 _SYS_SETGROUPS = {"x86_64": 116, "aarch64": 159}[os.uname().machine]
 
 
@@ -27,16 +28,25 @@ def _checked(result: int) -> int:
     return result
 
 
-def set_thread_identity(uid: int, gid: int, groups: list[int]) -> None:
-    """Set whom this thread, and no other, acts as towards files."""
+def set_thread_identity(uid: int, gid: int, groups: list[int], unchecked: bool = False) -> None:
+    """Set whom this thread, and no other, acts as towards files.
+
+    If `unchecked`, what it makes is that user's, but it may do whatever root may.
+    """
     # The raw call, because libc's setgroups applies to every thread.
     array = (ctypes.c_uint * len(groups))(*groups)
     _checked(_libc.syscall(ctypes.c_long(_SYS_SETGROUPS), ctypes.c_long(len(groups)), array))
     _libc.setfsgid(gid)
+    _libc.setfsuid(0)  # Only a step away from root drops the capabilities that concern files.
     _libc.setfsuid(uid)
     # These two report no failure; an invalid id makes them return the current one.
     if (_libc.setfsuid(-1), _libc.setfsgid(-1)) != (uid, gid):
         raise PermissionError(1, f"Cannot act as user {uid}")
+    if unchecked:
+        header, sets = (ctypes.c_uint32 * 2)(_CAPABILITIES_VERSION, 0), (ctypes.c_uint32 * 6)()
+        _checked(_libc.capget(header, sets))
+        sets[0] = sets[1]  # All that are permitted take effect.
+        _checked(_libc.capset(header, sets))
 
 
 def rename_unless_taken(source: str, destination: str) -> None:

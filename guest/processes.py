@@ -27,7 +27,7 @@ X_SERVER = "/usr/bin/Xtigervnc"
 _OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
 sandbox_env: dict[str, str] = {}
 """The sandbox's variables as the host last sent them, for what starts with no call."""
-_exits: dict[int, asyncio.Future[int]] = {}
+_exits: dict[int, "Process"] = {}
 
 
 class Process:
@@ -37,7 +37,8 @@ class Process:
         self.pid = pid
         self.exited: asyncio.Future[int] = asyncio.get_running_loop().create_future()
         """The exit code, which is 128 + N after signal N, as in a shell."""
-        _exits[pid] = self.exited
+        self.was_signalled = False
+        _exits[pid] = self
 
     async def end_session(self, first: signal.Signals) -> None:
         """Signal everything in the session, and kill whatever outlasts a short grace."""
@@ -87,9 +88,10 @@ def _reap(signalled: int) -> None:
     with suppress(ChildProcessError):
         while (result := os.waitpid(-1, os.WNOHANG))[0]:
             pid, status = result
-            if exited := _exits.pop(pid, None):
+            if process := _exits.pop(pid, None):
                 code = os.waitstatus_to_exitcode(status)
-                exited.set_result(code if code >= 0 else 128 - code)
+                process.was_signalled = code < 0
+                process.exited.set_result(code if code >= 0 else 128 - code)
 
 
 def shell_command(command: str) -> list[str]:
@@ -137,15 +139,16 @@ async def spawn(
 
 def _display(env: dict[str, str]) -> dict[str, str]:
     """A sandbox with no desktop never loads its modules."""
-    if "DISPLAY" in env or not os.access(X_SERVER, os.X_OK):
+    if not os.access(X_SERVER, os.X_OK):
         return {}
     if os.getpid() != 1:  # A sidecar, which passes on what the agent gave it.
         from guest.desktop import VARIABLES
 
-        return VARIABLES if "DISPLAY" in os.environ else {}
+        return VARIABLES if "DISPLAY" in os.environ and "DISPLAY" not in env else {}
     from guest.desktop import session
 
-    return session.offer()
+    offered = session.offer()  # Chromium needs its settings on any other display too.
+    return {} if "DISPLAY" in env else offered
 
 
 def _process_allowance() -> int | None:

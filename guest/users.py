@@ -17,9 +17,13 @@ _TRUST = dict.fromkeys(
 )
 # Debian's wget reads none of those variables, only a file of settings.
 WGET_SETTINGS = "/.forkyard/wgetrc"
+# After a user's name, it lifts the permission checks on file operations. No name has a colon.
+UNCHECKED = ":unchecked"
 
 
 class User:
+    is_unchecked = False
+
     def __init__(self, name: str, uid: int, gid: int, home: str, shell: str) -> None:
         self.name = name
         self.uid = uid
@@ -46,6 +50,10 @@ class User:
 
 
 def look_up(name: str) -> User:
+    if name.endswith(UNCHECKED):
+        user = look_up(name.partition(":")[0])
+        user.is_unchecked = True
+        return user
     for login, _, uid, gid, _, home, shell in _records("/etc/passwd", 7):
         if login == name and uid.isdecimal() and gid.isdecimal():
             return User(name, int(uid), int(gid), home or "/", shell or "/bin/sh")

@@ -37,7 +37,8 @@ class Job:
 
     def describe(self) -> Message:
         state = "exited" if self.log.closed else "running"
-        return self.facts | {"state": state, "log_start": self.log.start, "log_end": self.log.end}
+        log = {"log_start": self.log.start, "log_end": self.log.end}
+        return self.facts | log | {"state": state, "was_signalled": self.process.was_signalled}
 
     def require_running(self) -> None:
         if self.process.exited.done():

@@ -25,7 +25,7 @@ async def as_user(user: User, function: Callable[[*Args], T], *args: *Args) -> T
         with submitted:
             if abandoned:
                 raise asyncio.CancelledError
-        libc.set_thread_identity(user.uid, user.gid, user.groups)
+        libc.set_thread_identity(user.uid, user.gid, user.groups, user.is_unchecked)
         return function(*args)
 
     with submitted:
@@ -46,4 +46,4 @@ def briefly_as_root(user: User) -> Iterator[None]:
     try:
         yield
     finally:
-        libc.set_thread_identity(user.uid, user.gid, user.groups)
+        libc.set_thread_identity(user.uid, user.gid, user.groups, user.is_unchecked)

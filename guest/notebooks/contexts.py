@@ -12,14 +12,14 @@ MAX_CONTEXTS = 64
 
 class Context:
     def __init__(
-        self, name: str, spec: specs.Spec, cwd: str | None, own_env: dict[str, str]
+        self, name: str, spec: specs.Spec, cwd: str | None, own_env: dict[str, str], as_root: bool
     ) -> None:
         self.name = name
         self.spec = spec
         self.cwd = cwd
         self.env: dict[str, str] = {}
         """The sandbox's, as of the last call. They take effect when a kernel starts."""
-        self.kernel = Kernel(lambda: (spec, cwd, self.env | own_env))
+        self.kernel = Kernel(lambda: (spec, cwd, self.env | own_env), as_root=as_root)
 
     def describe(self) -> Message:
         return {
@@ -35,7 +35,7 @@ class Context:
 _contexts: dict[str, Context] = {}
 
 
-def for_run(name: str | None, kernel: str | None, env: dict[str, str]) -> Context:
+def for_run(name: str | None, kernel: str | None, env: dict[str, str], as_root: bool) -> Context:
     """Made if need be. With no name, each kernel has a context named after it."""
     # The usual call then need not look for kernelspecs.
     if name is None and kernel is None and specs.DEFAULT in _contexts:
@@ -44,7 +44,7 @@ def for_run(name: str | None, kernel: str | None, env: dict[str, str]) -> Contex
         spec = specs.find(env, kernel)
         name = name or spec.name
         if name not in _contexts:
-            _add(Context(name, spec, None, {}))
+            _add(Context(name, spec, None, {}, as_root))
         if (actual := _contexts[name].spec.name) != spec.name:
             detail = f"The context {name!r} runs {actual}, not {spec.name}. Use another name."
             raise StreamError("context_exists", detail)
@@ -68,10 +68,11 @@ async def create(
     cwd: str | None,
     env: dict[str, str],
     own_env: dict[str, str],
+    as_root: bool,
 ) -> Message:
     if cwd is not None and not os.path.isdir(paths.resolve(cwd)):  # noqa: ASYNC240
         raise StreamError("invalid_cwd", f"Cannot start in {cwd[:200]}: it is not a folder.")
-    context = Context(name, specs.find(env | own_env, kernel), cwd, own_env)
+    context = Context(name, specs.find(env | own_env, kernel), cwd, own_env, as_root)
     _add(context)
     context.env = env
     try:

@@ -94,6 +94,7 @@ class Kernel:
         self,
         choose: Callable[[], tuple[Spec, str | None, dict[str, str]]],
         on_change: Callable[[], None] = lambda: None,
+        as_root: bool = False,
     ) -> None:
         """`choose` gives the kernel to start, its folder and its variables."""
         self.spec: Spec | None = None
@@ -102,6 +103,7 @@ class Kernel:
         self.queue: deque[Run] = deque()
         self.has_run = False
         self._choose = choose
+        self._as_root = as_root
         self._on_change = on_change
         self._life: asyncio.Task[None] | None = None
         self._ending: asyncio.Task[None] | None = None
@@ -209,7 +211,7 @@ class Kernel:
             if predecessor:  # Its memory and its ports may be needed.
                 await asyncio.wait([predecessor])
             self.spec, cwd, env = self._choose()
-            await process.start(self.spec, cwd, env)
+            await process.start(self.spec, cwd, env, self._as_root)
             serving = asyncio.create_task(self._serve(process, channels))
             try:
                 either: list[asyncio.Future[None] | asyncio.Future[int]]

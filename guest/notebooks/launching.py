@@ -32,8 +32,14 @@ class KernelProcess:
         self._output = b""
         self._oom_kills = cgroup.oom_kills()
 
-    async def start(self, spec: Spec, cwd: str | None, env: dict[str, str]) -> None:
+    async def start(self, spec: Spec, cwd: str | None, env: dict[str, str], as_root: bool) -> None:
         user = users.look_up(USER)
+        if as_root:  # It must still find the programs and packages that the user installed.
+            env = {
+                "PATH": user.environment()["PATH"],
+                "PYTHONUSERBASE": f"{user.home}/.local",
+            } | env
+            user = users.look_up("root")
         # With this, ipykernel exits when this process does.
         env = user.environment() | env | {"JPY_PARENT_PID": str(os.getpid())}
         env |= {name: _expand(value, env) for name, value in spec.env.items()}

@@ -121,11 +121,12 @@ async def run(
     own_env: dict[str, str],
     preludes: dict[str, str],
     ends_with_caller: bool,
+    as_root: bool,
 ) -> None:
     """Sends a message when the code is queued, then lines, of which the last is the `result`."""
     code = (await whole_input(stream, code_size)).decode()
     if notebook is None:
-        found = contexts.for_run(context, kernel, env)
+        found = contexts.for_run(context, kernel, env, as_root)
         context, target, language = found.name, found.kernel, found.spec.language.lower()
     else:
         target, language = (await open_notebook(notebook, env)).kernel, "a notebook"

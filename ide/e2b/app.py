@@ -3,6 +3,8 @@
 import asyncio
 from collections.abc import Awaitable, Callable
 from contextlib import suppress
+from functools import cache
+from urllib.parse import urlsplit
 
 from django.core.exceptions import RequestAborted
 
@@ -15,6 +17,7 @@ from ide.e2b.http import Answer, Request, unsupported
 from ide.server.bodies import Receive, Scope, Send
 from sandboxes import previews
 from sandboxes.db import in_db
+from sandboxes.models import State
 
 Application = Callable[[Scope, Receive, Send], Awaitable[None]]
 _Serve = Callable[[Request, str], Awaitable[None]]
@@ -62,10 +65,16 @@ def _claim(scope: Scope) -> tuple[_Serve, str, str | None] | None:
         return (_serve_sandbox, path, sandbox_id) if str(port) in _PORTS and is_marked else None
     if path.startswith(f"{SANDBOX_PREFIX}/") or is_signed:
         return _serve_sandbox, path.removeprefix(SANDBOX_PREFIX), None
-    domain = (config().preview_domain or "").partition(":")[0]
-    if path.startswith(f"{API_PREFIX}/") or host.partition(":")[0] == f"api.{domain}":
+    if path.startswith(f"{API_PREFIX}/") or host.partition(":")[0] in _api_hosts():
         return _serve_api, path.removeprefix(API_PREFIX), None
     return None
+
+
+@cache
+def _api_hosts() -> set[str]:
+    own = urlsplit(config().url).hostname
+    domains = (own, (config().preview_domain or "").partition(":")[0])
+    return {f"api.{domain}" for domain in domains if domain} - {str(own)}
 
 
 async def _answer(request: Request, serve: _Serve, path: str) -> None:
@@ -118,7 +127,7 @@ async def _serve_sandbox(request: Request, path: str) -> None:
         raise unsupported("choosing a port by header", "Use `get_host`.")
     if not route:
         raise _no_route(request, path)
-    if route.wakes:
+    if route.wakes or request.sandbox.state == State.STARTING:
         request.sandbox = await traffic.wake(request.user, request.sandbox, request.profile)
     if not route.reads_own_body:
         await request.read_body()

@@ -11,6 +11,7 @@ from django.db import transaction
 from pydantic import AwareDatetime, Field
 
 from forkyard.config import MIB, config
+from guest.tasks import run_in_background
 from ide.api.sandbox_schemas import Env, Labels
 from ide.e2b import credentials, lifecycle, network, paging, snapshots
 from ide.e2b.credentials import own_sandbox
@@ -23,6 +24,8 @@ from sandboxes.models import Operation, Sandbox, State, UsageSample
 
 # The SDKs decide by this which features to use.
 ENVD_VERSION = "0.6.4"
+# The SDKs give up after a minute. If a starter's first build is slower, the next call waits for it.
+_BUILD_PATIENCE_S = 45
 _YEAR_S = 365 * 86_400
 _NEVER = datetime(9999, 1, 1, tzinfo=UTC)
 
@@ -180,7 +183,10 @@ async def create(request: Request) -> Answer:
         raise unsupported("workload identity (`iam`)")
     sandbox, starts = await in_db(_create, request, body)
     if starts:
-        await lifecycle.begin(request.user, sandbox, starts, body.timeout)
+        starting = run_in_background(lifecycle.begin(request.user, sandbox, starts, body.timeout))
+        patience_s = _BUILD_PATIENCE_S if sandbox.needs_setup else None
+        if (await asyncio.wait([starting], timeout=patience_s))[0]:
+            starting.result()
     return as_json(await in_db(_opened, request, sandbox.id), 201)
 
 

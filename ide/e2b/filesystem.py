@@ -8,6 +8,7 @@ from typing import Annotated
 from pydantic import Field
 
 from guest.paths import HOME
+from guest.users import UNCHECKED
 from ide.e2b import rpc
 from ide.e2b.http import Message, Request
 from ide.e2b.rpc import Events, Json
@@ -54,8 +55,14 @@ class _Watcher(Message):
     """It carries what a poll needs, since the next may reach another web process."""
 
 
+def file_user(request: Request) -> str:
+    """E2B's agent handles files as root, and gives what it makes to the user."""
+    return rpc.unix_user(request) + UNCHECKED
+
+
 def absolute(path: str, user: str) -> str:
     """E2B's relative paths start at the home of whoever asks."""
+    user = user.removesuffix(UNCHECKED)
     home = {DEFAULT_USER: HOME, "root": "/root"}.get(user, f"/home/{user}")
     if path == "~" or path.startswith("~/"):
         path = path[1:].lstrip("/")
@@ -80,7 +87,7 @@ def _entry(details: Details) -> Json:
 
 
 async def _described(request: Request, path: str) -> Json:
-    user = rpc.unix_user(request)
+    user = file_user(request)
     details = await file_details.describe(request.sandbox, absolute(path, user), METADATA, user)
     return {"entry": _entry(details)}
 
@@ -92,7 +99,7 @@ async def describe(request: Request, body: _Place) -> Json:
 
 @rpc.unary(_Place)
 async def make_directory(request: Request, body: _Place) -> Json:
-    user = rpc.unix_user(request)
+    user = file_user(request)
     path = absolute(body.path, user)
     try:
         await files.make_directory(request.sandbox, path, user=user)
@@ -108,7 +115,7 @@ async def make_directory(request: Request, body: _Place) -> Json:
 
 @rpc.unary(_Move)
 async def move(request: Request, body: _Move) -> Json:
-    user = rpc.unix_user(request)
+    user = file_user(request)
     source, destination = absolute(body.source, user), absolute(body.destination, user)
     await files.move(request.sandbox, source, destination, overwrite=True, user=user)
     return await _described(request, destination)
@@ -116,7 +123,7 @@ async def move(request: Request, body: _Move) -> Json:
 
 @rpc.unary(_Listing)
 async def list_directory(request: Request, body: _Listing) -> Json:
-    user = rpc.unix_user(request)
+    user = file_user(request)
     found = file_details.walk(
         request.sandbox, absolute(body.path, user), body.depth or 1, METADATA, user
     )
@@ -127,7 +134,7 @@ async def list_directory(request: Request, body: _Listing) -> Json:
 async def remove(request: Request, body: _Place) -> Json:
     if not body.path:
         raise Invalid("invalid_path", "The path is empty. Name what to remove.")
-    user = rpc.unix_user(request)
+    user = file_user(request)
     try:
         await files.delete(request.sandbox, absolute(body.path, user), recursive=True, user=user)
     except Problem as problem:
@@ -148,7 +155,7 @@ async def _event(request: Request, top: str, event: tree_watches.FileEvent, entr
 
 
 async def _changes(request: Request, body: _Watch) -> Events:
-    user = rpc.unix_user(request)
+    user = file_user(request)
     top = absolute(body.path, user)
     watch = await tree_watches.follow(request.sandbox, top, recursive=body.recursive, user=user)
     request.cleanup.enter_context(closing(watch))
@@ -167,7 +174,7 @@ def watch(request: Request, body: _Watch) -> Events:
 
 @rpc.unary(_Watch)
 async def create_watcher(request: Request, body: _Watch) -> Json:
-    user = rpc.unix_user(request)
+    user = file_user(request)
     opened = await tree_watches.open_polled(
         request.sandbox, absolute(body.path, user), recursive=body.recursive, user=user
     )

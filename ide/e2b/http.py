@@ -128,6 +128,8 @@ class Request:
         self.has_answered = True
         await self._send({"type": "http.response.start", "status": answer.status, "headers": lines})
         if not isinstance(answer.body, bytes):
+            # The head goes out only with a piece of the body, and code may be silent for long.
+            await self._send({"type": "http.response.body", "body": b"", "more_body": True})
             async for data in answer.body:
                 await self._send({"type": "http.response.body", "body": data, "more_body": True})
         await self._send({"type": "http.response.body", "body": last})

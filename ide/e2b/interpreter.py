@@ -18,7 +18,7 @@ from sandboxes.client import code
 from sandboxes.errors import NotFound, Problem
 from sandboxes.models import new_id
 
-# Its contexts are its own, so that their extra formats never reach the native API.
+# Its contexts are its own: as with E2B, they run as root and give extra formats.
 _PREFIX = "e2b-"
 _DEFAULTS = {f"{_PREFIX}{language}": language for language in ("python", "javascript")}
 _SHORT_NAMES = {"js": "javascript", "ts": "typescript", "python3": "python", "sh": "bash"}
@@ -151,6 +151,7 @@ async def execute(request: Request) -> Answer:
         env=body.env_vars or {},
         preludes=_PRELUDES,
         ends_with_caller=True,
+        as_root=True,
     )
     execution = request.cleanup.enter_context(closing(await code.start(request.sandbox, run)))
     return Answer(200, _lines(execution), {"Content-Type": "application/x-ndjson"})
@@ -159,7 +160,8 @@ async def execute(request: Request) -> Answer:
 async def create_context(request: Request) -> Answer:
     body = parse(_NewContext, request.body)
     kernel, name = body.language or "python", f"{_PREFIX}{new_id()}"
-    return as_json(_shown(await code.create_context(request.sandbox, name, kernel, body.cwd, {})))
+    context = await code.create_context(request.sandbox, name, kernel, body.cwd, {}, as_root=True)
+    return as_json(_shown(context))
 
 
 async def list_contexts(request: Request) -> Answer:

@@ -11,7 +11,7 @@ from datetime import datetime, timedelta
 from typing import Any
 
 from django.contrib.auth.models import User
-from django.db import DatabaseError, transaction
+from django.db import transaction
 from django.utils import timezone
 
 from ide.e2b.models import Profile
@@ -27,7 +27,7 @@ logger = logging.getLogger(__name__)
 
 DEFAULT_TIMEOUT_S = 300
 # A timeout counts from the start. Until then this stands in, in case the web process dies.
-STARTING_S = 2 * waiting.PATIENCE_S
+STARTING_S = 2 * waiting.PATIENCE_S + 1
 _CHECK_EVERY_S = 1
 _NEVER_IDLE = dict.fromkeys(sleep.STEPS.values())
 _KEPT_BY_FORKS = (
@@ -112,7 +112,15 @@ async def begin(user: User, sandbox: Sandbox, starts: Sequence[Operation], timeo
         with suppress(NotFound):
             await in_db(actions.delete, user, sandbox)
         raise
-    await in_db(set_timeout, user, sandbox, timeout_s)
+    await in_db(_start_clock, user, sandbox, timeout_s)
+
+
+@transaction.atomic
+def _start_clock(user: User, sandbox: Sandbox, timeout_s: int) -> None:
+    profile = profile_of(sandbox := locked(user, sandbox))
+    # A caller that was answered early may have set a timeout since, or paused it.
+    if profile.timeout_s == STARTING_S and not profile.is_paused:
+        run_for(user, sandbox, profile, timeout_s)
 
 
 @transaction.atomic
@@ -182,5 +190,5 @@ async def pause_when_due() -> None:
         await asyncio.sleep(_CHECK_EVERY_S)
         try:
             await in_db(_pause_those_due)
-        except DatabaseError:
+        except Exception:
             logger.exception("Could not pause the sandboxes that have timed out")

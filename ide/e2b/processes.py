@@ -95,12 +95,11 @@ class _Signal(_Selection):
     signal: Literal["SIGNAL_SIGTERM", "SIGNAL_SIGKILL", 15, 9]
 
 
-def _ending(process: background.Process) -> Json:
+def _ending(process: background.NotedProcess) -> Json:
     if process.timed_out:
         raise rpc.timed_out()
     code = process.exit_code or 0
-    # A shell gives 128 + N for signal N too, so only the signals that E2B sends count as one.
-    if code - 128 in (signal.SIGKILL, signal.SIGTERM):
+    if process.was_signalled and code - 128 in signal.valid_signals():
         status = f"signal: {(signal.strsignal(code - 128) or '').lower()}"
         end = {"exitCode": -1, "exited": False, "status": status}
     else:
@@ -137,7 +136,7 @@ async def start(request: Request, body: _Start) -> Events:
         cwd=absolute(config.cwd or "", user),
         env=config.envs,
         user=user,
-        pty=body.pty and (body.pty.size.cols, body.pty.size.rows),
+        pty=(body.pty.size.cols, body.pty.size.rows) if body.pty else None,
         stdin=body.stdin,
         timeout_s=rpc.timeout_s(request),
         expect_reader=True,

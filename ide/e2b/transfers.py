@@ -8,7 +8,7 @@ from contextlib import closing
 from django.utils.http import content_disposition_header
 
 from ide.e2b import rpc, uploads
-from ide.e2b.filesystem import METADATA, absolute
+from ide.e2b.filesystem import METADATA, absolute, file_user
 from ide.e2b.http import Answer, Request, as_json, unsupported
 from sandboxes.client import file_details, files
 from sandboxes.errors import Invalid
@@ -25,7 +25,7 @@ def _checked(path: str, user: str) -> str:
 
 
 async def download(request: Request) -> Answer:
-    user = rpc.unix_user(request)
+    user = file_user(request)
     path, byte_range = _checked(request.query.get("path", ""), user), None
     if asked := _RANGE.fullmatch(request.header("range")):
         byte_range = (int(asked[1]) if asked[1] else None, int(asked[2]) if asked[2] else None)
@@ -48,7 +48,7 @@ async def download(request: Request) -> Answer:
 
 
 async def upload(request: Request) -> Answer:
-    user, path, body = rpc.unix_user(request), request.query.get("path", ""), request.chunks()
+    user, path, body = file_user(request), request.query.get("path", ""), request.chunks()
     metadata = {
         name.removeprefix("x-metadata-"): value
         for name, value in request.headers.items()

@@ -50,6 +50,8 @@ class Process(Reply):
 class NotedProcess(Process):
     note: str = Field(max_length=MAX_NOTE)
     """Whatever its starter gave."""
+    was_signalled: bool = Field(False, exclude=True)
+    """Rather than exiting with 128 + N by itself."""
 
 
 @dataclass(frozen=True)

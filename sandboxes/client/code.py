@@ -146,6 +146,8 @@ class Code:
     """By language, code that each kernel runs once, unseen."""
     ends_with_caller: bool = False
     """Whether closing the execution interrupts the code."""
+    as_root: bool = False
+    """For a context that this run makes."""
 
 
 class CodeExecution:
@@ -214,6 +216,7 @@ async def _submit(sandbox: Sandbox, code: Code, is_streamed: bool) -> CodeExecut
         own_env=dict(code.env),
         preludes=dict(code.preludes),
         ends_with_caller=code.ends_with_caller,
+        as_root=code.as_root,
     )
     try:
         if text:
@@ -251,10 +254,16 @@ async def list_live(sandbox: Sandbox) -> LiveKernels:
 
 
 async def create_context(
-    sandbox: Sandbox, name: str, kernel: str | None, cwd: str | None, env: Mapping[str, str]
+    sandbox: Sandbox,
+    name: str,
+    kernel: str | None,
+    cwd: str | None,
+    env: Mapping[str, str],
+    *,
+    as_root: bool = False,
 ) -> CodeContext:
     """Returns once its kernel is ready."""
-    fields = {"name": name, "kernel": kernel, "cwd": cwd, "own_env": env}
+    fields = {"name": name, "kernel": kernel, "cwd": cwd, "own_env": env, "as_root": as_root}
     return await _ask_patiently(sandbox, "context.create", fields)
 
 
