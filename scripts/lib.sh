@@ -120,3 +120,12 @@ install_image_test_tools() {
     rm "$package"
   done
 }
+
+# Installs the JavaScript SDK that tests/e2b drives, unless that version is there already.
+install_e2b_js_sdk() {
+  local js=$PWD/tests/e2b/js
+  if cmp -s "$js/package-lock.json" "$js/node_modules/.installed"; then return; fi
+  say "Installing E2B's JavaScript SDK into tests/e2b/js"
+  .venv/bin/python scripts/frontend.py ci --ignore-scripts --prefix "$js"
+  cp "$js/package-lock.json" "$js/node_modules/.installed"
+}
