@@ -41,6 +41,7 @@ INSTALLED_APPS = [
     "ide.accounts",
     "ide.api",
     "ide.classrooms",
+    "ide.e2b",
     "allauth",
     "allauth.account",
 ]

@@ -3,7 +3,7 @@
 import re
 from collections.abc import AsyncIterator, Mapping
 from contextlib import closing
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from typing import Annotated, Any, Literal
 
 from pydantic import Field, TypeAdapter, ValidationError
@@ -140,6 +140,14 @@ class Code:
     kernel: str | None = None
     notebook: str | None = None
     timeout_s: float = DEFAULT_TIMEOUT_S
+    env: Mapping[str, str] = field(default_factory=dict)
+    """For this run alone."""
+    preludes: Mapping[str, str] = field(default_factory=dict)
+    """By language, code that each kernel runs once, unseen."""
+    ends_with_caller: bool = False
+    """Whether closing the execution interrupts the code."""
+    as_root: bool = False
+    """For a context that this run makes."""
 
 
 class CodeExecution:
@@ -205,6 +213,10 @@ async def _submit(sandbox: Sandbox, code: Code, is_streamed: bool) -> CodeExecut
         env=await environment.fetch(sandbox),
         timeout_s=code.timeout_s,
         streamed=is_streamed,
+        own_env=dict(code.env),
+        preludes=dict(code.preludes),
+        ends_with_caller=code.ends_with_caller,
+        as_root=code.as_root,
     )
     try:
         if text:
@@ -242,10 +254,16 @@ async def list_live(sandbox: Sandbox) -> LiveKernels:
 
 
 async def create_context(
-    sandbox: Sandbox, name: str, kernel: str | None, cwd: str | None, env: Mapping[str, str]
+    sandbox: Sandbox,
+    name: str,
+    kernel: str | None,
+    cwd: str | None,
+    env: Mapping[str, str],
+    *,
+    as_root: bool = False,
 ) -> CodeContext:
     """Returns once its kernel is ready."""
-    fields = {"name": name, "kernel": kernel, "cwd": cwd, "own_env": env}
+    fields = {"name": name, "kernel": kernel, "cwd": cwd, "own_env": env, "as_root": as_root}
     return await _ask_patiently(sandbox, "context.create", fields)
 
 
