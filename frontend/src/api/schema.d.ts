@@ -2473,6 +2473,921 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/classrooms": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** List your classrooms */
+        get: operations["list_classrooms"];
+        put?: never;
+        /** Create a classroom */
+        post: operations["create_classroom"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/memberships": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Join a classroom by its code */
+        post: operations["join_classroom"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/classrooms/{classroom_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a classroom */
+        get: operations["get_classroom"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete a classroom
+         * @description All of its students' work and marks go. Accounts that belong to it alone are closed.
+         */
+        delete: operations["delete_classroom"];
+        options?: never;
+        head?: never;
+        /**
+         * Change a classroom
+         * @description The network rule holds at once, and CPUs and memory from each sandbox's next start.
+         */
+        patch: operations["update_classroom"];
+        trace?: never;
+    };
+    "/api/v1/classrooms/{classroom_id}/code": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Replace a classroom's code */
+        post: operations["renew_code"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/classrooms/{classroom_id}/copy": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Copy a classroom to next term
+         * @description With its settings, and its assignments unpublished. It has none of the people.
+         */
+        post: operations["copy_classroom"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/classrooms/{classroom_id}/presentation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Present a sandbox
+         * @description Everyone in the classroom can then be its viewer.
+         */
+        put: operations["present"];
+        post?: never;
+        /** Stop presenting */
+        delete: operations["stop_presenting"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/classrooms/{classroom_id}/presentation/attend": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Watch the presentation
+         * @description Then open `presentation.url`.
+         */
+        post: operations["attend"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/classrooms/{classroom_id}/members": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List a classroom's people
+         * @description In order of name, on one page, with those who were removed.
+         */
+        get: operations["list_members"];
+        put?: never;
+        /** Add a person */
+        post: operations["add_member"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/classrooms/{classroom_id}/members/{member_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /** Change or remove a person */
+        patch: operations["update_member"];
+        trace?: never;
+    };
+    "/api/v1/classrooms/{classroom_id}/roster": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Import a roster
+         * @description The body is the file. Each new student gets an account, whose password comes with a slip.
+         *
+         *     Importing it again changes nothing, and nobody is ever removed.
+         */
+        post: operations["import_roster"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/classrooms/{classroom_id}/roster/sample": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Show a roster's columns
+         * @description For choosing the columns of a file that an import finds ambiguous.
+         */
+        post: operations["sample_roster"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/classrooms/{classroom_id}/slips": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Issue new passwords
+         * @description Each replaces that person's password and signs them out. They are shown only now.
+         */
+        post: operations["issue_slips"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/classrooms/{classroom_id}/assignments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List assignments
+         * @description Newest first. A student sees those that are published.
+         */
+        get: operations["list_assignments"];
+        put?: never;
+        /**
+         * Add an assignment
+         * @description Without `sandbox`, you get a new one on the classroom's template to prepare it in.
+         */
+        post: operations["create_assignment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read an assignment */
+        get: operations["get_assignment"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete an assignment
+         * @description With its students' sandboxes, submissions and marks. Your own sandbox stays.
+         */
+        delete: operations["delete_assignment"];
+        options?: never;
+        head?: never;
+        /**
+         * Change an assignment
+         * @description It holds at once, except that `hidden` needs a new handout and new checks a regrade.
+         */
+        patch: operations["update_assignment"];
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/sandbox": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Get a new sandbox to prepare it in
+         * @description From its newest handout, with the hidden files. For when the sandbox is gone or not yours.
+         */
+        post: operations["renew_assignment_sandbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/handouts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Make a handout
+         * @description Of your sandbox as it is now, less hidden files, keys and history. Nobody gets it yet.
+         */
+        post: operations["create_handout"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/tests": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Find the JUnit checks' tests
+         * @description Runs each on a new handout, with your preview's changes, and lists what it reports.
+         *
+         *     A test that shows only with the hidden files is hidden. Those listed before keep their points.
+         */
+        post: operations["find_tests"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/preview": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Preview it as a student
+         * @description `work` is then what a student would get if you published now. Your last preview goes.
+         */
+        post: operations["preview_assignment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/publish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Publish it, or push a fix
+         * @description Each student who has started gets a checkpoint and a three-way merge, once they are awake.
+         *
+         *     To push exactly what a dry run showed, give its `handout.number`. `/push` has the results.
+         */
+        post: operations["publish_assignment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/push": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** See how the latest fix went */
+        get: operations["get_push"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/preparation": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Prepare class
+         * @description Now or `at` a time, every student's sandbox is woken, fetched from the archive, or made.
+         */
+        put: operations["prepare_class"];
+        post?: never;
+        /** Call off a planned preparation */
+        delete: operations["cancel_preparation"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/start": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Start an assignment
+         * @description Makes your sandbox, or wakes it. However often you call this, you have one.
+         */
+        post: operations["start_assignment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/classrooms/{classroom_id}/practice": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Open your practice sandbox
+         * @description One for each classroom, with its template and rules.
+         */
+        post: operations["start_practice"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/work": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * See the whole class
+         * @description Every student, in order of name, on one page. This wakes nobody.
+         */
+        get: operations["list_work"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/work/{work_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a student's work */
+        get: operations["get_work"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Override marks, or give an extension
+         * @description The student sees marks only when the work is returned, or returned again.
+         */
+        patch: operations["mark_work"];
+        trace?: never;
+    };
+    "/api/v1/sandboxes/{sandbox_id}/classwork": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Find its classroom
+         * @description What a workbench shows beside the code. This does not wake the sandbox.
+         */
+        get: operations["get_classwork"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/work/{work_id}/hand": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /** Raise your hand */
+        put: operations["raise_hand"];
+        post?: never;
+        /** Lower a hand */
+        delete: operations["lower_hand"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/work/{work_id}/visit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Watch or join a student
+         * @description You become their sandbox's viewer or editor, as they can see. Repeat it within 3 minutes.
+         */
+        put: operations["visit_student"];
+        post?: never;
+        /** Leave a student */
+        delete: operations["leave_student"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/work/{work_id}/check": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Run the visible tests
+         * @description On your files as they are now, just as grading would. The result is `checked`.
+         */
+        post: operations["check_work"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/work/{work_id}/submissions": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Submit
+         * @description It is a checkpoint that nobody can change. Grading follows in the background.
+         */
+        post: operations["submit_work"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/work/{work_id}/files": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the handout's files
+         * @description Those that can be reset, relative to the project's folder, on one page.
+         */
+        get: operations["list_handout_files"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/work/{work_id}/reset": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Reset one file
+         * @description Takes a checkpoint, then puts the handout's version back.
+         */
+        post: operations["reset_file"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/submissions/{submission_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read a submission */
+        get: operations["get_submission"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/submissions/{submission_id}/diff": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Compare a file with the handout
+         * @description `path` is relative to the project's folder. This does not wake the student's sandbox.
+         */
+        get: operations["diff_submission"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/submissions/{submission_id}/fork": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Open a submission as a live fork
+         * @description It is yours for a day, with the classroom's network rule and none of your secrets.
+         */
+        post: operations["fork_submission"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/submissions/{submission_id}/regrade": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Grade a submission again */
+        post: operations["regrade_submission"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/regrade": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Grade everybody again
+         * @description Each student's counted, last on-time and latest submission, by the present checks and the
+         *     published handout. Overrides stay.
+         */
+        post: operations["regrade_assignment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/work/{work_id}/comments": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /** Comment on work */
+        post: operations["create_comment"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/work/{work_id}/comments/{comment_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /** Delete a comment */
+        delete: operations["delete_comment"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/work/{work_id}/return": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Return a student's work
+         * @description They get the score, each test's points, and the comments, as these are now.
+         */
+        post: operations["return_work"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/return": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Return everybody's work
+         * @description Except that which has no score yet, or is still being graded.
+         */
+        post: operations["return_all"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/classrooms/{classroom_id}/grades": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export all grades as CSV */
+        get: operations["export_classroom_grades"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/grades": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Export its grades as CSV */
+        get: operations["export_assignment_grades"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/zip": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Export all work as a zip
+         * @description A folder for each student's project, less the handout's large, unchanged files.
+         */
+        get: operations["export_work"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/gradebook/columns": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * List a gradebook's columns
+         * @description Those of the file in the body that could take a grade.
+         */
+        post: operations["list_gradebook_columns"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/assignments/{assignment_id}/gradebook": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Fill grades into a gradebook
+         * @description Answers with the file in the body, with one column filled in and nothing else changed.
+         *
+         *     The header `Forkyard-Filled` has the number of grades, and `Forkyard-Unmatched` a JSON list of
+         *     the first 50 students who have no row.
+         */
+        post: operations["fill_gradebook"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sandboxes/{sandbox_id}/usage": {
         parameters: {
             query?: never;
@@ -3032,6 +3947,16 @@ export interface components {
             role: "owner" | "editor" | "viewer" | "fork";
             /** Can Fork */
             can_fork: boolean;
+            /**
+             * Can Undo
+             * @description Whether you may compare with and restore checkpoints.
+             */
+            can_undo: boolean;
+            /**
+             * Is Supervised
+             * @description A classroom sets its rules. Its student is an editor.
+             */
+            is_supervised: boolean;
             /**
              * Owner
              * @description A user's name, if it is not yours.
@@ -6536,6 +7461,1252 @@ export interface components {
         Page_Build_: {
             /** Items */
             items: components["schemas"]["Build"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Classroom */
+        Classroom: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Url */
+            url: string;
+            /**
+             * Role
+             * @description Yours.
+             * @enum {string}
+             */
+            role: "teacher" | "assistant" | "student";
+            /** Teachers */
+            teachers: string[];
+            /** Time Zone */
+            time_zone: string;
+            presentation: components["schemas"]["Presentation"] | null;
+            /** @description Null for a student. */
+            settings: components["schemas"]["ClassroomSettings"] | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** ClassroomSettings */
+        ClassroomSettings: {
+            /** Code */
+            code: string;
+            /** Join Url */
+            join_url: string;
+            /** Is Open */
+            is_open: boolean;
+            /**
+             * Template
+             * @description Null if it was deleted.
+             */
+            template: string | null;
+            /** Cpus */
+            cpus: number;
+            /** Memory Mb */
+            memory_mb: number;
+            /** Disk Mb */
+            disk_mb: number;
+            network: components["schemas"]["NetworkRule"];
+            /** Students */
+            students: number;
+        };
+        /** NetworkRule */
+        NetworkRule: {
+            /**
+             * Egress
+             * @enum {string}
+             */
+            egress: "public" | "none" | "allowlist";
+            /**
+             * Allow
+             * @default []
+             */
+            allow?: string[];
+        };
+        /** Presentation */
+        Presentation: {
+            /** Sandbox Id */
+            sandbox_id: string;
+            /** Name */
+            name: string;
+            /**
+             * Url
+             * @description It opens once you have attended.
+             */
+            url: string;
+            /** Is Mine */
+            is_mine: boolean;
+        };
+        /** NewClassroom */
+        NewClassroom: {
+            /**
+             * Name
+             * @example Programming 1
+             */
+            name: string;
+            /** Time Zone */
+            time_zone?: string | null;
+            /**
+             * Is Open
+             * @description Whether its code lets anyone new in.
+             */
+            is_open?: boolean | null;
+            /**
+             * Template
+             * @description Of new assignments, and of practice sandboxes.
+             */
+            template?: string | null;
+            /** Cpus */
+            cpus?: number | null;
+            /** Memory Mb */
+            memory_mb?: number | null;
+            /**
+             * Disk Mb
+             * @description For sandboxes that are made from now on.
+             */
+            disk_mb?: number | null;
+            network?: components["schemas"]["NetworkRule"] | null;
+        };
+        /** Page[Classroom] */
+        Page_Classroom_: {
+            /** Items */
+            items: components["schemas"]["Classroom"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Joining */
+        Joining: {
+            /** Code */
+            code: string;
+            /**
+             * Name
+             * @description What your teacher knows you as.
+             */
+            name?: string | null;
+        };
+        /** ClassroomChanges */
+        ClassroomChanges: {
+            /** Name */
+            name?: string | null;
+            /** Time Zone */
+            time_zone?: string | null;
+            /**
+             * Is Open
+             * @description Whether its code lets anyone new in.
+             */
+            is_open?: boolean | null;
+            /**
+             * Template
+             * @description Of new assignments, and of practice sandboxes.
+             */
+            template?: string | null;
+            /** Cpus */
+            cpus?: number | null;
+            /** Memory Mb */
+            memory_mb?: number | null;
+            /**
+             * Disk Mb
+             * @description For sandboxes that are made from now on.
+             */
+            disk_mb?: number | null;
+            network?: components["schemas"]["NetworkRule"] | null;
+        };
+        /** ClassroomCopy */
+        ClassroomCopy: {
+            /** Name */
+            name: string;
+            /**
+             * Shift Days
+             * @description Move deadlines by this. Without it they are dropped.
+             */
+            shift_days?: number | null;
+        };
+        /** NewPresentation */
+        NewPresentation: {
+            /**
+             * Sandbox
+             * @description One of your own.
+             */
+            sandbox: string;
+            /**
+             * Reveal
+             * @description Even if an assignment's hidden files are in it.
+             * @default false
+             */
+            reveal?: boolean;
+        };
+        /** Member */
+        Member: {
+            /** Id */
+            id: string;
+            /**
+             * Role
+             * @enum {string}
+             */
+            role: "teacher" | "assistant" | "student";
+            /** Name */
+            name: string;
+            /**
+             * Account
+             * @description The username that they sign in with.
+             */
+            account: string;
+            /** Email */
+            email: string;
+            /** Student Id */
+            student_id: string;
+            /** Is Me */
+            is_me: boolean;
+            /**
+             * Is Managed
+             * @description Whether you can reset their password.
+             */
+            is_managed: boolean;
+            /** Last Sign In */
+            last_sign_in: string | null;
+            /** Removed At */
+            removed_at: string | null;
+        };
+        /** Page[Member] */
+        Page_Member_: {
+            /** Items */
+            items: components["schemas"]["Member"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** NewMember */
+        NewMember: {
+            /**
+             * Role
+             * @default student
+             * @enum {string}
+             */
+            role?: "teacher" | "assistant" | "student";
+            /**
+             * Username
+             * @description Of a colleague's account.
+             */
+            username?: string | null;
+            /**
+             * Name
+             * @description Without `username`, an account is made.
+             */
+            name?: string | null;
+        };
+        /** MemberChanges */
+        MemberChanges: {
+            /** Role */
+            role?: ("teacher" | "assistant" | "student") | null;
+            /** Name */
+            name?: string | null;
+            /** Email */
+            email?: string | null;
+            /** Student Id */
+            student_id?: string | null;
+            /**
+             * Removed
+             * @description Their work stays. False brings them back.
+             */
+            removed?: boolean | null;
+        };
+        /**
+         * Columns
+         * @description From 0. If any is given, these replace the guess.
+         */
+        Columns: {
+            /** Name */
+            name?: number | null;
+            /** First Name */
+            first_name?: number | null;
+            /** Last Name */
+            last_name?: number | null;
+            /** Username */
+            username?: number | null;
+            /** Email */
+            email?: number | null;
+            /** Student Id */
+            student_id?: number | null;
+        };
+        /** Roster */
+        Roster: {
+            /** Headers */
+            headers: string[];
+            /** Sample */
+            sample: string[][];
+            /** Students */
+            students: components["schemas"]["RosterStudent"][];
+            /** Skipped */
+            skipped: components["schemas"]["SkippedRow"][];
+            /** Layout */
+            layout: string;
+            /** Columns */
+            columns: {
+                [key: string]: number | null;
+            };
+        };
+        /** RosterStudent */
+        RosterStudent: {
+            /** Name */
+            name: string | null;
+            /**
+             * Username
+             * @description As the file has it.
+             */
+            username: string | null;
+            /** Email */
+            email: string | null;
+            /** Student Id */
+            student_id: string | null;
+            /** Row */
+            row: number;
+            /**
+             * Account
+             * @description What they sign in with. It differs if that name was taken.
+             */
+            account: string;
+            /**
+             * Status
+             * @description `linked` has an account from another of your classrooms. `removed` stays so.
+             * @enum {string}
+             */
+            status: "new" | "existing" | "linked" | "removed";
+        };
+        /** SkippedRow */
+        SkippedRow: {
+            /** Row */
+            row: number;
+            /** Reason */
+            reason: string;
+        };
+        /** RosterSample */
+        RosterSample: {
+            /** Headers */
+            headers: string[];
+            /** Sample */
+            sample: string[][];
+        };
+        /** Page[Slip] */
+        Page_Slip_: {
+            /** Items */
+            items: components["schemas"]["Slip"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Slip */
+        Slip: {
+            /** Member Id */
+            member_id: string;
+            /** Name */
+            name: string;
+            /** Username */
+            username: string;
+            /** Password */
+            password: string;
+            /** Url */
+            url: string;
+        };
+        /** SlipRequest */
+        SlipRequest: {
+            /**
+             * Members
+             * @description Without it, all who never signed in.
+             */
+            members?: string[] | null;
+        };
+        /** Assignment */
+        Assignment: {
+            /** Id */
+            id: string;
+            /** Classroom Id */
+            classroom_id: string;
+            /** Url */
+            url: string;
+            /** Title */
+            title: string;
+            /** Instructions */
+            instructions: string;
+            /** Due At */
+            due_at: string | null;
+            /** Accepts Late */
+            accepts_late: boolean;
+            /** Shows Scores At Once */
+            shows_scores_at_once: boolean;
+            /** Is Published */
+            is_published: boolean;
+            /** Max Score */
+            max_score: number;
+            /** Tests */
+            tests: components["schemas"]["ListedTest"][];
+            /** @description Null for a student. */
+            setup: components["schemas"]["AssignmentSetup"] | null;
+            /** @description Your own, or your preview. */
+            work: components["schemas"]["Work"] | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** AssignmentSetup */
+        AssignmentSetup: {
+            /**
+             * Sandbox Id
+             * @description Where it is prepared. Null if that is not yours.
+             */
+            sandbox_id: string | null;
+            /** Hidden */
+            hidden: string[];
+            /** Protected */
+            protected: string[];
+            /** Checks */
+            checks: (components["schemas"]["OutputCheck"] | components["schemas"]["JUnitCheck"])[];
+            /** Time Limit S */
+            time_limit_s: number;
+            /** Manual Points */
+            manual_points: number;
+            /** Prepare At */
+            prepare_at: string | null;
+            published: components["schemas"]["Handout"] | null;
+            /** @description A later one than that, if there is one. */
+            draft: components["schemas"]["Handout"] | null;
+            /** Started */
+            started: number;
+            /** Submitted */
+            submitted: number;
+        };
+        /** Comment */
+        Comment: {
+            /** Id */
+            id: string;
+            /** Author */
+            author: string;
+            /** Text */
+            text: string;
+            /** Path */
+            path: string | null;
+            /** Line */
+            line: number | null;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** Handout */
+        Handout: {
+            /** Number */
+            number: number;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "building" | "ready" | "failed";
+            /** Problem */
+            problem: string | null;
+            /** Folder */
+            folder: string;
+            /**
+             * Hidden Files
+             * @description The first 200 of those that only grading gets.
+             */
+            hidden_files: string[];
+            /** Left Out */
+            left_out: components["schemas"]["Omission"][];
+            /**
+             * Size Bytes
+             * @description Null once it is no longer kept.
+             */
+            size_bytes: number | null;
+            /** Note */
+            note: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /** Published At */
+            published_at: string | null;
+        };
+        /** JUnitCheck */
+        JUnitCheck: {
+            /** Name */
+            name: string;
+            /**
+             * Command
+             * @description Run in the project's folder.
+             */
+            command: string;
+            /**
+             * Hidden
+             * @description Students get only its name and score.
+             * @default false
+             */
+            hidden?: boolean;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "junit";
+            /**
+             * Report
+             * @description Where the command writes its XML.
+             * @default report.xml
+             */
+            report?: string;
+            /**
+             * Tests
+             * @description Only these count. If empty, publishing finds them.
+             * @default []
+             */
+            tests?: components["schemas"]["JUnitTest"][];
+            /**
+             * Timeout S
+             * @default 60
+             */
+            timeout_s?: number;
+        };
+        /** JUnitTest */
+        JUnitTest: {
+            /** Name */
+            name: string;
+            /**
+             * Label
+             * @description Shown in place of its name.
+             */
+            label?: string | null;
+            /**
+             * Points
+             * @default 1
+             */
+            points?: number;
+            /**
+             * Hidden
+             * @default false
+             */
+            hidden?: boolean;
+        };
+        /** ListedTest */
+        ListedTest: {
+            /** Key */
+            key: string;
+            /** Name */
+            name: string;
+            /** Hidden */
+            hidden: boolean;
+            /** Points */
+            points: number;
+        };
+        /** Marks */
+        Marks: {
+            /** Score */
+            score: number | null;
+            /** Max Score */
+            max_score: number;
+            /** Is Overridden */
+            is_overridden: boolean;
+            /** Tests */
+            tests: components["schemas"]["TestMark"][];
+        };
+        /** OutputCheck */
+        OutputCheck: {
+            /** Name */
+            name: string;
+            /**
+             * Command
+             * @description Run in the project's folder.
+             */
+            command: string;
+            /**
+             * Hidden
+             * @description Students get only its name and score.
+             * @default false
+             */
+            hidden?: boolean;
+            /**
+             * @description discriminator enum property added by openapi-typescript
+             * @enum {string}
+             */
+            kind: "output";
+            /**
+             * Stdin
+             * @default
+             */
+            stdin?: string;
+            /**
+             * Expected
+             * @default
+             */
+            expected?: string;
+            /**
+             * Compare
+             * @description `lines` ignores spaces at the ends of lines, and blank last lines.
+             * @default lines
+             * @enum {string}
+             */
+            compare?: "lines" | "exact" | "contains";
+            /**
+             * Points
+             * @default 1
+             */
+            points?: number;
+            /**
+             * Timeout S
+             * @default 10
+             */
+            timeout_s?: number;
+        };
+        /**
+         * Returned
+         * @description What the student was given. Later changes reach them only when it is returned again.
+         */
+        Returned: {
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /** Submission Id */
+            submission_id: string | null;
+            marks: components["schemas"]["Marks"];
+            /** Comments */
+            comments: components["schemas"]["Comment"][];
+        };
+        /** Submission */
+        Submission: {
+            /** Id */
+            id: string;
+            /**
+             * At
+             * Format: date-time
+             * @description By the server's clock.
+             */
+            at: string;
+            /** Is Automatic */
+            is_automatic: boolean;
+            /** Is Late */
+            is_late: boolean;
+            /**
+             * Counts
+             * @description The teacher's choice, else the last on time, else the latest.
+             */
+            counts: boolean;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "waiting" | "graded" | "failed";
+            /** Problem */
+            problem: string | null;
+        };
+        /** TestMark */
+        TestMark: {
+            /** Key */
+            key: string;
+            /** Name */
+            name: string;
+            /** Hidden */
+            hidden: boolean;
+            /** Max Points */
+            max_points: number;
+            /**
+             * Points
+             * @description Null while it is not known, or not yours to know.
+             */
+            points: number | null;
+            /** Outcome */
+            outcome: ("passed" | "failed" | "timed_out" | "not_run") | null;
+            /**
+             * Message
+             * @description A student never gets a hidden test's.
+             */
+            message: string | null;
+            /** Is Overridden */
+            is_overridden: boolean;
+        };
+        /** Update */
+        Update: {
+            /**
+             * Number
+             * @description Of the handout.
+             */
+            number: number;
+            /**
+             * State
+             * @description It is `waiting` until the sandbox is awake.
+             * @enum {string}
+             */
+            state: "waiting" | "applied" | "not_needed";
+            /** Note */
+            note: string;
+            /** At */
+            at: string | null;
+            /**
+             * Checkpoint Id
+             * @description Taken just before.
+             */
+            checkpoint_id: string | null;
+            /** Files */
+            files: components["schemas"]["UpdatedFile"][];
+            /** Problem */
+            problem: string | null;
+        };
+        /** UpdatedFile */
+        UpdatedFile: {
+            /** Path */
+            path: string;
+            /**
+             * Outcome
+             * @enum {string}
+             */
+            outcome: "added" | "replaced" | "deleted" | "merged" | "conflict";
+            /**
+             * Conflicts
+             * @description Where the student's version was kept.
+             * @default []
+             */
+            conflicts?: string[];
+            /**
+             * Teachers Copy
+             * @description Where the teacher's version was put.
+             */
+            teachers_copy?: string | null;
+        };
+        /** Visitor */
+        Visitor: {
+            /** Name */
+            name: string;
+            /**
+             * Mode
+             * @enum {string}
+             */
+            mode: "watch" | "join";
+            /** Is Me */
+            is_me: boolean;
+        };
+        /** Work */
+        Work: {
+            /** Id */
+            id: string;
+            /**
+             * Assignment Id
+             * @description Null for a practice sandbox.
+             */
+            assignment_id: string | null;
+            /** Member Id */
+            member_id: string;
+            /** Name */
+            name: string;
+            /** Account */
+            account: string;
+            /**
+             * Status
+             * @description `stuck` is three runs of the visible tests in a row that passed no more.
+             * @enum {string}
+             */
+            status: "not_started" | "starting" | "active" | "idle" | "stuck" | "passing";
+            sandbox: components["schemas"]["WorkSandbox"] | null;
+            /** Last Active At */
+            last_active_at: string | null;
+            /** Is Being Woken */
+            is_being_woken: boolean;
+            /** Wake Problem */
+            wake_problem: string | null;
+            /** Hand Raised At */
+            hand_raised_at: string | null;
+            /** Question */
+            question: string;
+            /** Visitors */
+            visitors: components["schemas"]["Visitor"][];
+            /**
+             * Passed
+             * @description Of the visible tests, at their last run.
+             */
+            passed: number | null;
+            /** Visible Tests */
+            visible_tests: number;
+            /**
+             * Due At
+             * @description With any extension.
+             */
+            due_at: string | null;
+            /** Extended To */
+            extended_to: string | null;
+            /** @description The one that counts. */
+            submission: components["schemas"]["Submission"] | null;
+            /** Has Later Submission */
+            has_later_submission: boolean;
+            /**
+             * Score
+             * @description For a student, only what was returned.
+             */
+            score: number | null;
+            /** Returned At */
+            returned_at: string | null;
+            /** Is Mine */
+            is_mine: boolean;
+            /**
+             * Folder
+             * @description The project's, in its sandbox.
+             */
+            folder: string | null;
+            /** @description The last run of the visible tests. */
+            checked: components["schemas"]["Marks"] | null;
+            /** Checked At */
+            checked_at: string | null;
+            /**
+             * Submissions
+             * @description Newest first.
+             */
+            submissions: components["schemas"]["Submission"][];
+            /** @description Of the one that counts. A student gets only the tests' own, and those of hidden tests only if the assignment `shows_scores_at_once`. */
+            marks: components["schemas"]["Marks"] | null;
+            /**
+             * Comments
+             * @description A student gets them in `returned`.
+             */
+            comments: components["schemas"]["Comment"][];
+            returned: components["schemas"]["Returned"] | null;
+            /** @description The latest fix, if it came after they started. */
+            update: components["schemas"]["Update"] | null;
+        };
+        /** WorkSandbox */
+        WorkSandbox: {
+            /** Id */
+            id: string;
+            /** Url */
+            url: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "starting" | "running" | "paused" | "stopped" | "archived" | "failed";
+            /** Queue Position */
+            queue_position: number | null;
+        };
+        /** NewAssignment */
+        NewAssignment: {
+            /**
+             * Title
+             * @example Week 1: loops
+             */
+            title: string;
+            /**
+             * Instructions
+             * @description Markdown.
+             */
+            instructions?: string | null;
+            /**
+             * Sandbox
+             * @description Your own, in which it is prepared.
+             */
+            sandbox?: string | null;
+            /**
+             * Hidden
+             * @description Globs of the project's files that students never get.
+             */
+            hidden?: string[] | null;
+            /**
+             * Protected
+             * @description Globs of those that grading takes from the handout, not the student.
+             */
+            protected?: string[] | null;
+            /** Checks */
+            checks?: (components["schemas"]["OutputCheck"] | components["schemas"]["JUnitCheck"])[] | null;
+            /**
+             * Time Limit S
+             * @description For all checks together.
+             */
+            time_limit_s?: number | null;
+            /**
+             * Manual Points
+             * @description More points, that you give yourself.
+             */
+            manual_points?: number | null;
+            /** Due At */
+            due_at?: string | null;
+            /** Accepts Late */
+            accepts_late?: boolean | null;
+            /**
+             * Shows Scores At Once
+             * @description Those of hidden tests. Otherwise they come when the work is returned.
+             */
+            shows_scores_at_once?: boolean | null;
+        };
+        /** Page[Assignment] */
+        Page_Assignment_: {
+            /** Items */
+            items: components["schemas"]["Assignment"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** AssignmentChanges */
+        AssignmentChanges: {
+            /** Title */
+            title?: string | null;
+            /**
+             * Instructions
+             * @description Markdown.
+             */
+            instructions?: string | null;
+            /**
+             * Sandbox
+             * @description Your own, in which it is prepared.
+             */
+            sandbox?: string | null;
+            /**
+             * Hidden
+             * @description Globs of the project's files that students never get.
+             */
+            hidden?: string[] | null;
+            /**
+             * Protected
+             * @description Globs of those that grading takes from the handout, not the student.
+             */
+            protected?: string[] | null;
+            /** Checks */
+            checks?: (components["schemas"]["OutputCheck"] | components["schemas"]["JUnitCheck"])[] | null;
+            /**
+             * Time Limit S
+             * @description For all checks together.
+             */
+            time_limit_s?: number | null;
+            /**
+             * Manual Points
+             * @description More points, that you give yourself.
+             */
+            manual_points?: number | null;
+            /** Due At */
+            due_at?: string | null;
+            /** Accepts Late */
+            accepts_late?: boolean | null;
+            /**
+             * Shows Scores At Once
+             * @description Those of hidden tests. Otherwise they come when the work is returned.
+             */
+            shows_scores_at_once?: boolean | null;
+        };
+        /** Push */
+        Push: {
+            handout: components["schemas"]["Handout"];
+            /**
+             * Changes
+             * @description Of the project's files, from the handout that students had. Only in a dry run.
+             */
+            changes: {
+                [key: string]: "added" | "modified" | "deleted";
+            };
+            /**
+             * Students
+             * @description Those who had an earlier handout.
+             */
+            students: components["schemas"]["StudentUpdate"][];
+        };
+        /** StudentUpdate */
+        StudentUpdate: {
+            /**
+             * Number
+             * @description Of the handout.
+             */
+            number: number;
+            /**
+             * State
+             * @description It is `waiting` until the sandbox is awake.
+             * @enum {string}
+             */
+            state: "waiting" | "applied" | "not_needed";
+            /** Note */
+            note: string;
+            /** At */
+            at: string | null;
+            /**
+             * Checkpoint Id
+             * @description Taken just before.
+             */
+            checkpoint_id: string | null;
+            /** Files */
+            files: components["schemas"]["UpdatedFile"][];
+            /** Problem */
+            problem: string | null;
+            /** Work Id */
+            work_id: string;
+            /** Name */
+            name: string;
+        };
+        /** Publishing */
+        Publishing: {
+            /**
+             * Handout
+             * @description Its number. Without it, one is made now.
+             */
+            handout?: number | null;
+            /**
+             * Note
+             * @description What students are told about a fix.
+             * @default
+             */
+            note?: string;
+            /**
+             * Command
+             * @description Run in each sandbox that takes the fix: to add a package.
+             * @default
+             */
+            command?: string;
+        };
+        /** Preparing */
+        Preparing: {
+            /** At */
+            at?: string | null;
+        };
+        /** Page[WorkSummary] */
+        Page_WorkSummary_: {
+            /** Items */
+            items: components["schemas"]["WorkSummary"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** WorkSummary */
+        WorkSummary: {
+            /** Id */
+            id: string;
+            /**
+             * Assignment Id
+             * @description Null for a practice sandbox.
+             */
+            assignment_id: string | null;
+            /** Member Id */
+            member_id: string;
+            /** Name */
+            name: string;
+            /** Account */
+            account: string;
+            /**
+             * Status
+             * @description `stuck` is three runs of the visible tests in a row that passed no more.
+             * @enum {string}
+             */
+            status: "not_started" | "starting" | "active" | "idle" | "stuck" | "passing";
+            sandbox: components["schemas"]["WorkSandbox"] | null;
+            /** Last Active At */
+            last_active_at: string | null;
+            /** Is Being Woken */
+            is_being_woken: boolean;
+            /** Wake Problem */
+            wake_problem: string | null;
+            /** Hand Raised At */
+            hand_raised_at: string | null;
+            /** Question */
+            question: string;
+            /** Visitors */
+            visitors: components["schemas"]["Visitor"][];
+            /**
+             * Passed
+             * @description Of the visible tests, at their last run.
+             */
+            passed: number | null;
+            /** Visible Tests */
+            visible_tests: number;
+            /**
+             * Due At
+             * @description With any extension.
+             */
+            due_at: string | null;
+            /** Extended To */
+            extended_to: string | null;
+            /** @description The one that counts. */
+            submission: components["schemas"]["Submission"] | null;
+            /** Has Later Submission */
+            has_later_submission: boolean;
+            /**
+             * Score
+             * @description For a student, only what was returned.
+             */
+            score: number | null;
+            /** Returned At */
+            returned_at: string | null;
+        };
+        /** Marking */
+        Marking: {
+            /**
+             * Points
+             * @description By a test's `key`. Null goes back to the test's own.
+             */
+            points?: {
+                [key: string]: number | null;
+            } | null;
+            /**
+             * Score
+             * @description In place of the sum. Null goes back to it.
+             */
+            score?: number | null;
+            /**
+             * Submission
+             * @description The one that counts. Null is the usual one.
+             */
+            submission?: string | null;
+            /** Extended To */
+            extended_to?: string | null;
+        };
+        /** Classwork */
+        Classwork: {
+            /**
+             * Kind
+             * @description `source` is where an assignment is prepared. Null if no classroom uses it.
+             */
+            kind: ("work" | "source" | "presentation") | null;
+            classroom?: components["schemas"]["Classroom"] | null;
+            assignment?: components["schemas"]["Assignment"] | null;
+            work?: components["schemas"]["Work"] | null;
+        };
+        /** Hand */
+        Hand: {
+            /**
+             * Question
+             * @default
+             */
+            question?: string;
+        };
+        /** NewVisit */
+        NewVisit: {
+            /**
+             * Mode
+             * @enum {string}
+             */
+            mode: "watch" | "join";
+        };
+        /** WasReset */
+        WasReset: {
+            /**
+             * Checkpoint Id
+             * @description Taken just before. It has your version.
+             */
+            checkpoint_id: string;
+        };
+        /** Reset */
+        Reset: {
+            /**
+             * Path
+             * @description Relative to the project's folder.
+             */
+            path: string;
+        };
+        /** ChangedPath */
+        ChangedPath: {
+            /**
+             * Path
+             * @description Relative to the project's folder.
+             */
+            path: string;
+            /**
+             * Change
+             * @enum {string}
+             */
+            change: "added" | "modified" | "deleted";
+        };
+        /** SubmissionDetail */
+        SubmissionDetail: {
+            /** Id */
+            id: string;
+            /**
+             * At
+             * Format: date-time
+             * @description By the server's clock.
+             */
+            at: string;
+            /** Is Automatic */
+            is_automatic: boolean;
+            /** Is Late */
+            is_late: boolean;
+            /**
+             * Counts
+             * @description The teacher's choice, else the last on time, else the latest.
+             */
+            counts: boolean;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "waiting" | "graded" | "failed";
+            /** Problem */
+            problem: string | null;
+            /** Work Id */
+            work_id: string;
+            /**
+             * Changes
+             * @description From the handout. Known once it is graded.
+             */
+            changes: components["schemas"]["ChangedPath"][];
+            /** @description What the tests gave it, without any override. */
+            marks: components["schemas"]["Marks"];
+        };
+        /** SubmittedFile */
+        SubmittedFile: {
+            /** Path */
+            path: string;
+            /**
+             * Kind
+             * @enum {string}
+             */
+            kind: "text" | "binary" | "too_large";
+            /**
+             * Before
+             * @description The handout's text. A notebook is its cells' sources.
+             */
+            before: string | null;
+            /** After */
+            after: string | null;
+            /**
+             * Diff
+             * @description A unified diff of the two.
+             */
+            diff: string | null;
+        };
+        /** Count */
+        Count: {
+            /** Count */
+            count: number;
+        };
+        /** NewComment */
+        NewComment: {
+            /** Text */
+            text: string;
+            /** Path */
+            path?: string | null;
+            /** Line */
+            line?: number | null;
+        };
+        /** GradebookColumn */
+        GradebookColumn: {
+            /** Index */
+            index: number;
+            /** Header */
+            header: string;
+        };
+        /** Page[GradebookColumn] */
+        Page_GradebookColumn_: {
+            /** Items */
+            items: components["schemas"]["GradebookColumn"][];
             /**
              * Next Cursor
              * @description Null on the last page.
@@ -12446,6 +14617,1959 @@ export interface operations {
                 };
                 content: {
                     "text/plain": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_classrooms: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Classroom_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_classroom: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewClassroom"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Classroom"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    join_classroom: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Joining"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Classroom"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_classroom: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Classroom"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_classroom: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    update_classroom: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ClassroomChanges"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Classroom"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    renew_code: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Classroom"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    copy_classroom: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ClassroomCopy"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Classroom"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    present: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewPresentation"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Classroom"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    stop_presenting: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    attend: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Classroom"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_members: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Member_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    add_member: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewMember"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Member"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    update_member: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                classroom_id: string;
+                member_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["MemberChanges"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Member"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    import_roster: {
+        parameters: {
+            query?: {
+                name?: number | null;
+                first_name?: number | null;
+                last_name?: number | null;
+                username?: number | null;
+                email?: number | null;
+                student_id?: number | null;
+                /** @description Say what would happen, and change nothing. */
+                dry_run?: boolean;
+            };
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Roster"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    sample_roster: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["RosterSample"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    issue_slips: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["SlipRequest"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Slip_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_assignments: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Assignment_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_assignment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewAssignment"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Assignment"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_assignment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Assignment"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_assignment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    update_assignment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["AssignmentChanges"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Assignment"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    renew_assignment_sandbox: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Assignment"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_handout: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Handout"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    find_tests: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Assignment"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    preview_assignment: {
+        parameters: {
+            query?: {
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Assignment"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    publish_assignment: {
+        parameters: {
+            query?: {
+                /** @description Say what would happen, and change nothing. */
+                dry_run?: boolean;
+            };
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Publishing"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Push"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_push: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Push"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    prepare_class: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Preparing"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Assignment"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    cancel_preparation: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    start_assignment: {
+        parameters: {
+            query?: {
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Work"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    start_practice: {
+        parameters: {
+            query?: {
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Work"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_work: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_WorkSummary_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_work: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                work_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Work"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    mark_work: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                work_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Marking"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Work"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_classwork: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Classwork"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    raise_hand: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                work_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Hand"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Work"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    lower_hand: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                work_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    visit_student: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                work_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewVisit"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Work"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    leave_student: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                work_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    check_work: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                work_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Work"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    submit_work: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                work_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Work"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_handout_files: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                work_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_str_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    reset_file: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                work_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Reset"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["WasReset"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_submission: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                submission_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SubmissionDetail"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    diff_submission: {
+        parameters: {
+            query: {
+                path: string;
+            };
+            header?: never;
+            path: {
+                submission_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["SubmittedFile"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    fork_submission: {
+        parameters: {
+            query?: {
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                submission_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    regrade_submission: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                submission_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Count"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    regrade_assignment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Count"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_comment: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                work_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewComment"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Comment"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_comment: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                work_id: string;
+                comment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    return_work: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                work_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Work"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    return_all: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Count"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_classroom_grades: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_assignment_grades: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    export_work: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description The file. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_gradebook_columns: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_GradebookColumn_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    fill_gradebook: {
+        parameters: {
+            query?: {
+                /** @description The one to fill, from 0. */
+                column?: number | null;
+                /** @description Instead, a new one's header. */
+                header?: string | null;
+            };
+            header?: never;
+            path: {
+                assignment_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/octet-stream": string;
+            };
+        };
+        responses: {
+            /** @description The file. */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/octet-stream": string;
                 };
             };
             /** @description An error. */

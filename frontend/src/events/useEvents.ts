@@ -8,6 +8,7 @@ type ServerEvent =
   | { type: "checkpoints.changed"; id: string }
   | { type: "previews.changed"; id: string }
   | { type: "shares.changed"; id: string }
+  | { type: "classroom.changed"; id: string }
   | { type: "secrets.changed" }
   | { type: "access.changed" }
   | { type: "error"; code: string; detail: string };
