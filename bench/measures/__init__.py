@@ -5,6 +5,7 @@ from collections.abc import Callable
 from bench.harness import Row
 from bench.measures import (
     archive,
+    classroom,
     commands,
     cycles,
     desktop,
@@ -36,4 +37,5 @@ MEASURES: dict[str, Callable[[Rig], list[Row]]] = {
     "workbench": workbench.first_terminal,
     "screenshot": desktop.screenshot,
     "cycles": cycles.cycles,
+    "class": classroom.start_together,
 }

@@ -82,6 +82,15 @@ class Forkyard:
         with closing(Api(self.settings.port, key)) as api:
             yield Forkyard(self.settings, api, self._env)
 
+    def new_keys(self, count: int) -> list[str]:
+        """Of new users. One process makes them all, since each would take a second to start."""
+        script = (
+            "import sys; from forkyard.cli import main\n"
+            "for name in sys.argv[1:]: sys.argv[1:] = ['token', name, '--create']; main()"
+        )
+        names = [f"user{number}" for number in range(count)]
+        return host.run([sys.executable, "-B", "-c", script, *names], self._env).split()
+
     def holdings(self) -> dict[str, int]:
         """How many there are of each thing that a sandbox could leave behind."""
         time.sleep(3)  # For closed connections to be noticed.
@@ -210,6 +219,14 @@ class Sandbox:
         terminal_id = self._server.call("POST", f"{self._path}/terminals", body)["id"]
         with self._socket(f"/terminals/{terminal_id}?cols={COLUMNS}&rows={ROWS}") as websocket:
             yield _Terminal(websocket)
+
+    def wait_for_prompt(self) -> None:
+        """Of the user's own shell, opened as the workbench does. It keeps running."""
+        terminal_id = self._server.call("POST", f"{self._path}/terminals", {})["id"]
+        with self._socket(f"/terminals/{terminal_id}") as websocket:
+            terminal, seen = _Terminal(websocket), b""
+            while b"$ " not in seen:
+                seen += terminal.read()
 
     @contextmanager
     def notebook(self) -> Iterator[NotebookKernel]:

@@ -61,8 +61,9 @@ def as_problem(error: BaseException) -> Problem:
 
 def _describe(error: dict[str, Any]) -> str:
     source, *path = error["loc"]
-    # A body's location starts with the name of the view's parameter, which callers never see.
-    field = ".".join(str(part)[:80] for part in (path[1:] if source == "body" else path))
+    # A model's location starts with the name of the view's parameter, which callers never see.
+    is_nested = source == "body" or (len(path) > 1 and isinstance(path[1], str))
+    field = ".".join(str(part)[:80] for part in (path[1:] if is_nested else path))
     field = field.encode(errors="backslashreplace").decode()
     if error["type"] == "extra_forbidden":
         return f"{field}: there is no such field."

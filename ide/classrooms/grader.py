@@ -17,7 +17,7 @@ from sandboxes import limits, scratch
 from sandboxes.client import commands, files
 from sandboxes.client.commands import Command, CommandResult
 from sandboxes.db import in_db
-from sandboxes.errors import Invalid, NotFound, Problem
+from sandboxes.errors import Invalid, Problem
 from sandboxes.models import Sandbox
 
 MAX_COPIED_BYTES = 256 * 1024 * 1024
@@ -102,7 +102,7 @@ class Grader:
     async def report(self, check: JUnitCheck) -> tuple[dict[str, junit.Case], Result]:
         """The cases by name, and the result of a test that is not among them."""
         place = projects.absolute(self._handout.folder, check.report)
-        with suppress(NotFound, Invalid):
+        with suppress(Problem):  # Usually there is none. One that the student brought must go.
             await files.delete(self._sandbox, place, recursive=True, user="root")
         ran = await self._execute(check, "")
         if failure := _failure(check, ran):

@@ -2,9 +2,7 @@
 
 import asyncio
 import posixpath
-from collections.abc import Awaitable
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import suppress
 from typing import Literal
 
 from django.db import transaction
@@ -123,7 +121,7 @@ class _Merge:
             except Problem as problem:
                 if problem.code in _IN_THE_WAY:
                     return UpdatedFile(path=path, outcome="conflict", conflicts=[problem.detail])
-                if problem.code != "stale_file":
+                if problem.code not in ("stale_file", "file_not_found", "file_changed"):
                     raise
         return await self._conflict(path, ["It was being edited."])
 
@@ -140,7 +138,8 @@ class _Merge:
             return None
         if new is None:
             if own and old and own.content == old.content:
-                await self._do(files.delete(self._student, place, user="root"))
+                if self._writes:
+                    await files.delete(self._student, place, user="root")
                 return UpdatedFile(path=path, outcome="deleted")
             why = "The teacher removed it, but it has the student's changes."
             return UpdatedFile(path=path, outcome="conflict", conflicts=[why])
@@ -164,11 +163,9 @@ class _Merge:
         ]
         own, etag = await files.read_whole(self._student, place, MAX_MERGED_BYTES, user="root")
         merged = await asyncio.wrap_future(_merger.submit(merging.merge, path, base, own, teachers))
-        if merged.content != own:
-            await self._do(
-                files.write_whole(
-                    self._student, place, merged.content, user="root", if_match=[etag]
-                )
+        if self._writes and merged.content != own:
+            await files.write_whole(
+                self._student, place, merged.content, user="root", if_match=[etag]
             )
         if merged.conflicts:
             return await self._conflict(path, merged.conflicts[:20])
@@ -186,13 +183,6 @@ class _Merge:
         if self._writes:
             source = await handouts.reader(self._new)
             await projects.copy(source, self._place(path), self._student, self._place(to))
-
-    async def _do(self, write: Awaitable[object]) -> None:
-        if self._writes:
-            with suppress(NotFound):
-                await write
-        elif asyncio.iscoroutine(write):
-            write.close()
 
     def _place(self, path: str) -> str:
         return projects.absolute(self._new.folder, path)

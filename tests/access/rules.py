@@ -139,6 +139,7 @@ RULES = {
     f"GET {BOX}": MEMBER,
     f"PATCH {BOX}": Rule(Who.OWNER, {"name": "renamed"}),
     f"GET {BOX}/audit": EDITOR,
+    f"GET {BOX}/classwork": MEMBER,
     f"POST {BOX}/exec": Rule(Who.EDITOR, {"command": "true"}),
     f"POST {BOX}/exec/stream": Rule(Who.EDITOR, {"command": "true"}),
     f"POST {BOX}/processes": Rule(Who.EDITOR, {"command": "true"}),

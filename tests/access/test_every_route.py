@@ -11,6 +11,7 @@ from websockets.sync.client import connect
 
 from ide.api.root import api as rest_api
 from ide.sockets.routing import websocket_urlpatterns
+from tests.access import classroom_rules
 from tests.access.rules import READ_BY_ANY_KEY, REPOSITORIES, ROLES, RULES, UNUSED_WEBHOOK, Who
 from tests.ssh.support import new_public_key
 from tests.support.rest import create, read, sh
@@ -28,7 +29,7 @@ def test_every_route_has_a_rule():
     for path in paths(get_resolver().url_patterns):
         routes |= {f"{method.upper()} {path}" for method in documented.get(path, ["page"])}
 
-    assert routes == RULES.keys()
+    assert routes == RULES.keys() | classroom_rules.RULES.keys()
 
 
 class Caller:

@@ -25,7 +25,7 @@ def test_filters(api):
     assert listed(api, label=["0=x=y", "job.kind=test"]) == listed(api, name="a") == ["a"]
     assert listed(api, state=["paused", "failed"]) == ["b"]
     assert listed(api, label="0", state="paused") == listed(api, name="\0") == []
-    assert "state" in problem(api.get("/sandboxes?state=asleep"), 422, "invalid_request")
+    assert problem(api.get("/sandboxes?state=asleep"), 422, "invalid_request").startswith("state")
 
 
 def test_a_key_expires_even_in_mid_stream(server, api):

@@ -126,7 +126,7 @@ def test_deadlines_and_broken_work(api, room):
     scores = {name: row["score"] for name, row in room.grid(assignment).items()}
     assert scores == {
         "Endless": 1,
-        "Wrecker": 0,
+        "Wrecker": None,
         "=Forgetful": 5,
         "Late": 1,
         "Extended": None,
