@@ -24,8 +24,10 @@ from daphne.http_protocol import WebRequest
 from daphne.ws_protocol import WebSocketProtocol
 from twisted.web.http import HTTPChannel
 
+from ide.api.problems import problem_response
 from ide.server.flow import INBOX_LIMIT, Event, Inbox, Valve, write_through
 from sandboxes import previews
+from sandboxes.errors import Problem
 
 logger = logging.getLogger(__name__)
 
@@ -98,6 +100,14 @@ class Request(WebRequest):
         self.inbox.put_nowait({"type": "http.disconnect"})
         super().connectionLost(reason)
 
+    def basic_error(self, status: int, status_text: bytes, body: str) -> None:
+        """Daphne's own is a web page."""
+        code = "bad_request" if status < 500 else "internal_error"
+        response = problem_response(Problem(code, f"{body.rstrip('.')}.", status))
+        headers = [(name.encode(), value.encode()) for name, value in response.items()]
+        self.handle_reply({"type": "http.response.start", "status": status, "headers": headers})
+        self.handle_reply({"type": "http.response.body", "body": response.content})
+
     def abort(self) -> None:
         self.transport.abortConnection()
 
@@ -145,7 +155,19 @@ class Channel(HTTPChannel):
         write_through(self.transport, data)
 
     def lineLengthExceeded(self, line: bytes) -> None:
+        self._receivedHeaderSize += len(line)
         self._respondToBadRequestAndDisconnect()
+
+    def _respondToBadRequestAndDisconnect(self) -> None:
+        """Twisted's own answer is empty."""
+        problem = Problem("bad_request", "The request is not well-formed HTTP.", 400)
+        if self._receivedHeaderSize > self.totalHeadersSize:
+            detail = f"A request's address and headers may have {self.totalHeadersSize} bytes."
+            problem = Problem("headers_too_large", detail, 400)
+        response = problem_response(problem)
+        response["Content-Length"], response["Connection"] = len(response.content), "close"
+        self.write(b"HTTP/1.1 400 Bad Request\r\n" + response.serialize())
+        self.loseConnection()
 
 
 class WebSocket(WebSocketProtocol):

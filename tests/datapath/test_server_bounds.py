@@ -1,9 +1,11 @@
 """No client can make the web process hold much memory."""
 
 import http.client
+import json
 import socket
 import time
 from contextlib import closing, suppress
+from http.client import HTTPResponse
 
 import httpx
 import pytest
@@ -105,9 +107,11 @@ def test_an_oversized_socket_message_closes_the_socket(box):
         ("GET /api/v1/sandboxes HTTP/1.1", "Host: example.org"),
         (f"GET /{'x' * 20_000} HTTP/1.1", "A: b"),
         ("POST /api/v1/sandboxes HTTP/1.1", "Content-Length: -1"),
+        ("GET /api/v1/sandboxes HTTP/1.1", "A: \x0b\x1c."),
     ],
-    ids=["foreign host", "long address", "negative length"],
+    ids=["foreign host", "long address", "negative length", "control character"],
 )
 def test_malformed_requests_get_a_400(box, request_line, header):
     with raw_request(box, request_line, header) as connection:
-        assert connection.recv(12) == b"HTTP/1.1 400"
+        (answer := HTTPResponse(connection)).begin()
+        assert answer.status == json.load(answer)["status"] == 400
