@@ -112,5 +112,7 @@ def _report(text: str, log: Json) -> str:
     if left := process["log_end"] - log["next_offset"]:
         status += f" For the next of {left:,} more bytes, {go_on}."
     elif process["state"] == "running":
-        status += f" For more, {go_on}. stop_process ends it."
+        status += f" For more, {go_on}."
+    if process["state"] == "running":
+        status += " stop_process ends it."
     return "\n".join([*lines, f"[{status}]"])
