@@ -37,6 +37,10 @@ class ActionBatch(Body):
 
 
 class ActionResult(Outcome):
+    """Has only the fields that its type of action gives."""
+
+    model_config = {"json_schema_serialization_defaults_required": False}
+
     type: str
     png: str | None = Field(None, max_length=2**28, description="From `screenshot`, in Base64.")
 

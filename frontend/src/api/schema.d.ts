@@ -5246,46 +5246,49 @@ export interface components {
              */
             taken_over: boolean;
         };
-        /** ActionResult */
+        /**
+         * ActionResult
+         * @description Has only the fields that its type of action gives.
+         */
         ActionResult: {
             /**
              * X
              * @description With `y`, from `cursor_position`.
              */
-            x: number | null;
+            x?: number | null;
             /** Y */
-            y: number | null;
+            y?: number | null;
             /**
              * Windows
              * @description Top first.
              */
-            windows: components["schemas"]["DesktopWindow"][] | null;
+            windows?: components["schemas"]["DesktopWindow"][] | null;
             /**
              * Pid
              * @description From `launch`.
              */
-            pid: number | null;
+            pid?: number | null;
             /** @description From `launch` and `open_url`. */
-            window: components["schemas"]["DesktopWindow"] | null;
+            window?: components["schemas"]["DesktopWindow"] | null;
             /**
              * Loaded
              * @description From `open_url`. False if the wait ran out.
              */
-            loaded: boolean | null;
+            loaded?: boolean | null;
             /**
              * Width
              * @description With `height`, from `screenshot`.
              */
-            width: number | null;
+            width?: number | null;
             /** Height */
-            height: number | null;
+            height?: number | null;
             /** Type */
             type: string;
             /**
              * Png
              * @description From `screenshot`, in Base64.
              */
-            png: string | null;
+            png?: string | null;
         };
         /** ActionResults */
         ActionResults: {
