@@ -30,10 +30,12 @@ TEXTS = {
     "git.name": ["made-up"],
     "base": ["base"],
     "query": ["a", "(", "TODO"],
-    "old_text": ["a", "TODO"],
+    "old_text": ["a", "TODO", ":"],
     "key": ["Enter", "ctrl+a"],
     "hold": ["shift"],
     "cursor": [""],
+    "etag": [None],
+    "edit.path": ["notes.txt"],
 }
 MADE = {
     "checkpoint": "checkpoints",
@@ -64,7 +66,7 @@ def steer(case, world):
     for name, kind in kinds_in(case.path).items():
         if dice.random() < 0.9:
             case.path_parameters[name] = world[kind]
-    area = next((part for part in ("git", "builds") if part in case.path.split("/")), "")
+    area = next((part for part in ("git", "builds", "edit") if part in case.path.split("/")), "")
     case.query = _steered(dict(case.query or {}), "", area, dice, world)
     if (case.headers or {}).get("Idempotency-Key") is not None and dice.random() < REAL:
         case.headers["Idempotency-Key"] = secrets.token_hex(8)
@@ -106,7 +108,7 @@ def _text(value, parent, name, dice, world):
     is_real = dice.random() < REAL
     # Besides the namespace, because some hosts look names up through a local daemon.
     if name == "url" and (is_real or re.search(r"[:@]", value)):
-        return f"https://fuzz.invalid/{value}"
+        return f"https://fuzz.invalid/{dice.choice(['origin.git', value])}"
     if (parent, name) == ("image", "name"):
         return f"fuzz.invalid/{'app' if is_real else value}"
     if not is_real:

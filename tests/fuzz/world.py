@@ -12,6 +12,7 @@ TEMPLATE = os.environ.get("FUZZ_TEMPLATE", "base")
 FILES = """
 echo 'TODO: a' >notes.txt; echo 'a = 1' >main.py; mkdir -p folder
 git config --global user.name T; git config --global user.email t@example.org
+git config --global url.$HOME/origin.git.insteadOf https://fuzz.invalid/origin.git
 git init -q app; cd app; echo 1 >a; git add a; git commit -qm base; git branch topic
 git clone -q --bare . ../origin.git; git remote add origin ../origin.git; git push -qu origin HEAD
 git switch -q topic; echo 3 >a; git commit -qam other; git switch -q main
