@@ -21,13 +21,13 @@ export function TestList({ label, tests }: { label: string; tests: ShownTest[] }
   return (
     <ul className="test-list" aria-label={label}>
       {tests.map((test) => (
-        <Test key={test.key} {...test} />
+        <Test key={test.key} test={test} />
       ))}
     </ul>
   );
 }
 
-function Test(test: ShownTest) {
+function Test({ test }: { test: ShownTest }) {
   const { key, name, hidden, outcome, message, points, max_points } = test;
   const unknown = key === MANUAL ? PenLine : hidden ? EyeOff : Circle;
   const [Icon, word] = outcome ? OUTCOMES[outcome] : [unknown, null];
