@@ -141,13 +141,13 @@ class _Merge:
                 if self._writes:
                     await files.delete(self._student, place, user="root")
                 return UpdatedFile(path=path, outcome="deleted")
-            why = "The teacher removed it, but it has the student's changes."
+            why = "The fix removes it, but it had been edited."
             return UpdatedFile(path=path, outcome="conflict", conflicts=[why])
         if own is old is None or (own and own.content in (old and old.content, new.content)):
             await self._copy(path, path)
             return UpdatedFile(path=path, outcome="replaced" if own else "added")
         if own is None or old is None:
-            why = "The student has a file of this name." if own else "The student had removed it."
+            why = "A file of this name was there." if own else "It had been removed."
             return await self._conflict(path, [why])
         if old.content == new.content:
             return None

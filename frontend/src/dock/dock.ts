@@ -214,7 +214,7 @@ export class Dock extends Store<DockState> {
         ? { position: { referencePanel: anchor.id, direction: split } }
         : sibling
           ? { position: { referencePanel: sibling.id } }
-          : newGroupFor(this.#api, placeOf(kind), tabs)),
+          : newGroupFor(this.#api, kind, tabs)),
     });
     const placeholder = empty && this.#panel(empty);
     if (placeholder) this.#api.removePanel(placeholder);

@@ -15,12 +15,16 @@ export function placeOf({ place = "code" }: AnyTabKind): Place {
 /** Where the first tab of a place goes. */
 export function newGroupFor(
   api: DockviewApi,
-  place: Place,
+  kind: AnyTabKind,
   tabs: Tab[],
 ): Pick<AddPanelOptions, "position" | "initialWidth" | "initialHeight"> {
+  const place = placeOf(kind);
   if (place === "code") return { position: { direction: "above" } };
   if (place === "beside") {
-    return { position: { direction: "right" }, initialWidth: api.width * BESIDE_SHARE };
+    return {
+      position: { direction: "right" },
+      initialWidth: api.width * (kind.share ?? BESIDE_SHARE),
+    };
   }
   const code = tabs.find(({ kind }) => placeOf(kind) === "code");
   return {

@@ -21,6 +21,7 @@ import { openTerminal } from "../terminal/actions";
 import type { MenuItem } from "../ui/Menu";
 import { MODIFIER } from "../workbench/keys";
 import type { Model } from "../workbench/model";
+import { registry } from "../workbench/registry";
 import { chooseUpload, copyInto, copyPaths, download, moveToTrash, paste } from "./actions";
 import type { Naming } from "./explorer";
 
@@ -102,6 +103,7 @@ export function menuItems(model: Model, path: string | null): MenuItem[] {
         { label: "Copy relative path", icon: Link, onSelect: () => copyPaths(paths, root) },
       ),
     ],
+    path && isOne ? registry.fileMenu(model, path) : [],
     when(
       canEdit && path,
       ...when(isOne, {

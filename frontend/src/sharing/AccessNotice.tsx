@@ -23,14 +23,15 @@ function Dismiss({ onClick }: { onClick(): void }) {
 }
 
 /** Says, until it is dismissed, that the user's role has changed, or what their copy lacks. */
-export function AccessNotice({ sandbox: { role, owner } }: { sandbox: Sandbox }) {
+export function AccessNotice({ sandbox: { role, owner, is_supervised } }: { sandbox: Sandbox }) {
   const { storage } = useModel();
   const { phase } = useSession();
   const [seenRole, setSeenRole] = useState(role);
   const [source, setSource] = useState(() => storage.read<string>(COPIED_FROM));
   if (phase === "revoked" || phase === "deleted") return null;
 
-  if (role !== seenRole && (role === "viewer" || role === "editor")) {
+  // Staff change their own role in a student's sandbox.
+  if (role !== seenRole && !is_supervised && (role === "viewer" || role === "editor")) {
     const { icon, you } = ROLES[role];
     const title = `${owner} made you ${role === "viewer" ? "a viewer" : "an editor"}.`;
     return (

@@ -7,7 +7,7 @@ import { type Model, useModel, useSession } from "../workbench/model";
 import { type Contributions, registry } from "../workbench/registry";
 import type { Phase } from "../workbench/session";
 import { takeForkRequest } from "./copying";
-import { askAndLeave } from "./leaving";
+import { askAndLeave, canLeave } from "./leaving";
 import { ShareDialog } from "./ShareDialog";
 
 const OUT_OF_REACH: Phase[] = ["loading", "deleted", "revoked", "signed_out", "offline"];
@@ -67,7 +67,7 @@ export default {
     {
       id: "sandbox.leave",
       title: "Sandbox: Leave",
-      when: (model) => !model.session.isOwner && inReach(model),
+      when: (model) => canLeave(model) && inReach(model),
       run: leave,
     },
   ],

@@ -1,6 +1,13 @@
 import { confirm } from "../ui/confirm";
 import { attempt } from "../ui/toasts";
+import type { Model } from "../workbench/model";
 import { leave, type Sandbox } from "./api";
+
+/** A student cannot leave their own work, and a visit or a presentation has its own way out. */
+export function canLeave({ session, classwork }: Model): boolean {
+  const { part } = classwork.state;
+  return !!session.state.sandbox?.owner && part !== "visitor" && part !== "audience";
+}
 
 /** Asks, and gives up the user's own access. Resolves to whether they have left. */
 export async function askAndLeave({ id, name, owner }: Sandbox): Promise<boolean> {

@@ -48,9 +48,11 @@ export function Changes({ checkpoint }: { checkpoint: Checkpoint }) {
         <Button small icon={History} onClick={() => restoreCheckpoint(model, checkpoint)}>
           Restore
         </Button>
-        <Button small icon={GitFork} onClick={() => forkSandbox(model, checkpoint.id)}>
-          Fork from here
-        </Button>
+        {model.session.canFork && (
+          <Button small icon={GitFork} onClick={() => forkSandbox(model, checkpoint.id)}>
+            Fork from here
+          </Button>
+        )}
       </div>
       {data?.truncated && (
         <p className="banner warning">

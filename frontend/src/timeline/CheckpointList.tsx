@@ -59,8 +59,7 @@ function Row({ checkpoint, tabIndex, onFocus }: RowProps) {
   }, [chosen]);
 
   const remove = () => deleteCheckpoint(model, checkpoint);
-  const items: MenuItem[] = [
-    { label: "Restore", icon: History, onSelect: () => restoreCheckpoint(model, checkpoint) },
+  const forOwners: MenuItem[] = [
     { label: "Fork from here", icon: GitFork, onSelect: () => forkSandbox(model, checkpoint.id) },
     {
       label: checkpoint.kind === "named" ? "Rename" : "Name and keep",
@@ -76,6 +75,10 @@ function Row({ checkpoint, tabIndex, onFocus }: RowProps) {
       separated: true,
       onSelect: remove,
     },
+  ];
+  const items: MenuItem[] = [
+    { label: "Restore", icon: History, onSelect: () => restoreCheckpoint(model, checkpoint) },
+    ...(session.isOwner ? forOwners : []),
   ];
 
   function toggle() {
@@ -97,8 +100,8 @@ function Row({ checkpoint, tabIndex, onFocus }: RowProps) {
   }
 
   function onKeyDown(event: KeyboardEvent<HTMLElement>) {
-    if (event.key === "F2") setNaming(true);
-    else if (event.key === "Delete") void remove();
+    if (event.key === "F2" && session.isOwner) setNaming(true);
+    else if (event.key === "Delete" && session.isOwner) void remove();
     else if (!moveFocus(event)) return;
     event.preventDefault();
   }

@@ -8,7 +8,7 @@ export type FileDiff = Schemas["FileDiff"];
 const ALL = "/api/v1/sandboxes/{sandbox_id}/checkpoints";
 const ONE = `${ALL}/{checkpoint_id}` as const;
 
-const sandboxOf = ({ sandbox_id }: Checkpoint) => ({ sandbox_id });
+const sandboxOf = ({ sandbox_id }: Pick<Checkpoint, "sandbox_id">) => ({ sandbox_id });
 const at = ({ sandbox_id, id }: Checkpoint) => ({ path: { sandbox_id, checkpoint_id: id } });
 
 export const listCheckpoints = (sandbox_id: string) =>
@@ -42,7 +42,7 @@ export function readDiff(checkpoint: Checkpoint, path: string): Promise<FileDiff
   return body(api.GET("/api/v1/sandboxes/{sandbox_id}/diff", { params, headers: NO_WAKE }));
 }
 
-export const restoreFile = (checkpoint: Checkpoint, path: string) =>
+export const restoreFile = (checkpoint: Pick<Checkpoint, "id" | "sandbox_id">, path: string) =>
   api.POST("/api/v1/sandboxes/{sandbox_id}/files/restore", {
     params: { path: sandboxOf(checkpoint) },
     body: { checkpoint: checkpoint.id, path },

@@ -40,7 +40,7 @@ export default {
       name: "Timeline",
       icon: History,
       order: 40,
-      when: ({ session }) => session.isOwner,
+      when: ({ session }) => session.canUndo,
       View: lazy(() => import("./TimelinePanel")),
     },
   ],

@@ -1,8 +1,10 @@
 import { Archive, GitFork, LogOut, Pause, Play, RotateCw, Square, Trash2 } from "lucide-react";
 import { useEffect, useState } from "react";
 import { api, body } from "../api/client";
+import { classroomPath } from "../classrooms/api";
 import { useSettingsItems } from "../dashboard/useSettingsItems";
 import { DesktopButton } from "../desktop/DesktopButton";
+import { canLeave } from "../sharing/leaving";
 import { RoleTag } from "../sharing/RoleTag";
 import { Button } from "../ui/Button";
 import { Logo } from "../ui/Logo";
@@ -27,12 +29,15 @@ import { SandboxName } from "./SandboxName";
 import { BarItems } from "./StatusBar";
 import { FORKABLE } from "./sandboxCommands";
 import type { Phase, Sandbox } from "./session";
+import { useStore } from "./store";
 
 const OUT_OF_REACH: Phase[] = ["loading", "deleted", "revoked", "signed_out", "offline"];
 
 export function Header() {
   const { state, phase, isOwner, canFork } = useSession();
   const { sandbox } = state;
+  const { part, classroom } = useStore(useModel().classwork);
+  const home = classroom && part !== "presenter" ? classroom : null;
   const reachable = !OUT_OF_REACH.includes(phase);
   useArea("header");
   useEffect(() => {
@@ -40,9 +45,9 @@ export function Header() {
   }, [sandbox]);
   return (
     <header className="workbench-header" data-area="header">
-      <a className="button ghost workbench-home" href="/">
+      <a className="button ghost workbench-home" href={home ? classroomPath(home.id) : "/"}>
         <Logo size={18} />
-        <span>Sandboxes</span>
+        <span className="truncate">{home?.name ?? "Sandboxes"}</span>
       </a>
       {sandbox && (
         <>
@@ -56,9 +61,11 @@ export function Header() {
           )}
           {reachable && <StateBadge state={phase} />}
           {isOwner && sandbox.parent_id && <ParentLink id={sandbox.parent_id} />}
-          {!isOwner && reachable && (
+          {sandbox.owner && reachable && (
             <>
-              <span className="workbench-parent truncate">shared by {sandbox.owner}</span>
+              {!part && (
+                <span className="workbench-parent truncate">shared by {sandbox.owner}</span>
+              )}
               <RoleTag sandbox={sandbox} />
             </>
           )}
@@ -117,6 +124,7 @@ function ForkButton({ disabled }: { disabled: boolean }) {
 function SandboxMenu({ sandbox, disabled }: { sandbox: Sandbox; disabled: boolean }) {
   const model = useModel();
   const session = useSession();
+  useStore(model.classwork);
   const busy = session.state.pending !== null;
   const started = session.phase === "running" || session.phase === "paused";
   const [settingsItems, settingsDialog] = useSettingsItems(
@@ -150,7 +158,7 @@ function SandboxMenu({ sandbox, disabled }: { sandbox: Sandbox; disabled: boolea
       onSelect: () => archiveSandbox(model),
     },
     ...settingsItems,
-    !isOwner && {
+    canLeave(model) && {
       label: "Leave",
       icon: LogOut,
       danger: true,
@@ -165,13 +173,12 @@ function SandboxMenu({ sandbox, disabled }: { sandbox: Sandbox; disabled: boolea
       onSelect: () => deleteSandbox(model),
     },
   ];
+  const offered = items.filter((item) => item !== false);
   return (
     <>
-      <MenuButton
-        label="Sandbox actions"
-        items={items.filter((item) => item !== false)}
-        disabled={disabled}
-      />
+      {offered.length > 0 && (
+        <MenuButton label="Sandbox actions" items={offered} disabled={disabled} />
+      )}
       {settingsDialog}
     </>
   );

@@ -15,6 +15,7 @@ import {
 } from "lucide-react";
 import type { ReactNode } from "react";
 import { signInUrl } from "../api/client";
+import { wayBack } from "../classwork/wayBack";
 import { BuildLog } from "../templates/BuildLog";
 import { Button } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
@@ -22,6 +23,7 @@ import { ProgressBar } from "../ui/ProgressBar";
 import { forkSandbox, leaveQueue, startSandbox } from "./lifecycle";
 import { useModel, useSession } from "./model";
 import { Notice, type NoticeProps } from "./Notice";
+import { useStore } from "./store";
 
 interface Description {
   icon: LucideIcon;
@@ -58,7 +60,9 @@ export function PhaseBanner() {
 
 function useDescription(): Description | null {
   const model = useModel();
-  const { phase, wasLive, dozing, isOwner, canEdit, state } = useSession();
+  const { phase, wasLive, dozing, isOwner, canEdit, canUndo, state } = useSession();
+  const { part, work } = useStore(model.classwork);
+  const back = wayBack(model.classwork);
   const { progress, queue_position } = state.sandbox ?? {};
   const reason = state.problem ?? state.sandbox?.problem?.detail;
   const editsKept = wasLive && canEdit ? "New edits are kept in this browser meanwhile." : "";
@@ -83,7 +87,7 @@ function useDescription(): Description | null {
   const retryOrRestore = (
     <>
       {start("Try again")}
-      {isOwner && (
+      {canUndo && (
         <Button small={wasLive} onClick={() => model.side.show("Timeline")}>
           Open the timeline
         </Button>
@@ -185,17 +189,22 @@ function useDescription(): Description | null {
         title: "This sandbox was deleted",
         detail: "Its disk is gone. Any forks of it are unharmed.",
         tone: "error",
-        action: link("Back to your sandboxes", "/"),
+        action: link(back.label, back.href),
       };
     case "revoked": {
       const { owner, can_fork } = state.sandbox ?? {};
       const { hasUnsaved } = model.documents;
-      const why = can_fork
+      let title = "You no longer have access to this sandbox";
+      let why = can_fork
         ? `${owner} now lets you only fork a copy.`
         : `${owner} has stopped sharing it with you.`;
+      if (part === "audience")
+        [title, why] = ["The presentation has ended", "You can close this tab."];
+      if (part === "visitor")
+        [title, why] = ["Your visit has ended", `You can no longer see ${work?.name}’s sandbox.`];
       return {
         icon: Lock,
-        title: "You no longer have access to this sandbox",
+        title,
         detail: hasUnsaved
           ? `${why} Your unsaved text is still here: copy it before you leave.`
           : why,
@@ -207,7 +216,7 @@ function useDescription(): Description | null {
                 Fork your own copy
               </Button>
             )}
-            {link("Back to your sandboxes", "/")}
+            {link(back.label, back.href)}
           </>
         ),
       };

@@ -10,7 +10,8 @@ import { Header } from "./Header";
 import { Layout } from "./Layout";
 import { useModel, useSession } from "./model";
 import { PhaseBanner, PhasePage } from "./PhaseNotice";
-import { StatusBar } from "./StatusBar";
+import { registry } from "./registry";
+import { BarItems, StatusBar } from "./StatusBar";
 import type { Phase } from "./session";
 import { useStore } from "./store";
 
@@ -20,13 +21,14 @@ const GONE: Phase[] = ["deleted", "revoked"];
 const ENDED: Phase[] = [...GONE, "signed_out"];
 
 export function Workbench() {
-  const { documents, terminals, timeline, side, ports, contacts } = useModel();
+  const { documents, terminals, timeline, side, ports, contacts, classwork } = useModel();
   const session = useSession();
   useStore(side);
   const link = useEvents((event) => {
     session.handle(event);
     timeline.handle(event);
     ports.handle(event);
+    classwork.handle(event);
     if (event.type === "sandbox.restored" && event.id === session.id) void terminals.sync();
   });
   useEffect(() => session.setLink(link), [session, link]);
@@ -48,6 +50,7 @@ export function Workbench() {
         {session.state.sandbox && <AccessNotice sandbox={session.state.sandbox} />}
         {session.live && session.state.sandbox && <SetupNotice sandbox={session.state.sandbox} />}
         <MemoryNotice />
+        <BarItems items={registry.notices()} />
         {showWork ? <Layout /> : <PhasePage />}
       </main>
       <StatusBar />

@@ -2,7 +2,15 @@ import { createContext, use, useEffect, useEffectEvent } from "react";
 import { Store, useStore } from "./store";
 
 /** The parts of the page that F6 steps through. Each marks its element with `data-area`. */
-const AREAS = ["header", "files", "editor", "terminal", "preview", "desktop"] as const;
+const AREAS = [
+  "header",
+  "files",
+  "editor",
+  "terminal",
+  "assignment",
+  "preview",
+  "desktop",
+] as const;
 export type Area = (typeof AREAS)[number];
 
 class FocusRequest extends Store<{ area: Area | null }> {

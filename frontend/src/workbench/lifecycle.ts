@@ -18,7 +18,7 @@ export async function forkSandbox(model: Model, checkpointId?: string): Promise<
   const { sandbox } = session.state;
   if (sandbox && !session.isOwner) return forkCopy(sandbox, () => saveEdits(model));
   // Browsers allow a new tab only straight after a click, so it opens before the fork exists.
-  const tab = openWaitingTab();
+  const tab = openWaitingTab("Forking…");
   const fork = await attempt("Could not fork the sandbox", async () => {
     if (!checkpointId) await saveEdits(model);
     return session.fork(checkpointId);
@@ -37,12 +37,12 @@ export async function forkSandbox(model: Model, checkpointId?: string): Promise<
   });
 }
 
-function openWaitingTab(): Window | null {
+export function openWaitingTab(text: string): Window | null {
   const tab = window.open();
   if (!tab) return null;
   tab.opener = null;
-  tab.document.title = "Forking…";
-  tab.document.body.textContent = "Forking…";
+  tab.document.title = text;
+  tab.document.body.textContent = text;
   Object.assign(tab.document.body.style, {
     display: "grid",
     placeItems: "center",

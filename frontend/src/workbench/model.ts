@@ -1,4 +1,5 @@
 import { createContext, use } from "react";
+import { Classwork } from "../classwork/classwork";
 import { Desktop } from "../desktop/desktop";
 import { Dock } from "../dock/dock";
 import { openFile } from "../editor/actions";
@@ -50,6 +51,7 @@ export function createModel(sandboxId: string) {
   const runner = new Runner({ session, storage, documents, terminals, ports, preview });
   const memory = new Memory(session);
   const desktop = new Desktop(session, storage);
+  const classwork = new Classwork(session);
 
   showDeclaredApp({ ports, preview }, session, storage);
   offerNewPorts(ports, preview);
@@ -80,6 +82,7 @@ export function createModel(sandboxId: string) {
     preview,
     contacts,
     desktop,
+    classwork,
   };
   return model;
 }

@@ -1,5 +1,6 @@
 import type { LucideIcon } from "lucide-react";
 import type { ComponentType } from "react";
+import type { MenuItem } from "../ui/Menu";
 import type { Area } from "./focus";
 import type { Model } from "./model";
 
@@ -15,6 +16,10 @@ export interface Contributions {
   sideViews?: SideViewKind[];
   statusItems?: BarItem[];
   headerItems?: BarItem[];
+  /** Strips above the work, drawn with `Notice`. */
+  notices?: BarItem[];
+  /** More items for the menu of one entry in the file tree. */
+  fileMenu?(model: Model, path: string): MenuItem[];
   tabs?: AnyTabKind[];
   /** Keys that are no commands, for the keys dialog: `{ Files: { Rename: "F2" } }`. */
   keyHints?: Record<string, Record<string, string>>;
@@ -88,6 +93,8 @@ export interface TabKind<Params> {
   name: string;
   /** Where the first one opens. "code", unless given. */
   place?: Place;
+  /** The part of the width that it takes if it is the first one beside the code. */
+  share?: number;
   /** What `focusArea` and `useArea` call it. "editor", unless given. */
   area?: Area;
   /** Stays mounted while its tab is hidden or moved. It may be `lazy`. */
@@ -125,6 +132,9 @@ export const registry = {
   sideViews: () => features.flatMap(({ sideViews }) => sideViews ?? []).sort(byOrder),
   statusItems: () => features.flatMap(({ statusItems }) => statusItems ?? []).sort(byOrder),
   headerItems: () => features.flatMap(({ headerItems }) => headerItems ?? []).sort(byOrder),
+  notices: () => features.flatMap(({ notices }) => notices ?? []).sort(byOrder),
+  fileMenu: (model: Model, path: string) =>
+    features.flatMap(({ fileMenu }) => fileMenu?.(model, path) ?? []),
   tabs: () => features.flatMap(({ tabs }) => tabs ?? []),
   keyHints: () => features.flatMap(({ keyHints }) => Object.entries(keyHints ?? {})),
 };

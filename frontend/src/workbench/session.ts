@@ -88,6 +88,10 @@ export class Session extends Store<SessionState> {
     return this.state.sandbox?.can_fork ?? false;
   }
 
+  get canUndo(): boolean {
+    return this.state.sandbox?.can_undo ?? false;
+  }
+
   get isOwner(): boolean {
     return this.state.sandbox?.role === "owner";
   }
@@ -271,7 +275,7 @@ export class Session extends Store<SessionState> {
     if (hasCode(error, "signed_out")) this.update({ link: "closed" });
     if (!hasCode(error, "sandbox_not_found")) return;
     // To a guest, forbidden and missing look the same. Only an event tells of a deletion.
-    if (!sandbox || this.isOwner) this.update({ deleted: true });
+    if (!sandbox?.owner) this.update({ deleted: true });
     else this.update({ revoked: true, sandbox: { ...sandbox, can_fork: false } });
   }
 }
