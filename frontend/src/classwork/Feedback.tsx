@@ -51,7 +51,8 @@ export function Feedback({ returned, zone = browserZone(), onOpen }: FeedbackPro
 
 function Remark({ comment, onOpen }: { comment: Comment } & Pick<FeedbackProps, "onOpen">) {
   const { author, text, path, line } = comment;
-  const place = line ? `${path}, line ${line}` : path;
+  // In a notebook, the line counts through all the cells, which a student cannot do.
+  const place = line && !path?.endsWith(".ipynb") ? `${path}, line ${line}` : path;
   return (
     <li>
       <p className="feedback-about">

@@ -3,7 +3,7 @@ import { api, body } from "../api/client";
 import { type Classroom, inClassroom } from "../classrooms/api";
 import { Button } from "../ui/Button";
 import { attempt, toast } from "../ui/toasts";
-import { openWaitingTab } from "../workbench/lifecycle";
+import { openWaitingTab } from "../ui/waitingTab";
 import { useModel } from "../workbench/model";
 import { Notice } from "../workbench/Notice";
 import { wayBack } from "./wayBack";

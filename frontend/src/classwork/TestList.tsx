@@ -1,4 +1,5 @@
 import { Circle, CircleCheck, CircleX, EyeOff, PenLine, TimerOff } from "lucide-react";
+import type { ReactNode } from "react";
 import type { TestMark } from "../classrooms/api";
 import "./feedback.css";
 
@@ -17,21 +18,33 @@ const OUTCOMES = {
 export const formatPoints = (points: number) =>
   points.toLocaleString(undefined, { maximumFractionDigits: 2 });
 
-export function TestList({ label, tests }: { label: string; tests: ShownTest[] }) {
+interface TestListProps {
+  label: string;
+  tests: ShownTest[];
+  /** Draws a test's points, for a teacher who can change them. */
+  pointsOf?(test: ShownTest): ReactNode;
+}
+
+export function TestList({ label, tests, pointsOf = pointsText }: TestListProps) {
   return (
     <ul className="test-list" aria-label={label}>
       {tests.map((test) => (
-        <Test key={test.key} test={test} />
+        <Test key={test.key} test={test} points={pointsOf(test)} />
       ))}
     </ul>
   );
 }
 
-function Test({ test }: { test: ShownTest }) {
-  const { key, name, hidden, outcome, message, points, max_points } = test;
+function pointsText({ points, max_points }: ShownTest): string {
+  const most = formatPoints(max_points);
+  if (points === null) return `${most} ${max_points === 1 ? "point" : "points"}`;
+  return `${formatPoints(points)} / ${most}`;
+}
+
+function Test({ test, points }: { test: ShownTest; points: ReactNode }) {
+  const { key, name, hidden, outcome, message } = test;
   const unknown = key === MANUAL ? PenLine : hidden ? EyeOff : Circle;
   const [Icon, word] = outcome ? OUTCOMES[outcome] : [unknown, null];
-  const most = formatPoints(max_points);
   return (
     <li data-outcome={outcome}>
       <Icon aria-hidden />
@@ -40,11 +53,7 @@ function Test({ test }: { test: ShownTest }) {
         {hidden && outcome && <span className="tag">Hidden</span>}{" "}
         {test.is_overridden && key !== MANUAL && <span className="tag">Set by the teacher</span>}
       </p>
-      <span className="test-points">
-        {points === null
-          ? `${most} ${max_points === 1 ? "point" : "points"}`
-          : `${formatPoints(points)} / ${most}`}
-      </span>
+      <span className="test-points">{points}</span>
       {message && outcome !== "passed" && (
         // biome-ignore lint/a11y/noNoninteractiveTabindex: the keyboard must be able to scroll it.
         <pre tabIndex={0}>{message}</pre>

@@ -1,5 +1,13 @@
 import { Ellipsis, type LucideIcon } from "lucide-react";
-import { Fragment, type KeyboardEvent, useLayoutEffect, useRef, useState } from "react";
+import {
+  type ComponentProps,
+  Fragment,
+  type KeyboardEvent,
+  type ReactNode,
+  useLayoutEffect,
+  useRef,
+  useState,
+} from "react";
 import { IconButton, type IconButtonProps } from "./Button";
 
 export interface MenuItem {
@@ -104,26 +112,39 @@ export function Menu({ label, items, at, onClose }: MenuProps) {
 type MenuButtonProps = Partial<IconButtonProps> & { label: string; items: MenuItem[] };
 
 export function MenuButton({ items, icon = Ellipsis, ...button }: MenuButtonProps) {
-  const [anchor, setAnchor] = useState<HTMLElement>();
+  const [opener, menu] = useMenu(button.label, items);
   return (
     <>
-      <IconButton
-        {...button}
-        icon={icon}
-        aria-haspopup="menu"
-        aria-expanded={anchor !== undefined}
-        // Taking the focus would close the menu, and the click would then open it again.
-        onMouseDown={(event) => anchor && event.preventDefault()}
-        onClick={({ currentTarget }) => {
-          currentTarget.focus();
-          setAnchor(anchor ? undefined : currentTarget);
-        }}
-      />
-      {anchor && (
-        <Menu label={button.label} items={items} at={anchor} onClose={() => setAnchor(undefined)} />
-      )}
+      <IconButton {...button} icon={icon} {...opener} />
+      {menu}
     </>
   );
+}
+
+/** The props that make a button open a menu, and the menu to draw beside it. */
+export function useMenu(label: string, items: MenuItem[]): [ComponentProps<"button">, ReactNode] {
+  const [anchor, setAnchor] = useState<HTMLElement>();
+  return [
+    {
+      "aria-haspopup": "menu",
+      "aria-expanded": anchor !== undefined,
+      // Taking the focus would close the menu, and the click would then open it again.
+      onMouseDown: (event) => anchor && event.preventDefault(),
+      onClick({ currentTarget }) {
+        currentTarget.focus();
+        setAnchor(anchor ? undefined : currentTarget);
+      },
+    },
+    anchor && (
+      <Menu
+        key={label}
+        label={label}
+        items={items}
+        at={anchor}
+        onClose={() => setAnchor(undefined)}
+      />
+    ),
+  ];
 }
 
 function place(menu: HTMLElement, at: MenuAnchor): void {

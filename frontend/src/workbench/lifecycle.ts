@@ -1,7 +1,7 @@
-import { tokenColor } from "../design/theme";
 import { forkCopy } from "../sharing/forkCopy";
 import { confirm } from "../ui/confirm";
 import { attempt, toast } from "../ui/toasts";
+import { openWaitingTab } from "../ui/waitingTab";
 import { focusArea } from "./focus";
 import type { Model } from "./model";
 import { SandboxStorage } from "./storage";
@@ -17,7 +17,6 @@ export async function forkSandbox(model: Model, checkpointId?: string): Promise<
   const { session, storage } = model;
   const { sandbox } = session.state;
   if (sandbox && !session.isOwner) return forkCopy(sandbox, () => saveEdits(model));
-  // Browsers allow a new tab only straight after a click, so it opens before the fork exists.
   const tab = openWaitingTab("Forking…");
   const fork = await attempt("Could not fork the sandbox", async () => {
     if (!checkpointId) await saveEdits(model);
@@ -35,24 +34,6 @@ export async function forkSandbox(model: Model, checkpointId?: string): Promise<
     detail: opened ? "It is open in a new tab." : undefined,
     action: { label: "Open fork", href, newTab: true },
   });
-}
-
-export function openWaitingTab(text: string): Window | null {
-  const tab = window.open();
-  if (!tab) return null;
-  tab.opener = null;
-  tab.document.title = text;
-  tab.document.body.textContent = text;
-  Object.assign(tab.document.body.style, {
-    display: "grid",
-    placeItems: "center",
-    height: "100vh",
-    margin: "0",
-    font: "13px system-ui, sans-serif",
-    background: tokenColor("--bg"),
-    color: tokenColor("--text-muted"),
-  });
-  return tab;
 }
 
 export async function startSandbox({ session }: Model): Promise<void> {
