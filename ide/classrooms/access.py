@@ -103,6 +103,10 @@ def tell_all(classroom: Classroom) -> None:
     tell(present(classroom))
 
 
+def tell_staff(classroom: Classroom) -> None:
+    tell(present(classroom).exclude(role=Role.STUDENT))
+
+
 def tell_about(work: Work) -> None:
     """Its student, and the staff."""
     tell({work.member, *present(work.member.classroom).exclude(role=Role.STUDENT)})

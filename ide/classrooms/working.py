@@ -56,7 +56,9 @@ def start(me: Member, assignment: Assignment | None) -> tuple[Work, list[Operati
     limits.lock_user(me.user)
     work = of(me, assignment)
     starts = _awake(work)
-    work.change(opened_at=work.opened_at or timezone.now())
+    if not work.opened_at:
+        work.change(opened_at=timezone.now())
+        access.tell_about(work)
     return work, starts
 
 
@@ -134,6 +136,7 @@ def begin_preparing(assignment: Assignment) -> None:
         assignment.prepare_at = None
         everyone = Work.objects.filter(pk__in=[work.pk for work in of_all(assignment)])
         everyone.update(wake_at=timezone.now(), wake_problem="")
+        access.tell_staff(assignment.classroom)
 
 
 @transaction.atomic

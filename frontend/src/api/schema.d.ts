@@ -8259,6 +8259,11 @@ export interface components {
              * @description For a student, only what was returned.
              */
             score: number | null;
+            /**
+             * Needs Marking
+             * @description It is submitted, and lacks the points that you give yourself. For staff only.
+             */
+            needs_marking: boolean;
             /** Returned At */
             returned_at: string | null;
             /** Is Mine */
@@ -8546,6 +8551,11 @@ export interface components {
              * @description For a student, only what was returned.
              */
             score: number | null;
+            /**
+             * Needs Marking
+             * @description It is submitted, and lacks the points that you give yourself. For staff only.
+             */
+            needs_marking: boolean;
             /** Returned At */
             returned_at: string | null;
         };

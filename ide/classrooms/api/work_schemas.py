@@ -119,6 +119,9 @@ class WorkSummary(BaseModel):
     submission: Submission | None = Field(description="The one that counts.")
     has_later_submission: bool
     score: float | None = Field(description="For a student, only what was returned.")
+    needs_marking: bool = Field(
+        description="It is submitted, and lacks the points that you give yourself. For staff only."
+    )
     returned_at: datetime | None
 
     @classmethod
@@ -137,6 +140,8 @@ class WorkSummary(BaseModel):
         if (results := _latest_results(work, handed_in)) and visible:
             passed = sum(results.get(t.key, {}).get("outcome") == "passed" for t in visible)
         returned = work.returned or {"at": None, "marks": {"score": None}}
+        by_hand = any(test.key == marks.MANUAL for test in tests)
+        is_marked = marks.MANUAL in work.overrides or work.total_override is not None
         return vars(work) | {
             "name": work.member.name,
             "account": work.member.user.username,
@@ -161,6 +166,7 @@ class WorkSummary(BaseModel):
             "submission": counted and Submission.of(counted, work, me),
             "has_later_submission": bool(counted and counted != handed_in[-1]),
             "score": marks.of(work, tests).score if me.is_staff else returned["marks"]["score"],
+            "needs_marking": bool(me.is_staff and counted and by_hand and not is_marked),
             "returned_at": returned["at"],
         }
 
