@@ -1,3 +1,4 @@
+import { lazy } from "react";
 import { api, body } from "../api/client";
 import { useLoad } from "../api/useLoad";
 import { Markdown } from "../markdown/Markdown";
@@ -11,6 +12,9 @@ import {
 } from "./api";
 import { PageHeader } from "./PageHeader";
 import { type Tab, Tabs } from "./Tabs";
+
+const Live = lazy(async () => ({ default: (await import("./live/Live")).Live }));
+const Grading = lazy(async () => ({ default: (await import("./grading/Grading")).Grading }));
 
 interface AssignmentPageProps {
   classroomId: string;
@@ -38,6 +42,8 @@ function ForStaff(props: AssignmentProps) {
   const { classroom, assignment } = props;
   const tabs: Tab[] = [
     { id: "setup", label: "Setup", content: <Markdown source={assignment.instructions} /> },
+    { id: "live", label: "Live", content: <Live {...props} /> },
+    { id: "grading", label: "Grading", content: <Grading {...props} /> },
   ];
   return (
     <div className="class-page full-width">
