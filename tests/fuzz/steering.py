@@ -9,6 +9,7 @@ from tests.ssh.support import new_public_key
 # How often a generated text gives way to a real one. The rest tries the made-up value.
 REAL = 0.8
 PATHS = ["notes.txt", "main.py", "folder", "app/a", "missing", "app", "~", "/dev/null", "/root"]
+TIMES = ["2099-03-29T02:30", "2099-01-01T00:00Z", "0001-01-01T00:00", "9999-12-31T23:59-12:00"]
 TEXTS = {
     "path": PATHS,
     "git.path": ["a", "a", "new", "elsewhere"],
@@ -36,6 +37,8 @@ TEXTS = {
     "cursor": [""],
     "etag": [None],
     "edit.path": ["notes.txt"],
+    "time_zone": ["Europe/Paris", "Pacific/Kiritimati"],
+    **dict.fromkeys(("due_at", "extended_to", "at"), TIMES),
 }
 MADE = {
     "checkpoint": "checkpoints",
@@ -45,12 +48,18 @@ MADE = {
     "sandboxes": "attempts",
     "id": "trash",
     "token": "link-tokens",
+    "memberships.code": "codes",
+    "members": "members",
+    "submission": "submissions",
 }
 # Rules that the schema gives only in words, with the least that each choice needs.
 ONE_OF = {
     "builds": {"sandbox": {"id": ""}, "image": {"name": ""}, "commands": {"run": ["true"]}},
     "attempts": {"command": "touch changed", "commands": ["false", "echo >notes.txt"]},
 }
+# Parts of a path under which a field's name means something else.
+AREAS = ("git", "builds", "edit", "memberships")
+SHEET = b"Name,Username,Email,Loops\nStudent,student,student@example.org,\n"
 WAITS = re.compile(r"timeout_s|wait.*_s|seconds")
 
 
@@ -66,7 +75,7 @@ def steer(case, world):
     for name, kind in kinds_in(case.path).items():
         if dice.random() < 0.9:
             case.path_parameters[name] = world[kind]
-    area = next((part for part in ("git", "builds", "edit") if part in case.path.split("/")), "")
+    area = next((part for part in AREAS if part in case.path.split("/")), "")
     case.query = _steered(dict(case.query or {}), "", area, dice, world)
     if (case.headers or {}).get("Idempotency-Key") is not None and dice.random() < REAL:
         case.headers["Idempotency-Key"] = secrets.token_hex(8)
@@ -75,6 +84,8 @@ def steer(case, world):
             given = {name: case.body.pop(name, None) or least for name, least in choices.items()}
             case.body.update([dice.choice(list(given.items()))])
         case.body = _steered(case.body, "", area, dice, world)
+    elif re.search("/(roster|gradebook)", case.path) and dice.random() < REAL:
+        case.body = SHEET + (case.body if isinstance(case.body, bytes) else b"")
 
 
 def _steered(value, parent, name, dice, world):

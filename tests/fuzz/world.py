@@ -3,6 +3,7 @@
 import os
 import secrets
 
+from tests.classrooms.support import output_check
 from tests.fuzz.steering import kinds_in
 from tests.ssh.support import new_public_key
 from tests.support import rest
@@ -20,8 +21,15 @@ echo 2 >a; git commit -qam ours; cp -r . ../merging; git -C ../merging merge top
 echo 4 >a; touch new
 """
 STATE = "cat notes.txt main.py app/.git/{HEAD,config}; ls -d folder/; git -C merging status -s"
-IN_THE_SANDBOX = {
-    *("checkpoints", "terminals", "contexts", "services", "previews", "shares", "share-links"),
+# What goes with each thing.
+PARTS = {
+    "sandboxes": [
+        *("checkpoints", "terminals", "contexts", "services", "previews", "shares", "share-links"),
+        "assignments",
+    ],
+    "classrooms": ["members", "assignments"],
+    "assignments": ["work"],
+    "work": ["work-sandbox", "submissions", "comments"],
 }
 SETTINGS = ("state", "network", "idle", "expires_at", "folder")
 
@@ -46,8 +54,8 @@ class World:
 
     def forget(self, kind):
         self._made.pop(kind, None)
-        if kind == "sandboxes":
-            self._made = {kind: self._made[kind] for kind in self._made.keys() - IN_THE_SANDBOX}
+        for part in PARTS.get(kind, ()):
+            self.forget(part)
 
     def has(self, kind, value):
         return self._made.get(kind) == value
@@ -64,6 +72,10 @@ class World:
             self.clear_up()
         if status < 300 and case.path.endswith("/keep"):
             self.forget("attempts")
+        if status < 300 and case.method == "PATCH" and kind in ("classrooms", "assignments"):
+            self.forget(kind)
+        if status < 300 and kind == "assignments" and case.path.endswith(("/preview", "/sandbox")):
+            self.forget(kind)
 
     def clear_up(self):
         """Deletes the sandboxes that the fuzzer made, and ours if it has spoilt that."""
@@ -72,7 +84,7 @@ class World:
         for kind in ("processes", "attempts", "deliveries", "trash"):
             self.forget(kind)
         for sandbox in self.api.get("/sandboxes").json()["items"]:
-            if not self.has("sandboxes", sandbox["id"]):
+            if not any(self.has(kind, sandbox["id"]) for kind in ("sandboxes", "work-sandbox")):
                 self.api.delete(f"/sandboxes/{sandbox['id']}")
 
     def _is_whole(self):
@@ -188,3 +200,36 @@ class World:
         return self._post("/builds", template=name, sandbox={"id": self["sandboxes"]})[
             "version_number"
         ]
+
+    def make_classrooms(self):
+        return self._post("/classrooms", name="Real", network={"egress": "none"})["id"]
+
+    def make_codes(self):
+        """Of somebody else's classroom."""
+        with self.server.client(self.server.new_user()) as other:
+            return other.post("/classrooms", json={"name": "Other"}).json()["settings"]["code"]
+
+    def make_members(self):
+        return self._post(f"/classrooms/{self['classrooms']}/members", name="Student")["id"]
+
+    def make_assignments(self):
+        made = self._post(
+            f"/classrooms/{self['classrooms']}/assignments",
+            title="Real",
+            sandbox=self["sandboxes"],
+            checks=[output_check("Runs", "", "")],
+        )
+        self._post(f"/assignments/{made['id']}/publish")
+        return made["id"]
+
+    def make_work(self):
+        """A preview, because the fuzzer is then both its student and its teacher."""
+        work = self._post(f"/assignments/{self['assignments']}/preview")["work"]
+        self._made["work-sandbox"] = work["sandbox"]["id"]
+        return work["id"]
+
+    def make_submissions(self):
+        return self._post(f"/work/{self['work']}/submissions")["submissions"][0]["id"]
+
+    def make_comments(self):
+        return self._post(f"/work/{self['work']}/comments", text="Real")["id"]
