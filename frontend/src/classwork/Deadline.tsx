@@ -1,7 +1,7 @@
 import { CalendarClock } from "lucide-react";
 import type { Work } from "../classrooms/api";
 import { browserZone, ClassTime, clockValue, formatTime } from "../classrooms/time";
-import { HOUR_S, roughDuration } from "../sleep/durations";
+import { HOUR_S, timeLeft } from "../sleep/durations";
 import { useNow } from "../workbench/clock";
 import { useModel } from "../workbench/model";
 import type { WorkProps } from "./AssignmentPanel";
@@ -33,7 +33,7 @@ export function Deadline({ assignment, work }: WorkProps) {
       <span>
         {left < 0 ? "Was due" : "Due"} <ClassTime at={due_at} zone={browserZone()} />
         {differs && ` your time (${formatTime(due_at, zone)} in class)`}
-        {left < 0 ? `. ${late}` : `, in ${roughDuration(left)}`}{" "}
+        {left < 0 ? `. ${late}` : `, in ${timeLeft(left)}`}{" "}
         {due_at !== assignment.due_at && <span className="tag">Extended</span>}
       </span>
     </p>

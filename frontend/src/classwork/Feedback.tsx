@@ -58,7 +58,7 @@ function Remark({ comment, onOpen }: { comment: Comment } & Pick<FeedbackProps, 
       <p className="feedback-about">
         <strong>{author}</strong>
         {path && onOpen && (
-          <button type="button" onClick={() => onOpen(path, line)}>
+          <button type="button" className="file-link" onClick={() => onOpen(path, line)}>
             {place}
           </button>
         )}

@@ -2,6 +2,7 @@ import type { Schemas } from "../api/client";
 import { browserZone, ClassTime } from "../classrooms/time";
 import { useModel } from "../workbench/model";
 import { openInProject } from "./actions";
+import "./feedback.css";
 
 type UpdatedFile = Schemas["UpdatedFile"];
 

@@ -35,7 +35,9 @@ export function TestRun({ assignment, work }: WorkProps) {
       </span>
     </>
   ) : (
-    <span className="muted">Not run yet. Running the tests does not hand anything in.</span>
+    <span className="muted">
+      Not run yet. {work.is_mine && "Running the tests does not hand anything in."}
+    </span>
   );
   return (
     <>

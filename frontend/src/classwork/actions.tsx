@@ -2,7 +2,8 @@ import { api, body } from "../api/client";
 import type { Work } from "../classrooms/api";
 import { browserZone, formatTime } from "../classrooms/time";
 import { openFile } from "../editor/actions";
-import { join } from "../files/paths";
+import type { SaveStatus } from "../editor/fileState";
+import { baseName, join } from "../files/paths";
 import { restoreFile } from "../timeline/api";
 import { confirm } from "../ui/confirm";
 import { FormDialog } from "../ui/Dialog";
@@ -15,6 +16,7 @@ import type { Model } from "../workbench/model";
 import { inWork } from "./classwork";
 import { showPanel } from "./tab";
 
+const NOT_SAVED: SaveStatus[] = ["unsaved", "failed", "conflict"];
 const RESET_WARNING =
   "It goes back to how your teacher handed it out. Your version is kept in the timeline, so you can get it back.";
 
@@ -24,11 +26,13 @@ export function openInProject(model: Model, path: string, line?: number | null):
   if (folder) openFile(model, join(folder, path), line ? { line } : undefined);
 }
 
-/** What is tested or handed in must be what the student sees. */
-async function saveEverything(model: Model): Promise<void> {
+/** Saves, and asks whether to go on if the files are not what the student sees. */
+async function mayGoOn(model: Model, action: string): Promise<boolean> {
   await saveEdits(model);
-  const unsaved = model.documents.state.open.find((document) => document.unsaved);
-  if (unsaved) throw new Error(`${unsaved.state.path} is not saved. Its tab says why.`);
+  const behind = model.documents.state.open.find(({ status }) => NOT_SAVED.includes(status));
+  if (!behind) return true;
+  const title = `${baseName(behind.state.path)} is not saved`;
+  return confirm({ title, body: "Your latest edits to it would be left out.", action });
 }
 
 export async function runTests(model: Model): Promise<void> {
@@ -39,7 +43,7 @@ export async function runTests(model: Model): Promise<void> {
   await attempt("Could not run the tests", () =>
     classwork.during("isTesting", async () => {
       await session.use();
-      await saveEverything(model);
+      if (!(await mayGoOn(model, "Run anyway"))) return;
       await api.POST("/api/v1/work/{work_id}/check", inWork(work));
     }),
   );
@@ -62,7 +66,7 @@ export async function submit(model: Model): Promise<void> {
   if (!(await confirm(question))) return;
   const after = await attempt("Could not submit your work", () =>
     classwork.during("isSubmitting", async () => {
-      await saveEverything(model);
+      if (!(await mayGoOn(model, "Submit anyway"))) return null;
       return body(api.POST("/api/v1/work/{work_id}/submissions", inWork(work)));
     }),
   );

@@ -60,15 +60,21 @@ export class Classwork extends Store<ClassworkState> {
     return this.hasPanel && this.state.part === "student" ? this.state.work : null;
   }
 
+  /** Whether the classroom has let the user into somebody else's sandbox. */
+  get isGuest(): boolean {
+    return this.state.part === "visitor" || this.state.part === "audience";
+  }
+
   get hasVisibleTests(): boolean {
     return !!this.ownWork?.visible_tests;
   }
 
   handle(event: FeedEvent): void {
-    const { part, problem } = this.state;
+    const { part, isLoaded, problem } = this.state;
     // A visit can also end as any share does.
     const mayBeStale = event.type === "connected" || event.type === "shares.changed";
-    if (event.type === "classroom.changed" || (mayBeStale && (part || problem))) void this.reload();
+    const isOrdinary = isLoaded && !part && !problem;
+    if (event.type === "classroom.changed" || (mayBeStale && !isOrdinary)) void this.reload();
   }
 
   readonly reload = oneAtATime(async () => {

@@ -2,7 +2,7 @@ import { BookOpen, RotateCcw } from "lucide-react";
 import { lazy } from "react";
 import { join } from "../files/paths";
 import { Button } from "../ui/Button";
-import { type Model, useModel } from "../workbench/model";
+import { type Model, useModel, useSession } from "../workbench/model";
 import type { Command, Contributions } from "../workbench/registry";
 import { useStore } from "../workbench/store";
 import { ASSIGNMENT_TAB, showPanel } from "./tab";
@@ -19,7 +19,8 @@ function AnyNotices() {
 function AssignmentButton() {
   const model = useModel();
   useStore(model.classwork);
-  if (!model.classwork.hasPanel) return null;
+  const { phase } = useSession();
+  if (!model.classwork.hasPanel || phase === "revoked" || phase === "deleted") return null;
   return (
     <Button
       variant="ghost"

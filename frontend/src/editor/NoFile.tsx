@@ -9,7 +9,7 @@ import { createNotebook } from "./actions";
 export function NoFile() {
   const model = useModel();
   const { explorer } = model;
-  const { usable } = useSession();
+  const { usable, canEdit } = useSession();
   useArea("editor");
   const create = (
     <>
@@ -29,8 +29,10 @@ export function NoFile() {
     </>
   );
   return (
-    <EmptyState icon={FileCode} title="No file is open" actions={create}>
-      Pick one in the file tree, or make a new one. Edits save as you type.
+    <EmptyState icon={FileCode} title="No file is open" actions={canEdit && create}>
+      {canEdit
+        ? "Pick one in the file tree, or make a new one. Edits save as you type."
+        : "Pick one in the file tree."}
     </EmptyState>
   );
 }

@@ -5,8 +5,7 @@ import { leave, type Sandbox } from "./api";
 
 /** A student cannot leave their own work, and a visit or a presentation has its own way out. */
 export function canLeave({ session, classwork }: Model): boolean {
-  const { part } = classwork.state;
-  return !!session.state.sandbox?.owner && part !== "visitor" && part !== "audience";
+  return !!session.state.sandbox?.owner && !classwork.isGuest;
 }
 
 /** Asks, and gives up the user's own access. Resolves to whether they have left. */

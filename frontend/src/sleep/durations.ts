@@ -16,6 +16,13 @@ export function exactDuration(seconds: number): string {
   return plural(seconds / length, name);
 }
 
+/** Never more than is left: "2 days", "47 hours", "40 seconds". */
+export function timeLeft(milliseconds: number): string {
+  const seconds = Math.max(0, milliseconds / 1000);
+  const [name, , length] = UNITS.find((unit) => seconds >= 2 * unit[2]) ?? ["second", "s", 1];
+  return plural(Math.floor(seconds / length), name);
+}
+
 /** Rounded, for a status line: "40 s", "9 min", "3 h". */
 export function roughDuration(milliseconds: number): string {
   const seconds = Math.max(0, milliseconds / 1000);

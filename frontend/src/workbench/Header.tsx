@@ -36,13 +36,16 @@ const OUT_OF_REACH: Phase[] = ["loading", "deleted", "revoked", "signed_out", "o
 export function Header() {
   const { state, phase, isOwner, canFork } = useSession();
   const { sandbox } = state;
-  const { part, classroom } = useStore(useModel().classwork);
+  const { classwork } = useModel();
+  const { part, classroom, work } = useStore(classwork);
   const home = classroom && part !== "presenter" ? classroom : null;
+  // A teacher has a tab for each student, and their sandboxes all have one name.
+  const whose = part === "visitor" ? `${work?.name}: ` : "";
   const reachable = !OUT_OF_REACH.includes(phase);
   useArea("header");
   useEffect(() => {
-    if (sandbox) document.title = `${sandbox.name} · Forkyard`;
-  }, [sandbox]);
+    if (sandbox) document.title = `${whose}${sandbox.name} · Forkyard`;
+  }, [sandbox, whose]);
   return (
     <header className="workbench-header" data-area="header">
       <a className="button ghost workbench-home" href={home ? classroomPath(home.id) : "/"}>
@@ -61,11 +64,9 @@ export function Header() {
           )}
           {reachable && <StateBadge state={phase} />}
           {isOwner && sandbox.parent_id && <ParentLink id={sandbox.parent_id} />}
-          {sandbox.owner && reachable && (
+          {sandbox.owner && reachable && !classwork.isGuest && (
             <>
-              {!part && (
-                <span className="workbench-parent truncate">shared by {sandbox.owner}</span>
-              )}
+              <span className="workbench-parent truncate">shared by {sandbox.owner}</span>
               <RoleTag sandbox={sandbox} />
             </>
           )}
