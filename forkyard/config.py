@@ -77,6 +77,12 @@ class Config:
     max_template_mb: int
     max_builds: int
     build_timeout_s: int
+    max_embed_forks: int
+    max_embed_forks_per_address: int
+    max_embed_memory_mb: int
+    embed_memory_mb: int
+    embed_lifetime_s: int
+    embed_idle_s: int
 
     @property
     def url(self) -> str:
@@ -224,6 +230,14 @@ def config() -> Config:
         max_template_mb=_number("MAX_TEMPLATE_MB", least=16) or 8192,
         max_builds=_number("MAX_BUILDS", most=16) or 2,
         build_timeout_s=_number("BUILD_TIMEOUT_S") or 1800,
+        max_embed_forks=(
+            host_memory_mb // 128 if (forks := _number("MAX_EMBED_FORKS", 0)) is None else forks
+        ),
+        max_embed_forks_per_address=_number("MAX_EMBED_FORKS_PER_ADDRESS") or 100,
+        max_embed_memory_mb=_number("MAX_EMBED_MEMORY_MB", least=128) or host_memory_mb // 4,
+        embed_memory_mb=_number("EMBED_MEMORY_MB", least=64) or 512,
+        embed_lifetime_s=_number("EMBED_LIFETIME_S") or 1800,
+        embed_idle_s=_number("EMBED_IDLE_S") or 300,
     )
 
 

@@ -42,6 +42,7 @@ INSTALLED_APPS = [
     "ide.api",
     "ide.classrooms",
     "ide.e2b",
+    "ide.embeds",
     "allauth",
     "allauth.account",
 ]

@@ -7,5 +7,6 @@ urlpatterns = [
     path("healthz", healthz),
     path("", include("ide.accounts.urls")),
     path("", include("ide.classrooms.urls")),
+    path("", include("ide.embeds.urls")),
     path("", include("ide.workbench.urls")),
 ]

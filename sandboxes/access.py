@@ -6,9 +6,9 @@ from django.contrib.auth.models import User
 from django.db.models import Exists, OuterRef, QuerySet
 
 from sandboxes.errors import NotFound, Problem
-from sandboxes.models import Checkpoint, Operation, Role, Sandbox, Share
+from sandboxes.models import Checkpoint, Operation, Purpose, Role, Sandbox, Share
 from sandboxes.prepared import Prepared
-from sandboxes.scopes import beyond_key, scope_of
+from sandboxes.scopes import anonymous_fork_of, beyond_key, scope_of
 
 _ID = re.compile(r"[a-z0-9]{12}")
 
@@ -55,6 +55,7 @@ def for_use(sandboxes: QuerySet[Sandbox]) -> QuerySet[Sandbox]:
 
 _own = Prepared(lambda owner, pk: for_use(sandboxes_of(User(pk=owner)).filter(pk=pk)), -1, "id")
 _shared = Prepared(lambda user, pk: for_use(shared_with(User(pk=user)).filter(pk=pk)), -1, "id")
+_anonymous = Prepared(lambda pk: for_use(_live().filter(pk=pk, purpose=Purpose.EMBED)), "id")
 _shares = Prepared(lambda user, pk: Share.objects.filter(user=user, sandbox=pk), -1, "id")
 
 
@@ -84,7 +85,10 @@ def within_scope(user: User, sandbox: Sandbox) -> Sandbox:
 
 
 def _find_as_person(user: User, sandbox_id: str) -> Sandbox:
-    if _ID.fullmatch(sandbox_id):
+    if own_fork := anonymous_fork_of(user):
+        for sandbox in _anonymous(own_fork) if own_fork == sandbox_id else ():
+            return sandbox
+    elif _ID.fullmatch(sandbox_id):
         for sandbox in _own(user.pk, sandbox_id):
             return sandbox
         for sandbox in _shared(user.pk, sandbox_id):

@@ -14,6 +14,7 @@ class Scope:
     sandbox_id: str | None
     manages: bool = False
     """For the one call in hand, a sandbox's key may act as its owner."""
+    is_anonymous: bool = False
 
     @property
     def roles(self) -> frozenset[Role]:
@@ -30,6 +31,18 @@ def scope_of(user: User) -> Scope | None:
     """None for a session, or a key without limits."""
     scope: Scope | None = vars(user).get("key_scope")
     return scope
+
+
+def anonymous(sandbox_id: str) -> User:
+    """Stands for an embed's reader. No row has this id, so it owns nothing. Never save it."""
+    user = User(pk=0)
+    limit(user, Scope(is_read_only=False, sandbox_id=sandbox_id, is_anonymous=True))
+    return user
+
+
+def anonymous_fork_of(user: User) -> str | None:
+    scope = scope_of(user)
+    return scope.sandbox_id if scope and scope.is_anonymous else None
 
 
 def beyond_key() -> Problem:

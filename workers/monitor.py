@@ -19,7 +19,7 @@ from forkyard.config import MIB, config
 from sandboxes import admission, operations, queues
 from sandboxes.db import reconnecting
 from sandboxes.models import Host, Operation, Sandbox, State
-from workers import reconciler, runtimes
+from workers import eviction, reconciler, runtimes
 from workers.disks.guard import Guard
 from workers.disks.space import Room
 from workers.linux import memory
@@ -57,7 +57,11 @@ class Monitor:
     def _reconcile(self) -> None:
         has_room = self._room == Room.ENOUGH
         name = config().host_name
-        health = {"pool_has_room": has_room, "has_free_memory": _has_free_memory()}
+        health = {
+            "pool_has_room": has_room,
+            "has_free_memory": _has_free_memory(),
+            "has_spare": eviction.make_room(),
+        }
         if (outdated := Host.objects.filter(name=name).exclude(**health)).exists():
             outdated.update(**health)
             logger.warning("The host's resources changed: %s", health)

@@ -53,7 +53,9 @@ def _settled() -> QuerySet[Sandbox]:
 def _delete_the_expired(now: datetime) -> None:
     unused = Q(last_active_at__lt=now - _READER_IDLE) | Q(from_checkpoint=None)
     spent_reader = Q(purpose=Purpose.READER) & unused & ~Q(state=State.STARTING)
-    expired = _here().filter(Q(expires_at__lte=now) | spent_reader)
+    left = Q(last_active_at__lt=now - timedelta(seconds=config().embed_idle_s))
+    spent_fork = Q(purpose=Purpose.EMBED) & (left | ~Q(state__in=[State.STARTING, State.RUNNING]))
+    expired = _here().filter(Q(expires_at__lte=now) | spent_reader | spent_fork)
     for sandbox_id in expired.values_list("id", flat=True):
         with transaction.atomic():
             # Its lifetime may have been extended since.

@@ -11,6 +11,7 @@ from ninja.utils import check_csrf
 
 from ide.accounts.keys import user_for_key
 from ide.api import limited_keys, rates
+from ide.embeds import tokens
 from sandboxes.access import find_sandbox
 from sandboxes.db import in_db
 from sandboxes.errors import NotFound, Problem
@@ -49,7 +50,7 @@ async def identify(request: HttpRequest) -> User:
 
 def _by_key(request: HttpRequest, secret: str) -> User | None:
     """Also fetches the route's sandbox, because the trip to this thread costs more than a query."""
-    user = user_for_key(secret)
+    user = tokens.reader(secret) or user_for_key(secret)
     arguments = request.resolver_match.kwargs if request.resolver_match else {}
     if user:
         limited_keys.admit(request, user)

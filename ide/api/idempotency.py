@@ -22,6 +22,7 @@ from ide.api.models import IdempotencyRecord
 from ide.api.problems import CONTENT_TYPE, as_problem, problem_response
 from sandboxes.db import in_db
 from sandboxes.errors import Conflict, Invalid
+from sandboxes.scopes import anonymous_fork_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 View = Callable[..., Awaitable[HttpResponse]]
@@ -74,6 +75,8 @@ def _once_per_key(view: View) -> View:
 
 async def _answer(request: HttpRequest, run: Callable[[], Awaitable[HttpResponse]]) -> HttpResponse:
     user = await caller(request)
+    if anonymous_fork_of(user):  # Readers store nothing, and all have the same id.
+        return await run()
     if len(request.headers[HEADER]) > 255:
         raise Invalid("invalid_request", f"{HEADER} must have at most 255 characters.")
     key = f"{user.pk}:{request.headers[HEADER]}"

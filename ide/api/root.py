@@ -43,6 +43,7 @@ from ide.api import (
 )
 from ide.api.auth import ApiKey
 from ide.classrooms import api as classrooms
+from ide.embeds import api as embeds
 
 DESCRIPTION = """\
 Create Linux sandboxes, run commands in them, and fork them. Send an API key as
@@ -107,6 +108,7 @@ for module in (
     templates,
     builds,
     classrooms,
+    embeds,
     usage,
     events,
     webhooks,

@@ -16,13 +16,14 @@ from ide.accounts.keys import user_for_key
 from ide.accounts.sessions import user_for_session
 from ide.e2b import lifecycle, traffic
 from ide.e2b.models import Profile
+from ide.embeds.models import Fork
 from ide.previews.visit import Visit
 from sandboxes import previews, sealing
-from sandboxes.access import for_use, shared_roles
-from sandboxes.errors import Problem
+from sandboxes.access import find_sandbox, for_use, shared_roles
+from sandboxes.errors import NotFound, Problem
 from sandboxes.models import Preview, Role, Sandbox
 from sandboxes.prepared import Prepared
-from sandboxes.scopes import scope_of
+from sandboxes.scopes import anonymous, scope_of
 
 TOKEN_HEADER = "forkyard-preview-token"
 TOKEN_PARAMETER = "forkyard_token"
@@ -39,6 +40,7 @@ _sandbox = Prepared(
     ),
     "id",
 )
+_fork = Prepared(lambda pk: Fork.objects.select_related("embed").filter(pk=pk), "id")
 _preview = Prepared(lambda pk, port: Preview.objects.filter(sandbox=pk, port=port), "id", 70_000)
 
 
@@ -52,6 +54,8 @@ class Admission:
     needs_token: bool
     e2b: Profile
     masked_host: str
+    framed_by: tuple[str, ...] = ()
+    """Other sites whose pages may hold it."""
 
 
 class NotAdmitted(Problem):
@@ -78,7 +82,7 @@ def admit(visit: Visit) -> Admission:
     """Call this on a database thread."""
     sandbox = next(iter(_sandbox(visit.sandbox_id)), None)
     if sandbox is None or sandbox.owner is None:
-        raise NotAdmitted
+        return _admit_reader(visit)
     preview = next(iter(_preview(sandbox.id, visit.port)), None)
     e2b = lifecycle.profile_of(sandbox)
     is_public = preview.is_public if preview else traffic.is_public(e2b, visit.port)
@@ -105,6 +109,27 @@ def admit(visit: Visit) -> Admission:
     return Admission(
         sandbox, sandbox.owner, is_public, keeps_host, is_owner, needs_token, e2b, mask
     )
+
+
+def _admit_reader(visit: Visit) -> Admission:
+    """A frame may have no cookies at all, so a reader's host name is itself the secret."""
+    fork = next(iter(_fork(visit.sandbox_id)), None)
+    if fork is None or fork.sandbox_id is None:
+        raise NotAdmitted
+    # Or else anybody could hand out links to a page of theirs on this server.
+    if visit.header("sec-fetch-dest") == "document":
+        raise Problem("preview_private", "A reader's preview opens only inside its embed.", 403)
+    reader = anonymous(fork.sandbox_id)
+    try:
+        sandbox = find_sandbox(reader, fork.sandbox_id)
+    except NotFound:
+        raise Problem(
+            "sandbox_gone", "This fork has ended. Press Run for a new one.", 410
+        ) from None
+    flags = dict.fromkeys(("is_public", "keeps_host", "is_owner", "needs_token"), False)
+    sites = tuple(fork.embed.framed_by if fork.embed else ())
+    e2b = lifecycle.profile_of(sandbox)
+    return Admission(sandbox, reader, **flags, e2b=e2b, masked_host="", framed_by=sites)
 
 
 def _edits(user_id: int | None, sandbox: Sandbox) -> bool:

@@ -62,7 +62,10 @@ class Exchange:
         if not isinstance(head, h11.Response | h11.InformationalResponse):
             raise self._bad_answer("gave no answer")
         answered = headers.for_the_browser(
-            self._visit, head.headers.raw_items(), is_public=self._admission.is_public
+            self._visit,
+            head.headers.raw_items(),
+            is_public=self._admission.is_public,
+            framed_by=self._admission.framed_by,
         )
         self.has_answered = True
         if head.status_code == HTTPStatus.SWITCHING_PROTOCOLS:

@@ -57,7 +57,9 @@ def for_the_app(visit: Visit, masked_host: str, *, keeps_host: bool) -> Headers:
     return [*headers, (b"Connection", b"close")]
 
 
-def for_the_browser(visit: Visit, answered: Headers, *, is_public: bool) -> Headers:
+def for_the_browser(
+    visit: Visit, answered: Headers, *, is_public: bool, framed_by: Iterable[str] = ()
+) -> Headers:
     is_chunked = any(name.lower() == b"transfer-encoding" for name, _ in answered)
     # Asks a proxy in front not to buffer.
     headers = [(b"X-Accel-Buffering", b"no")]
@@ -78,7 +80,8 @@ def for_the_browser(visit: Visit, answered: Headers, *, is_public: bool) -> Head
         if value:
             headers.append((name, value))
     if not is_public:
-        headers.append((b"Content-Security-Policy", _framed_only_by_us()))
+        ancestors = b" ".join([_framed_only_by_us(), *map(str.encode, framed_by)])
+        headers.append((b"Content-Security-Policy", ancestors))
         if not any(name.lower() == b"cache-control" for name, _ in headers):
             headers.append((b"Cache-Control", b"private"))
     return headers

@@ -18,8 +18,10 @@ def main() -> None:
     from twisted.internet import reactor  # isort: skip
 
     from ide.classrooms import clock  # isort: skip
+    from ide.embeds import tidying  # isort: skip
 
     cast(Any, reactor).callLater(0, clock.start)
+    cast(Any, reactor).callLater(0, tidying.start)
     gc.freeze()  # Full collections would otherwise walk all of Django, and stall every terminal.
     server = BoundedServer(application, config().bind, config().port)
     server.run_beside(pause_when_due())

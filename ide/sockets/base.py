@@ -71,6 +71,7 @@ class UserConsumer(AsyncConsumer):
 
     max_message: int | None = None
     """In bytes, for a socket whose messages may be larger than the server's usual limit."""
+    admits_readers = False
 
     async def serve(self) -> None:
         """Talk to the client. Return to close normally, or raise a Problem."""
@@ -95,6 +96,8 @@ class UserConsumer(AsyncConsumer):
             return
         try:
             user = await in_db(self._credentials.user)
+            if self._credentials.reader_token and not self.admits_readers:
+                raise Problem("key_limited", "A reader's token does not open this socket.", 403)
             async with subscription(user) as inbox:
                 await self._check_access()  # Again, now that no revocation can be missed.
                 await self._accept(self.max_message)
@@ -137,7 +140,8 @@ class UserConsumer(AsyncConsumer):
     async def _accept(self, max_message: int | None = None) -> None:
         if not self._accepted:
             self._accepted = True
-            await self._send({"type": "websocket.accept", "max_message": max_message})
+            terms = {"max_message": max_message, "subprotocol": self._credentials.reader_token}
+            await self._send({"type": "websocket.accept", **terms})
 
     async def _close_with(self, problem: Problem) -> None:
         # Accepted even so, because a browser cannot read why a handshake failed.

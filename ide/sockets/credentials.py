@@ -11,6 +11,7 @@ from django.http.request import split_domain_port, validate_host
 from forkyard.config import config
 from ide.accounts.keys import user_for_key
 from ide.accounts.sessions import user_for_session
+from ide.embeds import tokens
 from sandboxes.errors import Problem
 
 
@@ -28,9 +29,17 @@ class Credentials:
             return False
         return origin in (config().url, f"{urlsplit(config().url).scheme}://{host}")
 
+    @property
+    def reader_token(self) -> str | None:
+        """A page cannot set a socket's headers, so it offers this as the subprotocol."""
+        offered = self._headers.get("sec-websocket-protocol", "").strip()
+        return offered if offered.startswith(tokens.PREFIX) and "," not in offered else None
+
     def user(self) -> User:
         """Asks the database afresh each time."""
-        if header := self._headers.get("authorization"):
+        if self.reader_token:
+            user = tokens.reader(self.reader_token)
+        elif header := self._headers.get("authorization"):
             scheme, _, secret = header.partition(" ")
             user = user_for_key(secret.strip()) if scheme.lower() == "bearer" else None
         else:

@@ -44,6 +44,7 @@ _MESSAGE: TypeAdapter[Turn | Resize | Ping] = TypeAdapter(
 
 class DesktopConsumer(SandboxConsumer):
     role = Role.VIEWER
+    admits_readers = True
 
     def is_view_only(self) -> bool:
         try:

@@ -20,6 +20,7 @@ class NotebookConsumer(SandboxConsumer):
     """Relays bytes unread, so that an output of any size costs this process no memory."""
 
     role = Role.VIEWER
+    admits_readers = True
     _call: Call | None = None
 
     async def serve(self) -> None:

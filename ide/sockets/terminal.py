@@ -49,6 +49,7 @@ class TerminalConsumer(SandboxConsumer):
     """Input waits in a queue of its own, so that acks get past a paste that is stuck."""
 
     role = Role.VIEWER
+    admits_readers = True
 
     async def serve(self) -> None:
         try:

@@ -64,11 +64,15 @@ def templates(request: SignedInRequest) -> HttpResponse:
 @require_safe
 @xframe_options_sameorigin
 def notebook_frame(request: HttpRequest) -> HttpResponse:
+    return notebook_frame_for(request, [])
+
+
+def notebook_frame_for(request: HttpRequest, other_ancestors: list[str]) -> HttpResponse:
     """Runs whatever HTML the workbench posts to it, so it must never have the app's origin."""
     response = render(request, "notebook_frame.html")
     response["Content-Security-Policy"] = (
         "sandbox allow-scripts allow-popups allow-popups-to-escape-sandbox allow-downloads; "
-        "frame-ancestors 'self'"
+        + " ".join(["frame-ancestors 'self'", *other_ancestors])
     )
     return response
 

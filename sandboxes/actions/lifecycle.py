@@ -11,7 +11,7 @@ from sandboxes.access import for_use
 from sandboxes.actions.checks import locked, payer, require_disk, require_owners_quota, require_room
 from sandboxes.actions.templates import withdraw_copy
 from sandboxes.errors import Conflict
-from sandboxes.models import AWAKE, Activity, Operation, Sandbox, State
+from sandboxes.models import AWAKE, Activity, Operation, Purpose, Sandbox, State
 from sandboxes.states import transition
 
 Kind = Operation.Kind
@@ -52,6 +52,8 @@ def use(user: User, sandbox: Sandbox, kind: Activity = Activity.API) -> Operatio
 @transaction.atomic
 def start(user: User, sandbox: Sandbox, kind: Activity = Activity.API) -> Operation:
     sandbox = locked(user, sandbox)
+    if sandbox.purpose == Purpose.EMBED:
+        raise Conflict("sandbox_not_running", "This fork has ended. Start a new one.")
     activity.touch([sandbox.id], kind)
     last = operations.pending(sandbox.id).last()
     if last and last.kind == Kind.START:

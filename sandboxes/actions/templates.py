@@ -34,11 +34,18 @@ def require_turn(user: User, name: str) -> None:
     under_way = builds.unfinished().filter(owner=user).exclude(template=None)
     if under_way.filter(template__in=own.filter(name=name)).exists():
         raise Conflict("build_under_way", f"{name!r} is being built. Wait, or cancel that build.")
-    if under_way.count() >= MAX_UNFINISHED_PER_USER:
-        detail = f"You have {MAX_UNFINISHED_PER_USER} builds under way. Wait for one, or cancel it."
-        raise Conflict("too_many_builds", detail)
+    require_build_slot(user)
     limits.require_quota(user, disk=True)
     require_room(settings.host_name)
+
+
+def require_build_slot(user: User) -> None:
+    if (
+        builds.unfinished().filter(owner=user).exclude(template=None).count()
+        >= MAX_UNFINISHED_PER_USER
+    ):
+        detail = f"You have {MAX_UNFINISHED_PER_USER} builds under way. Wait for one, or cancel it."
+        raise Conflict("too_many_builds", detail)
 
 
 def template_to_build(user: User, name: str, description: str | None = None) -> Template:

@@ -13,7 +13,7 @@ from guest.protocol.dialer import Dialer
 from guest.protocol.link import TRUNK_BACKLOG, TRUNK_STREAMS
 from sandboxes import activity, revoking, tickets
 from sandboxes.errors import Problem, Unavailable
-from sandboxes.models import Role, Sandbox
+from sandboxes.models import Purpose, Role, Sandbox
 
 T = TypeVar("T")
 
@@ -23,6 +23,7 @@ PATIENCE_S = 120.0
 GATEWAY_PATIENCE_S = 30.0
 # Long enough for the supervisor to bring back a gateway that died.
 GATEWAY_RETRY_S = 5.0
+MAX_ANONYMOUS_CALLS = 128
 
 _STATUSES = {
     400: "bad_message",
@@ -49,7 +50,8 @@ _STATUSES = {
 }
 _STATUS_OF = {code: status for status, codes in _STATUSES.items() for code in codes.split()}
 
-_gateways: WeakKeyDictionary[asyncio.AbstractEventLoop, dict[str, Dialer]] = WeakKeyDictionary()
+_gateways = WeakKeyDictionary[asyncio.AbstractEventLoop, dict[tuple[str, bool], Dialer]]()
+_open_to: dict[str, set[Stream]] = {}
 
 
 class Reply(BaseModel):
@@ -122,8 +124,9 @@ class Call:
 async def open_call(
     sandbox: Sandbox, op: str, patience_s: float | None = PATIENCE_S, **fields: Any
 ) -> Call:
+    is_anonymous = sandbox.purpose == Purpose.EMBED
     try:
-        link = await _gateway(sandbox.host.gateway_url).link()
+        link = await _gateway(sandbox.host.gateway_url, is_anonymous).link()
     except OSError:
         raise Unavailable(
             "gateway_unreachable", "The gateway of the sandbox's host is down. Try again shortly."
@@ -134,10 +137,12 @@ async def open_call(
         fields["within"] = {"folder": sandbox.project_folder}
         if fields.get("user", DEFAULT_USER) != DEFAULT_USER:
             raise Problem("role_required", f"A viewer reads only as `{DEFAULT_USER}`.", 403)
+    others = _anonymous_calls(sandbox.id) if is_anonymous else set()
     try:
         stream = link.open({"op": op, "ticket": ticket, **fields})
     except StreamError as error:
         raise as_problem(error) from None
+    others.add(stream)
     if patience_s is not None:
         activity.note_call(sandbox.id, lambda: not stream.closed)
         revoking.end_with_access(sandbox, stream)
@@ -170,13 +175,27 @@ def as_problem(error: StreamError) -> Problem:
     return bad_reply(error.detail.rstrip("."))
 
 
-def _gateway(url: str) -> Dialer:
-    dialers = _gateways.setdefault(asyncio.get_running_loop(), {})
-    if url not in dialers:
+def _anonymous_calls(sandbox_id: str) -> set[Stream]:
+    """Those that are open. Raises if there is no room for one more."""
+    for fork_id, streams in list(_open_to.items()):
+        if fork_id == sandbox_id:
+            streams -= {stream for stream in streams if stream.closed}
+        elif all(stream.closed for stream in streams):
+            del _open_to[fork_id]
+    if len(streams := _open_to.setdefault(sandbox_id, set())) >= MAX_ANONYMOUS_CALLS:
+        detail = f"A reader's fork can have {MAX_ANONYMOUS_CALLS} calls open. Try again shortly."
+        raise Problem("too_many_streams", detail, 429)
+    return streams
+
+
+def _gateway(url: str, is_anonymous: bool) -> Dialer:
+    """Anonymous forks have a link of their own, so that they cannot fill everyone's."""
+    dialers, key = _gateways.setdefault(asyncio.get_running_loop(), {}), (url, is_anonymous)
+    if key not in dialers:
         if not url.startswith("unix://"):
             raise Unavailable("gateway_unreachable", f"{url} is not a unix:// gateway address.")
-        dialers[url] = Dialer(url.removeprefix("unix://"), _new_link, GATEWAY_RETRY_S)
-    return dialers[url]
+        dialers[key] = Dialer(url.removeprefix("unix://"), _new_link, GATEWAY_RETRY_S)
+    return dialers[key]
 
 
 def _new_link() -> Link:

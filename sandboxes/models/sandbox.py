@@ -22,6 +22,9 @@ class Host(models.Model):
     gateway_url = models.CharField(max_length=255)
     pool_has_room = models.BooleanField(default=True)
     has_free_memory = models.BooleanField(default=True)
+    has_spare = models.BooleanField(
+        db_default=True, default=True, help_text="Memory and disk that anonymous forks may have"
+    )
 
     def __str__(self) -> str:
         return self.name
@@ -46,6 +49,7 @@ class Purpose(models.TextChoices):
     READER = "reader"  # A throwaway fork through which a checkpoint is read.
     BUILDER = "builder"  # A throwaway sandbox in which a template is built.
     SCRATCH = "scratch"  # A throwaway sandbox on a published disk, such as one that grades work.
+    EMBED = "embed"  # An anonymous reader's, on an embed's published disk.
 
 
 class Activity(models.TextChoices):
@@ -67,7 +71,7 @@ class Role(models.TextChoices):
 class Sandbox(models.Model):
     id = models.CharField(primary_key=True, max_length=12, default=new_id)
     purpose = models.CharField(max_length=8, choices=Purpose, default=Purpose.USER)
-    # Only a user's sandbox has an owner, so no other kind can be reached through the API.
+    # Only a user's sandbox has an owner, so no other kind can be reached with a key or a session.
     owner = models.ForeignKey(User, models.PROTECT, null=True, related_name="sandboxes")
     is_supervised = models.BooleanField(
         db_default=False, default=False, help_text="Somebody else sets its rules: see `access`"

@@ -33,6 +33,7 @@ class Rule:
 
 BOX = "/api/v1/sandboxes/{sandbox_id}"
 TEMPLATE = "/api/v1/templates/{template_id}"
+EMBED = "/api/v1/embeds/{embed_id}"
 PROCESS = BOX + "/processes/{process_id}"
 WEBHOOK = "/api/v1/webhooks/{webhook_id}"
 UNUSED_WEBHOOK = {"url": "http://hook.invalid/", "events": ["none"]}
@@ -67,6 +68,9 @@ DESKTOP = Rule(Who.EDITOR, refusal=409)
 RULES = {
     "PAGE /healthz": Rule(Who.ANYONE),
     "PAGE /notebook-frame": Rule(Who.ANYONE),
+    "PAGE /e/{embed_id}": Rule(Who.ANYONE),
+    "PAGE /e/{embed_id}/notebook-frame": Rule(Who.ANYONE),
+    "PAGE /oembed": Rule(Who.ANYONE),
     "PAGE /login": Rule(Who.ANYONE),
     "PAGE /login/{token}": Rule(Who.ANYONE),
     "PAGE /logout": Rule(Who.ANYONE),
@@ -110,6 +114,17 @@ RULES = {
     f"GET {TEMPLATE}/versions": OWNER,
     f"DELETE {TEMPLATE}/versions/{{number}}": OWNER,
     f"DELETE {TEMPLATE}": OWNER,
+    "POST /api/v1/embeds": Rule(Who.USER, {"sandbox": "none"}, refusal=404),
+    "GET /api/v1/embeds": Rule(Who.USER),
+    f"GET {EMBED}": OWNER,
+    f"PATCH {EMBED}": Rule(Who.OWNER, {"theme": "dark"}),
+    f"GET {EMBED}/disk": OWNER,
+    f"GET {EMBED}/usage": OWNER,
+    f"POST {EMBED}/publish": Rule(Who.OWNER, {"draft": "{embed_id}"}, refusal=409),
+    f"POST {EMBED}/forks": Rule(Who.ANYONE),
+    f"DELETE {EMBED}/forks/{{sandbox_id}}": Rule(Who.USER, refusal=404),
+    f"POST {EMBED}/copies": Rule(Who.USER),
+    f"DELETE {EMBED}": OWNER,
     "GET /api/v1/keys": Rule(Who.USER),
     "POST /api/v1/keys": Rule(Who.USER, {"name": "another"}),
     "DELETE /api/v1/keys/{key_id}": OWNER,

@@ -49,6 +49,7 @@ def boot(job: Job, shown: Sequence[str] = ()) -> None:
                 sandbox.memory_mb,
                 tuple(layer.id for layer in sandbox.template_version.layers()[1:]),
                 tuple(shown),
+                gives_way=sandbox.purpose == Purpose.EMBED,
             )
         )
     except Exception:

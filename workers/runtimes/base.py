@@ -20,6 +20,8 @@ class Spec:
     """The versions whose images `template_version` is laid over, topmost first."""
     shown: tuple[str, ...] = ()
     """Those of all these that a build's guest also sees by themselves, to compare with."""
+    gives_way: bool = False
+    """It gets only the CPU time that others leave."""
 
 
 @dataclass(frozen=True)

@@ -1,0 +1,135 @@
+"""Giving a reader a fork, within the limits of the embed, the address and the server."""
+
+import asyncio
+import hmac
+import ipaddress
+from contextlib import suppress
+from datetime import timedelta
+from typing import Literal
+
+from django.db import transaction
+from django.db.models import F, QuerySet
+from django.utils import timezone
+
+from forkyard.config import config
+from ide.accounts.tokens import is_id
+from ide.embeds import disks
+from ide.embeds.models import Day, Embed, Fork
+from sandboxes import actions, anonymous, sealing, waiting
+from sandboxes.db import in_db
+from sandboxes.errors import NotFound, Problem
+from sandboxes.models import Operation, Sandbox
+
+REMEMBERED_FOR = timedelta(hours=1)
+# For each fork that an address may have at once.
+STARTS_PER_HOUR = 10
+# So a user's start never waits for a worker behind more than these.
+_STARTING_AT_ONCE = 2
+_PATIENCE_S = 30
+
+_turns = asyncio.Semaphore(_STARTING_AT_ONCE)
+
+
+def public(embed_id: str) -> Embed:
+    found = Embed.objects.select_related("disk").filter(owner__is_active=True)
+    if not (is_id(embed_id) and (embed := found.filter(pk=embed_id).first())):
+        raise NotFound("embed_not_found", "There is no embed at this address. It may be deleted.")
+    return embed
+
+
+def enabled(embed: Embed) -> Embed:
+    if not embed.is_enabled:
+        raise Problem("embed_off", "Its author has switched this embed off.", 403)
+    return embed
+
+
+def running() -> QuerySet[Fork]:
+    return Fork.objects.filter(sandbox__isnull=False, sandbox__deleted_at=None)
+
+
+def address_key(address: str | None) -> str:
+    """Whoever has one IPv6 address has the whole /64."""
+    with suppress(ValueError):
+        parsed = ipaddress.ip_address(address or "")
+        if isinstance(parsed, ipaddress.IPv6Address):
+            address = str(parsed.ipv4_mapped or ipaddress.ip_network((parsed, 64), strict=False))
+    key = sealing.derived_key("readers' addresses")
+    return hmac.digest(key, (address or "").encode(), "sha256")[:16].hex()
+
+
+async def start(embed_id: str, address: str) -> Fork:
+    """A reader who gives up meanwhile leaves no sandbox."""
+    try:
+        await asyncio.wait_for(_turns.acquire(), _PATIENCE_S)
+    except TimeoutError:
+        raise anonymous.server_full() from None
+    admitting = asyncio.ensure_future(in_db(_admit, embed_id, address))
+    try:
+        fork, begun = await asyncio.shield(admitting)
+        await waiting.finished([begun], _PATIENCE_S)
+    except BaseException as error:
+        fork, _ = await admitting
+        await in_db(end, fork.sandbox)
+        if isinstance(error, Problem):  # The host's troubles are no reader's business.
+            raise Problem("fork_failed", "The sandbox could not start. Try again.", 503) from error
+        raise
+    finally:
+        _turns.release()
+    return fork
+
+
+def _admit(embed_id: str, address: str) -> tuple[Fork, Operation]:
+    try:
+        return _create(embed_id, address)
+    except Problem as refusal:
+        if refusal.status in (429, 503):
+            count(embed_id, "refused")
+        raise
+
+
+@transaction.atomic
+def _create(embed_id: str, address: str) -> tuple[Fork, Operation]:
+    Embed.objects.select_for_update().filter(pk=public(embed_id).pk).first()
+    embed, now = enabled(public(embed_id)), timezone.now()
+    if embed.days.filter(date=now.date(), forks__gte=embed.daily_forks).exists():
+        left_s = 86_400 - int(now.timestamp()) % 86_400
+        raise _wait("budget_spent", "This embed has used up today's runs. Try tomorrow.", left_s)
+    if running().filter(embed=embed).count() >= embed.max_forks:
+        raise _wait("embed_full", "Too many people are running this just now. Try again soon.", 30)
+    most = config().max_embed_forks_per_address
+    lately = Fork.objects.filter(address=address, created_at__gt=now - REMEMBERED_FOR)
+    if (
+        running().filter(address=address).count() >= most
+        or lately.count() >= most * STARTS_PER_HOUR
+    ):
+        raise _wait("address_limited", "Your network has started too many runs. Try later.", 60)
+    has_desktop = embed.options.get("view") == "desktop"
+    begun = anonymous.create(
+        disks.version_of(embed.disk), embed.disk.folder, has_desktop=has_desktop
+    )
+    count(embed_id, "forks")
+    return Fork.objects.create(embed=embed, sandbox=begun.sandbox, address=address), begun
+
+
+def _wait(code: str, detail: str, seconds: int) -> Problem:
+    refusal = Problem(code, detail, 429)
+    refusal.extra["retry_after_s"] = seconds
+    return refusal
+
+
+@transaction.atomic
+def count(embed_id: str, what: Literal["forks", "refused", "copies"]) -> None:
+    if Embed.objects.select_for_update().filter(pk=embed_id).first():
+        day, _ = Day.objects.get_or_create(embed_id=embed_id, date=timezone.now().date())
+        Day.objects.filter(pk=day.pk).update(**{what: F(what) + 1})
+
+
+def end(sandbox: Sandbox | None) -> None:
+    if sandbox:
+        with suppress(NotFound):
+            actions.delete(None, sandbox)
+
+
+def end_all(embed: Embed) -> None:
+    for fork in running().filter(embed=embed).select_related("sandbox"):
+        end(fork.sandbox)

@@ -1,0 +1,67 @@
+"""The only pages that another site may frame. They read no cookie and start no sandbox."""
+
+from typing import Any
+
+from django.http import HttpRequest, HttpResponse
+from django.shortcuts import render
+from django.views.decorators.clickjacking import xframe_options_exempt
+from django.views.decorators.gzip import gzip_page
+from django.views.decorators.http import require_safe
+
+from forkyard.config import config
+from ide.embeds import forks, options, showing
+from ide.embeds.models import Embed
+from ide.workbench.views import notebook_frame_for
+from sandboxes.errors import Problem
+
+
+@require_safe
+@gzip_page
+@xframe_options_exempt
+def page(request: HttpRequest, embed_id: str) -> HttpResponse:
+    embed = None
+    try:
+        embed = forks.public(embed_id)
+        context = _context(request, forks.enabled(embed))
+        response = render(request, "embeds/frame.html", context)
+    except Problem as problem:
+        context = {"problem": problem}
+        response = render(request, "embeds/unavailable.html", context, status=problem.status)
+    # A page that framed an embed should be able to say that it is gone.
+    ancestors = " ".join(["'self'", *(embed.framed_by if embed else ["*"])])
+    response["Content-Security-Policy"] = f"frame-ancestors {ancestors}"
+    response["Cache-Control"] = "no-store"
+    return response
+
+
+def _context(request: HttpRequest, embed: Embed) -> dict[str, Any]:
+    chosen = options.overridden(embed.options, request.GET.dict())
+    files = showing.names(embed.disk)
+    file = showing.chosen(embed.disk, chosen, files)
+    excerpt = showing.excerpt(embed.disk, file, chosen.lines) if file else None
+    return {
+        "embed": embed,
+        "app_url": config().url,
+        "page_url": config().url + request.get_full_path(),
+        "excerpt": excerpt,
+        "settings": {
+            **chosen.model_dump(),
+            "id": embed.id,
+            "name": embed.name,
+            "origins": embed.framed_by,
+            "folder": embed.disk.folder,
+            "file": file,
+            "files": files,
+            "is_whole": bool(excerpt and excerpt.is_whole),
+        },
+    }
+
+
+@require_safe
+@xframe_options_exempt
+def notebook_frame(request: HttpRequest, embed_id: str) -> HttpResponse:
+    """A browser checks every ancestor, so the workbench's own would be refused here."""
+    try:
+        return notebook_frame_for(request, forks.enabled(forks.public(embed_id)).framed_by)
+    except Problem as problem:
+        return HttpResponse(problem.detail, "text/plain", problem.status)

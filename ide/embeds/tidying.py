@@ -1,0 +1,43 @@
+"""Forgetting old drafts, addresses and days, and disks whose publishing was cut short."""
+
+import asyncio
+import contextvars
+import logging
+from datetime import timedelta
+
+from django.utils import timezone
+
+from guest.tasks import run_in_background
+from ide.embeds import authoring, disks, forks
+from ide.embeds.models import Day, Disk, Embed, Fork
+from sandboxes.db import in_db
+
+logger = logging.getLogger(__name__)
+
+DRAFT_LASTS = timedelta(hours=2)
+DAYS_KEPT = 90
+_EVERY_S = 300
+
+
+def tidy() -> None:
+    now = timezone.now()
+    for draft in Embed.objects.filter(is_draft=True, created_at__lt=now - DRAFT_LASTS):
+        authoring.remove(draft)
+    given_up = now - timedelta(seconds=2 * disks.PATIENCE_S)
+    for disk in Disk.objects.filter(embeds=None, created_at__lt=given_up):
+        disks.release(disk)
+    Fork.objects.filter(sandbox=None, created_at__lt=now - forks.REMEMBERED_FOR).delete()
+    Day.objects.filter(date__lt=now.date() - timedelta(days=DAYS_KEPT)).delete()
+
+
+async def _run() -> None:
+    while True:
+        await asyncio.sleep(_EVERY_S)
+        try:
+            await in_db(tidy)
+        except Exception:
+            logger.exception("Could not tidy the embeds")
+
+
+def start() -> None:
+    contextvars.Context().run(run_in_background, _run())

@@ -1,0 +1,56 @@
+"""An author's calls, and a reader who has no account."""
+
+import json
+
+import httpx
+
+
+def embed(api, sandbox, **options):
+    response = api.post("/embeds", json={"sandbox": sandbox["id"], **options})
+    assert response.status_code == 201, response.text
+    return response.json()
+
+
+def change(api, made, **fields):
+    response = api.patch(f"/embeds/{made['id']}", json=fields)
+    assert response.status_code == 200, response.text
+    return response.json()
+
+
+def get(url, **options):
+    return httpx.get(url, trust_env=False, timeout=60, **options)
+
+
+def ask_for_fork(server, made, **headers):
+    url = f"{server.url}/api/v1/embeds/{made['id']}/forks"
+    return httpx.post(url, headers=headers, trust_env=False, timeout=120)
+
+
+class Reader:
+    def __init__(self, server, made, **headers):
+        response = ask_for_fork(server, made, **headers)
+        assert response.status_code == 201, response.text
+        self.server, self.embed_id, self.fork = server, made["id"], response.json()
+        self.id = self.fork["sandbox_id"]
+
+    def call(self, method, path, **options):
+        headers = {"Authorization": f"Bearer {self.fork['token']}"}
+        url = self.server.url + path
+        return httpx.request(method, url, headers=headers, trust_env=False, timeout=60, **options)
+
+    def record(self):
+        return self.call("GET", f"/api/v1/sandboxes/{self.id}")
+
+    def has_ended(self):
+        return self.record().status_code == 404
+
+    def sh(self, command):
+        path = f"/api/v1/sandboxes/{self.id}/exec/stream"
+        response = self.call("POST", path, json={"command": command})
+        assert response.status_code == 200, response.text
+        events = map(json.loads, response.text.splitlines())
+        return "".join(event.get("data", "") for event in events).strip()
+
+    def leave(self):
+        ended = self.call("DELETE", f"/api/v1/embeds/{self.embed_id}/forks/{self.id}")
+        assert ended.status_code == 204, ended.text
