@@ -3388,6 +3388,169 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/embeds": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List your embeds
+         * @description Newest first, without drafts.
+         */
+        get: operations["list_embeds"];
+        put?: never;
+        /**
+         * Embed a sandbox
+         * @description Publishes the sandbox's disk, less credentials and histories. Anybody can then read it.
+         */
+        post: operations["create_embed"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/embeds/{embed_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** Read an embed */
+        get: operations["get_embed"];
+        put?: never;
+        post?: never;
+        /**
+         * Delete an embed
+         * @description Readers' forks end. The copies that signed-in readers kept are theirs, and stay.
+         */
+        delete: operations["delete_embed"];
+        options?: never;
+        head?: never;
+        /**
+         * Change an embed
+         * @description Fields that you leave out stay as they are.
+         */
+        patch: operations["update_embed"];
+        trace?: never;
+    };
+    "/api/v1/embeds/{embed_id}/publish": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Republish an embed
+         * @description New readers get the sandbox as it is now, at the same address. A failure changes nothing.
+         */
+        post: operations["republish_embed"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/embeds/{embed_id}/disk": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** See what an embed makes public */
+        get: operations["get_embed_disk"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/embeds/{embed_id}/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /** See an embed's usage */
+        get: operations["get_embed_usage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/embeds/{embed_id}/forks": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Fork an embed
+         * @description Needs no account. The fork has no network, and its token reaches nothing else.
+         */
+        post: operations["fork_embed"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/embeds/{embed_id}/forks/{sandbox_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * End a reader's fork
+         * @description With the fork's own token.
+         */
+        delete: operations["end_embed_fork"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/embeds/{embed_id}/copies": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Keep a copy of an embed
+         * @description An ordinary sandbox of your own, though with none of your secrets.
+         */
+        post: operations["copy_embed"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
     "/api/v1/sandboxes/{sandbox_id}/usage": {
         parameters: {
             query?: never;
@@ -8725,6 +8888,397 @@ export interface components {
              * @description Null on the last page.
              */
             next_cursor: string | null;
+        };
+        /** Embed */
+        Embed: {
+            /** Id */
+            id: string;
+            /** Url */
+            url: string;
+            /**
+             * Html
+             * @description The line to paste.
+             */
+            html: string;
+            /**
+             * Badge
+             * @description Markdown for an Open in Forkyard link.
+             */
+            badge: string;
+            /** Name */
+            name: string;
+            /**
+             * Sandbox
+             * @description Where its disk came from, while that exists.
+             */
+            sandbox: string | null;
+            /** File */
+            file: string | null;
+            /** Lines */
+            lines: string | null;
+            /**
+             * View
+             * @enum {string}
+             */
+            view: "editor" | "terminal" | "preview" | "notebook" | "desktop";
+            /**
+             * Theme
+             * @enum {string}
+             */
+            theme: "auto" | "light" | "dark";
+            /** Command */
+            command: string | null;
+            /** Port */
+            port: number | null;
+            /** Path */
+            path: string;
+            /** Origins */
+            origins: string[];
+            /** Max Forks */
+            max_forks: number;
+            /** Daily Forks */
+            daily_forks: number;
+            /** Enabled */
+            enabled: boolean;
+            /** Draft */
+            draft: boolean;
+            /** Running */
+            running: number;
+            /** Forks Today */
+            forks_today: number;
+            /**
+             * Published At
+             * Format: date-time
+             */
+            published_at: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** NewEmbed */
+        NewEmbed: {
+            /**
+             * File
+             * @description From the project's folder. Null is a guess.
+             */
+            file?: string | null;
+            /**
+             * Lines
+             * @description Marked, and scrolled to.
+             */
+            lines?: string | null;
+            /**
+             * View
+             * @default editor
+             * @enum {string}
+             */
+            view?: "editor" | "terminal" | "preview" | "notebook" | "desktop";
+            /**
+             * Theme
+             * @description `auto` follows the reader's system.
+             * @default auto
+             * @enum {string}
+             */
+            theme?: "auto" | "light" | "dark";
+            /**
+             * Command
+             * @description What Run does. Null is a guess.
+             */
+            command?: string | null;
+            /**
+             * Port
+             * @description To preview. Null is the first that opens.
+             */
+            port?: number | null;
+            /**
+             * Path
+             * @description Of the preview.
+             * @default /
+             */
+            path?: string;
+            /**
+             * Origins
+             * @description The sites that may frame it, such as `https://*.example.org`. `*` is any.
+             * @default [
+             *       "*"
+             *     ]
+             */
+            origins?: string[];
+            /**
+             * Max Forks
+             * @description At once.
+             * @default 50
+             */
+            max_forks?: number;
+            /**
+             * Daily Forks
+             * @description In a day, by UTC.
+             * @default 2000
+             */
+            daily_forks?: number;
+            /**
+             * Enabled
+             * @description False ends every reader's fork, and hides the code.
+             * @default true
+             */
+            enabled?: boolean;
+            /** Sandbox */
+            sandbox: string;
+            /**
+             * Name
+             * @description The default is the sandbox's.
+             */
+            name?: string | null;
+            /**
+             * Exclude
+             * @description Left out, besides credentials and histories.
+             * @default []
+             */
+            exclude?: string[];
+            /**
+             * Keep
+             * @description Kept, though they would be left out.
+             * @default []
+             */
+            keep?: string[];
+            /**
+             * Draft
+             * @description To look over. No other site can frame it yet.
+             * @default false
+             */
+            draft?: boolean;
+        };
+        /** Page[Embed] */
+        Page_Embed_: {
+            /** Items */
+            items: components["schemas"]["Embed"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** EmbedChanges */
+        EmbedChanges: {
+            /**
+             * File
+             * @description From the project's folder. Null is a guess.
+             */
+            file?: string | null;
+            /**
+             * Lines
+             * @description Marked, and scrolled to.
+             */
+            lines?: string | null;
+            /**
+             * View
+             * @default editor
+             * @enum {string}
+             */
+            view?: "editor" | "terminal" | "preview" | "notebook" | "desktop";
+            /**
+             * Theme
+             * @description `auto` follows the reader's system.
+             * @default auto
+             * @enum {string}
+             */
+            theme?: "auto" | "light" | "dark";
+            /**
+             * Command
+             * @description What Run does. Null is a guess.
+             */
+            command?: string | null;
+            /**
+             * Port
+             * @description To preview. Null is the first that opens.
+             */
+            port?: number | null;
+            /**
+             * Path
+             * @description Of the preview.
+             * @default /
+             */
+            path?: string;
+            /**
+             * Origins
+             * @description The sites that may frame it, such as `https://*.example.org`. `*` is any.
+             * @default [
+             *       "*"
+             *     ]
+             */
+            origins?: string[];
+            /**
+             * Max Forks
+             * @description At once.
+             * @default 50
+             */
+            max_forks?: number;
+            /**
+             * Daily Forks
+             * @description In a day, by UTC.
+             * @default 2000
+             */
+            daily_forks?: number;
+            /**
+             * Enabled
+             * @description False ends every reader's fork, and hides the code.
+             * @default true
+             */
+            enabled?: boolean;
+            /**
+             * Name
+             * @default embed
+             */
+            name?: string;
+            /**
+             * Draft
+             * @description Publishes a draft.
+             * @default false
+             * @constant
+             */
+            draft?: false;
+        };
+        /** Republication */
+        Republication: {
+            /**
+             * Sandbox
+             * @description The default is the one that it came from.
+             */
+            sandbox?: string | null;
+            /**
+             * Exclude
+             * @description The default is as last time.
+             */
+            exclude?: string[] | null;
+            /**
+             * Keep
+             * @description The default is as last time.
+             */
+            keep?: string[] | null;
+            /**
+             * Draft
+             * @description Take this draft's disk instead, and delete it.
+             */
+            draft?: string | null;
+        };
+        /**
+         * EmbedDisk
+         * @description All of it is public, with every package that was installed.
+         */
+        EmbedDisk: {
+            /**
+             * Folder
+             * @description The project's.
+             */
+            folder: string;
+            /**
+             * Size Bytes
+             * @description Beyond its template's.
+             */
+            size_bytes: number;
+            /**
+             * Paths
+             * @description The files in the project and the home, less packages.
+             */
+            paths: string[];
+            /** Has More Paths */
+            has_more_paths: boolean;
+            /**
+             * Shown
+             * @description Those that a page can show with no sandbox running.
+             */
+            shown: string[];
+            /** Left Out */
+            left_out: components["schemas"]["Omission"][];
+            /** Exclude */
+            exclude: string[];
+            /** Keep */
+            keep: string[];
+            /**
+             * Variables
+             * @description The names of its template's. Readers get these.
+             */
+            variables: string[];
+            /**
+             * Services
+             * @description The commands that start with each fork.
+             */
+            services: string[];
+        };
+        /** EmbedDay */
+        EmbedDay: {
+            /**
+             * Date
+             * Format: date
+             */
+            date: string;
+            /** Forks */
+            forks: number;
+            /**
+             * Refused
+             * @description By a limit, or because the server was full.
+             */
+            refused: number;
+            /**
+             * Copies
+             * @description That signed-in readers kept.
+             */
+            copies: number;
+        };
+        /** EmbedUsage */
+        EmbedUsage: {
+            /** Running */
+            running: number;
+            /**
+             * Days
+             * @description Of the last 90, those with any use, newest first.
+             */
+            days: components["schemas"]["EmbedDay"][];
+        };
+        /** ReaderFork */
+        ReaderFork: {
+            /** Sandbox Id */
+            sandbox_id: string;
+            /**
+             * Token
+             * @description For `Authorization: Bearer`, or as a socket's subprotocol.
+             */
+            token: string;
+            /**
+             * Folder
+             * @description The project's.
+             */
+            folder: string;
+            /**
+             * Preview Origin
+             * @description With `{port}` to fill in. Keep it secret.
+             */
+            preview_origin: string | null;
+            /**
+             * Copy Ticket
+             * @description Lets a signed-in user keep a copy of this fork.
+             */
+            copy_ticket: string;
+            /**
+             * Expires At
+             * Format: date-time
+             */
+            expires_at: string;
+            /**
+             * Idle S
+             * @description It also ends after this long without use.
+             */
+            idle_s: number;
+        };
+        /** NewCopy */
+        NewCopy: {
+            /**
+             * Copy Ticket
+             * @description Keeps that fork's changes.
+             */
+            copy_ticket?: string | null;
         };
         /** Page[UsageSample] */
         Page_UsageSample_: {
@@ -16583,6 +17137,384 @@ export interface operations {
                 };
                 content: {
                     "application/octet-stream": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_embeds: {
+        parameters: {
+            query?: {
+                /** @description Its id. */
+                sandbox?: string | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Embed_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    create_embed: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path?: never;
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["NewEmbed"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Embed"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_embed: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                embed_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Embed"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    delete_embed: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                embed_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    update_embed: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                embed_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["EmbedChanges"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Embed"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    republish_embed: {
+        parameters: {
+            query?: never;
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                embed_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["Republication"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Embed"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_embed_disk: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                embed_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EmbedDisk"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    get_embed_usage: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                embed_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["EmbedUsage"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    fork_embed: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                embed_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ReaderFork"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    end_embed_fork: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                embed_id: string;
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    copy_embed: {
+        parameters: {
+            query?: {
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: {
+                /** @description Repeat a call with the same key within a day to get its first answer. */
+                "Idempotency-Key"?: string;
+            };
+            path: {
+                embed_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: {
+            content: {
+                "application/json": components["schemas"]["NewCopy"];
+            };
+        };
+        responses: {
+            /** @description Created */
+            201: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Sandbox"];
                 };
             };
             /** @description An error. */

@@ -130,4 +130,6 @@ class Embed(BaseModel):
             "published_at": row.disk.created_at,
             **{name: getattr(row, column) for name, column in _COLUMNS.items()},
         }
-        return cls.model_validate(vars(row) | Options().model_dump() | row.options | derived)
+        return cls.model_validate(
+            vars(row) | Options.model_validate({}).model_dump() | row.options | derived
+        )
