@@ -1,10 +1,13 @@
 import { mount } from "../ui/mount";
 import { AssignmentPage } from "./AssignmentPage";
+import { ClassroomList } from "./ClassroomList";
+import { ClassroomPage } from "./ClassroomPage";
 import "./classrooms.css";
+import "./cards.css";
 
-mount(() => {
+mount(({ mayTeach }) => {
   const [, , classroomId, , assignmentId] = location.pathname.split("/");
-  if (classroomId && assignmentId)
-    return <AssignmentPage classroomId={classroomId} assignmentId={assignmentId} />;
-  return null;
+  if (!classroomId) return <ClassroomList mayTeach={mayTeach === "true"} />;
+  if (!assignmentId) return <ClassroomPage id={classroomId} mayTeach={mayTeach === "true"} />;
+  return <AssignmentPage classroomId={classroomId} assignmentId={assignmentId} />;
 });

@@ -1,22 +1,14 @@
 import { api, body, type Schemas } from "../api/client";
 import { Gallery } from "../templates/Gallery";
 import { FormDialog } from "../ui/Dialog";
-import { Field, SelectField } from "../ui/Field";
+import { Field } from "../ui/Field";
+import { SizeFields, sizeIn } from "./SizeFields";
 import { createAndOpen, readLimits } from "./sandboxes";
-import { formatMegabytes } from "./size";
 
 export interface Choices {
   templates: Schemas["Template"][];
   limits: Schemas["Limits"];
 }
-
-type Resource = keyof Schemas["Size"];
-
-const STEPS: Record<Resource, number[]> = {
-  cpus: [0.5, 1, 2, 4, 8, 16, 32, 64],
-  memory_mb: [0.25, 0.5, 1, 2, 4, 8, 16, 32, 64, 128].map((gigabytes) => gigabytes * 1024),
-  disk_mb: [1, 2, 5, 10, 20, 50, 100, 200, 500].map((gigabytes) => gigabytes * 1024),
-};
 
 export async function loadChoices(): Promise<Choices> {
   const [templates, limits] = await Promise.all([body(api.GET("/api/v1/templates")), readLimits()]);
@@ -33,21 +25,9 @@ export function OptionsDialog({ choices, onClose }: { choices: Choices; onClose(
       name: text("name"),
       template: text("template"),
       git: url ? { url, ref: text("ref") } : undefined,
-      cpus: Number(form.get("cpus")),
-      memory_mb: Number(form.get("memory_mb")),
-      disk_mb: Number(form.get("disk_mb")),
+      ...sizeIn(form),
     });
   }
-
-  const sizeField = (label: string, resource: Resource, format: (amount: number) => string) => (
-    <SelectField label={label} name={resource} defaultValue={limits.defaults[resource]}>
-      {amountsOf(resource, limits).map((amount) => (
-        <option key={amount} value={amount}>
-          {format(amount)}
-        </option>
-      ))}
-    </SelectField>
-  );
 
   return (
     <FormDialog
@@ -69,16 +49,8 @@ export function OptionsDialog({ choices, onClose }: { choices: Choices; onClose(
         <Field label="Branch, tag or commit" name="ref" placeholder="The default branch" />
       </div>
       <div className="size-fields">
-        {sizeField("CPUs", "cpus", String)}
-        {sizeField("Memory", "memory_mb", formatMegabytes)}
-        {sizeField("Disk", "disk_mb", formatMegabytes)}
+        <SizeFields limits={limits} size={limits.defaults} />
       </div>
     </FormDialog>
   );
-}
-
-/** The round amounts that this server allows, and its default. */
-function amountsOf(resource: Resource, { min, max, defaults }: Schemas["Limits"]): number[] {
-  const allowed = STEPS[resource].filter((step) => min[resource] <= step && step <= max[resource]);
-  return [...new Set([...allowed, defaults[resource]])].sort((a, b) => a - b);
 }

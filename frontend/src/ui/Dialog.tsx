@@ -45,13 +45,15 @@ export function DialogActions({ children }: { children: ReactNode }) {
 
 interface FormDialogProps extends DialogProps {
   action: string;
+  danger?: boolean;
   /** For a caller that shows something else in the dialog's place once it succeeds. */
   staysOpen?: boolean;
   /** The dialog closes when this succeeds. If it throws, the reason shows and the input stays. */
   onSubmit(form: FormData): Promise<unknown>;
 }
 
-export function FormDialog({ action, staysOpen, onSubmit, children, ...dialog }: FormDialogProps) {
+export function FormDialog(props: FormDialogProps) {
+  const { action, danger, staysOpen, onSubmit, children, ...dialog } = props;
   const [busy, setBusy] = useState(false);
   const [problem, setProblem] = useState<string>();
 
@@ -84,7 +86,7 @@ export function FormDialog({ action, staysOpen, onSubmit, children, ...dialog }:
         )}
         <DialogActions>
           <Button onClick={dialog.onClose}>Cancel</Button>
-          <Button type="submit" variant="primary" busy={busy}>
+          <Button type="submit" variant={danger ? "danger" : "primary"} busy={busy}>
             {action}
           </Button>
         </DialogActions>
