@@ -1,8 +1,6 @@
 import { lazy } from "react";
 import { api, body } from "../api/client";
 import { useLoad } from "../api/useLoad";
-import { Markdown } from "../markdown/Markdown";
-import { Loaded } from "../pages/Loaded";
 import {
   type AssignmentProps,
   classroomPath,
@@ -10,7 +8,10 @@ import {
   inClassroom,
   useClassroomEvents,
 } from "./api";
+import { LoadedPage } from "./LoadedPage";
 import { PageHeader } from "./PageHeader";
+import { Setup } from "./setup/Setup";
+import { StudentAssignment } from "./student/StudentAssignment";
 import { type Tab, Tabs } from "./Tabs";
 
 const Live = lazy(async () => ({ default: (await import("./live/Live")).Live }));
@@ -32,16 +33,20 @@ export function AssignmentPage({ classroomId, assignmentId }: AssignmentPageProp
   useClassroomEvents(classroomId, load.reload);
 
   return (
-    <Loaded load={load} what="the assignment">
-      {(data) => <ForStaff {...data} onChanged={load.reload} />}
-    </Loaded>
+    <LoadedPage load={load} what="assignment">
+      {(data) => {
+        const Page = data.assignment.setup ? ForStaff : StudentAssignment;
+        return <Page {...data} onChanged={load.reload} />;
+      }}
+    </LoadedPage>
   );
 }
 
 function ForStaff(props: AssignmentProps) {
   const { classroom, assignment } = props;
+  const setup = assignment.setup && <Setup {...props} setup={assignment.setup} />;
   const tabs: Tab[] = [
-    { id: "setup", label: "Setup", content: <Markdown source={assignment.instructions} /> },
+    { id: "setup", label: "Setup", content: setup, isKept: true },
     { id: "live", label: "Live", content: <Live {...props} /> },
     { id: "grading", label: "Grading", content: <Grading {...props} /> },
   ];
@@ -50,6 +55,7 @@ function ForStaff(props: AssignmentProps) {
       <PageHeader
         parent={{ name: classroom.name, href: classroomPath(classroom.id) }}
         title={assignment.title}
+        about={!assignment.is_published && <span className="tag">Draft</span>}
       />
       <Tabs label="Assignment" tabs={tabs} />
     </div>

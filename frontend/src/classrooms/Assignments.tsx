@@ -54,7 +54,8 @@ export function Assignments(props: AssignmentsProps) {
       title: "Due",
       width: 230,
       optional: true,
-      cell: ({ due_at }) => (due_at ? <ClassTime at={due_at} zone={classroom.time_zone} /> : "No deadline"),
+      cell: ({ due_at }) =>
+        due_at ? <ClassTime at={due_at} zone={classroom.time_zone} /> : "No deadline",
     },
     count("Started", "started", "live"),
     count("Submitted", "submitted", "grading"),
@@ -63,7 +64,8 @@ export function Assignments(props: AssignmentsProps) {
   async function remove({ id, title, setup }: Assignment) {
     const started = setup?.started ? `${plural(setup.started, "student")} started it. ` : "";
     const body = `${started}Students' sandboxes, submissions and marks for it are deleted for good. Your own sandbox stays.`;
-    if (!(await confirm({ title: `Delete ${title}?`, body, action: "Delete", danger: true }))) return;
+    if (!(await confirm({ title: `Delete ${title}?`, body, action: "Delete", danger: true })))
+      return;
     await attempt(`Could not delete ${title}`, () =>
       api.DELETE("/api/v1/assignments/{assignment_id}", inAssignment(id)),
     );
@@ -77,7 +79,12 @@ export function Assignments(props: AssignmentsProps) {
     />
   );
   const add = (
-    <ActionButton variant="primary" icon={Plus} failure="Could not list your sandboxes" run={() => create(classroom)}>
+    <ActionButton
+      variant="primary"
+      icon={Plus}
+      failure="Could not list your sandboxes"
+      run={() => create(classroom)}
+    >
       New assignment
     </ActionButton>
   );

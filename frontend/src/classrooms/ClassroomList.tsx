@@ -27,7 +27,12 @@ export function ClassroomList({ mayTeach }: { mayTeach: boolean }) {
         Join with a code
       </a>
       {mayTeach && (
-        <ActionButton variant="primary" icon={Plus} failure="Could not load the templates" run={create}>
+        <ActionButton
+          variant="primary"
+          icon={Plus}
+          failure="Could not load the templates"
+          run={create}
+        >
           New classroom
         </ActionButton>
       )}

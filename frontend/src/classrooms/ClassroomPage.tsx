@@ -46,7 +46,11 @@ export function ClassroomPage({ id, mayTeach }: { id: string; mayTeach: boolean 
       { id: "people", label: "People", content: <People {...staff} /> },
     ];
     if (staff.isTeacher)
-      tabs.push({ id: "settings", label: "Settings", content: <Settings {...staff} mayCopy={mayTeach} /> });
+      tabs.push({
+        id: "settings",
+        label: "Settings",
+        content: <Settings {...staff} mayCopy={mayTeach} />,
+      });
     return tabs;
   }
 
@@ -54,14 +58,23 @@ export function ClassroomPage({ id, mayTeach }: { id: string; mayTeach: boolean 
     <LoadedPage load={load} what="classroom">
       {({ classroom, assignments }) => {
         const { settings, role } = classroom;
-        const staff = settings && { classroom, settings, isTeacher: role === "teacher", onChanged: load.reload };
+        const staff = settings && {
+          classroom,
+          settings,
+          isTeacher: role === "teacher",
+          onChanged: load.reload,
+        };
         return (
           <div className="class-page">
             <PageHeader
               parent={{ name: "Classrooms", href: "/classrooms" }}
               title={classroom.name}
               actions={
-                <ActionButton icon={SquareTerminal} failure="Could not open your practice sandbox" run={practise}>
+                <ActionButton
+                  icon={SquareTerminal}
+                  failure="Could not open your practice sandbox"
+                  run={practise}
+                >
                   Practice sandbox
                 </ActionButton>
               }
@@ -70,7 +83,11 @@ export function ClassroomPage({ id, mayTeach }: { id: string; mayTeach: boolean 
             {staff ? (
               <Tabs label="Classroom" tabs={tabsOf(staff, assignments)} />
             ) : (
-              <StudentAssignments classroom={classroom} assignments={assignments} onChanged={load.reload} />
+              <StudentAssignments
+                classroom={classroom}
+                assignments={assignments}
+                onChanged={load.reload}
+              />
             )}
           </div>
         );

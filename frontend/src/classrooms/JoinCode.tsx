@@ -72,7 +72,11 @@ export function JoinCode({ classroom, settings, isTeacher, onChanged }: StaffPro
         </p>
       )}
       {isLarge && (
-        <Dialog title={`Join ${classroom.name}`} className="projector" onClose={() => setLarge(false)}>
+        <Dialog
+          title={`Join ${classroom.name}`}
+          className="projector"
+          onClose={() => setLarge(false)}
+        >
           <p>
             Go to <b>{address}</b> and type
           </p>

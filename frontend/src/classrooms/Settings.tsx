@@ -80,7 +80,11 @@ function SettingsForm({ classroom, settings, templates, limits, onChanged }: Sta
   }
 
   return (
-    <form className="panel class-card" aria-label="Settings" onSubmit={(event) => whileBusy(save(event))}>
+    <form
+      className="panel class-card"
+      aria-label="Settings"
+      onSubmit={(event) => whileBusy(save(event))}
+    >
       <div className="field-row">
         <NameField label="Name" defaultValue={classroom.name} />
         <ZoneField zone={classroom.time_zone} />

@@ -12,9 +12,17 @@ const STEPS: Record<Resource, number[]> = {
 };
 
 /** Offers the round amounts that this server allows, and those of `size`, which are chosen. */
-export function SizeFields({ limits: { min, max }, size }: { limits: Schemas["Limits"]; size: Size }) {
+export function SizeFields({
+  limits: { min, max },
+  size,
+}: {
+  limits: Schemas["Limits"];
+  size: Size;
+}) {
   function field(label: string, resource: Resource, format: (amount: number) => string) {
-    const allowed = STEPS[resource].filter((step) => min[resource] <= step && step <= max[resource]);
+    const allowed = STEPS[resource].filter(
+      (step) => min[resource] <= step && step <= max[resource],
+    );
     const amounts = [...new Set([...allowed, size[resource]])].sort((a, b) => a - b);
     return (
       <SelectField label={label} name={resource} defaultValue={size[resource]}>

@@ -55,7 +55,8 @@ export function People(props: StaffProps) {
   const [query, setQuery] = useState("");
   const [isImporting, setImporting] = useState(false);
   const reload = () => Promise.all([members.reload(), onChanged()]);
-  const newcomers = members.data?.filter((m) => m.is_managed && !m.last_sign_in && !m.removed_at) ?? [];
+  const newcomers =
+    members.data?.filter((m) => m.is_managed && !m.last_sign_in && !m.removed_at) ?? [];
 
   async function printSlips() {
     const body = `Each of the ${plural(newcomers.length, "account")} that nobody has signed in to gets a new password. Any earlier slip for them stops working.`;
@@ -85,7 +86,11 @@ export function People(props: StaffProps) {
     if (member.removed_at)
       return [{ label: "Bring back", icon: UserCheck, onSelect: () => setRemoved(member, false) }];
     return [
-      { label: "Edit name and role", icon: Pencil, onSelect: () => editPerson(classroom, member, reload) },
+      {
+        label: "Edit name and role",
+        icon: Pencil,
+        onSelect: () => editPerson(classroom, member, reload),
+      },
       {
         label: "Reset password",
         icon: KeyRound,
@@ -108,7 +113,9 @@ export function People(props: StaffProps) {
         rows={rows}
         rowKey={({ id }) => id}
         columns={COLUMNS}
-        actions={(m) => isTeacher && <MenuButton label={`Actions for ${m.name}`} items={menuOf(m)} />}
+        actions={(m) =>
+          isTeacher && <MenuButton label={`Actions for ${m.name}`} items={menuOf(m)} />
+        }
       />
     );
   }
@@ -147,7 +154,11 @@ export function People(props: StaffProps) {
         </EmptyState>
       )}
       {isImporting && (
-        <RosterDialog classroom={classroom} onImported={reload} onClose={() => setImporting(false)} />
+        <RosterDialog
+          classroom={classroom}
+          onImported={reload}
+          onClose={() => setImporting(false)}
+        />
       )}
     </div>
   );

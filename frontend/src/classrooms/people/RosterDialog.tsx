@@ -8,7 +8,14 @@ import { Field, TextAreaField } from "../../ui/Field";
 import { plural } from "../../ui/plural";
 import { Spinner } from "../../ui/Spinner";
 import type { Classroom } from "../api";
-import { type Columns, listMembers, type Roster, type RosterSample, sampleRoster, sendRoster } from "./api";
+import {
+  type Columns,
+  listMembers,
+  type Roster,
+  type RosterSample,
+  sampleRoster,
+  sendRoster,
+} from "./api";
 import { ColumnChoice, RosterPreview } from "./RosterPreview";
 import { issueSlips } from "./slips";
 
@@ -46,7 +53,11 @@ export function RosterDialog({ classroom, onImported, onClose }: RosterDialogPro
       />
       <DialogActions>
         <Button onClick={onClose}>Cancel</Button>
-        <Button variant="primary" disabled={!typed.trim()} onClick={() => setFile(new Blob([typed]))}>
+        <Button
+          variant="primary"
+          disabled={!typed.trim()}
+          onClick={() => setFile(new Blob([typed]))}
+        >
           Preview
         </Button>
       </DialogActions>
@@ -60,7 +71,12 @@ export function RosterDialog({ classroom, onImported, onClose }: RosterDialogPro
       {imported ? (
         <Result classroom={classroom} roster={imported} onClose={onClose} />
       ) : file ? (
-        <Review classroomId={classroom.id} file={file} onBack={() => setFile(undefined)} onDone={finish} />
+        <Review
+          classroomId={classroom.id}
+          file={file}
+          onBack={() => setFile(undefined)}
+          onDone={finish}
+        />
       ) : (
         choice
       )}
@@ -82,7 +98,9 @@ async function read(classroomId: string, file: Blob, asked: Columns): Promise<Re
     return { asked, roster, sample: roster };
   } catch (error) {
     const columnsMayHelp = hasCode(error, "ambiguous_columns", "invalid_columns", "no_students");
-    const sample = columnsMayHelp ? await sampleRoster(classroomId, file).catch(() => undefined) : undefined;
+    const sample = columnsMayHelp
+      ? await sampleRoster(classroomId, file).catch(() => undefined)
+      : undefined;
     return { asked, sample, problem: messageOf(error) };
   }
 }
@@ -135,7 +153,12 @@ function Review({ classroomId, file, onBack, onDone }: ReviewProps) {
       {roster && <RosterPreview roster={roster} />}
       <DialogActions>
         <Button onClick={onBack}>Back</Button>
-        <Button variant="primary" disabled={!roster} busy={busy || !isCurrent} onClick={() => whileBusy(enrol())}>
+        <Button
+          variant="primary"
+          disabled={!roster}
+          busy={busy || !isCurrent}
+          onClick={() => whileBusy(enrol())}
+        >
           {arriving ? `Add ${plural(arriving, "student")}` : "Import"}
         </Button>
       </DialogActions>
@@ -143,7 +166,8 @@ function Review({ classroomId, file, onBack, onDone }: ReviewProps) {
   );
 }
 
-const isArriving = ({ status }: Roster["students"][number]) => status === "new" || status === "linked";
+const isArriving = ({ status }: Roster["students"][number]) =>
+  status === "new" || status === "linked";
 
 interface ResultProps {
   classroom: Classroom;
@@ -155,13 +179,18 @@ function Result({ classroom, roster, onClose }: ResultProps) {
   const [problem, setProblem] = useState<string>();
   const [busy, whileBusy] = useBusy();
   const added = roster.students.filter(isArriving);
-  const accounts = new Set(added.filter(({ status }) => status === "new").map((each) => each.account));
+  const accounts = new Set(
+    added.filter(({ status }) => status === "new").map((each) => each.account),
+  );
 
   /** Only for this import's accounts, so that slips handed out earlier keep working. */
   async function makeSlips() {
     try {
       const made = (await listMembers(classroom.id)).filter(({ account }) => accounts.has(account));
-      await issueSlips(classroom, made.map(({ id }) => id));
+      await issueSlips(
+        classroom,
+        made.map(({ id }) => id),
+      );
       onClose();
     } catch (error) {
       setProblem(messageOf(error));
@@ -171,13 +200,22 @@ function Result({ classroom, roster, onClose }: ResultProps) {
   return (
     <>
       <p className={problem ? "banner error" : "banner success"} role="status">
-        {problem ?? (added.length ? `Added ${plural(added.length, "student")}.` : "Nobody was new.")}
+        {problem ??
+          (added.length ? `Added ${plural(added.length, "student")}.` : "Nobody was new.")}
       </p>
-      {accounts.size > 0 && <p>To sign in, each new student needs a slip with their username and password.</p>}
+      {accounts.size > 0 && (
+        <p>To sign in, each new student needs a slip with their username and password.</p>
+      )}
       <DialogActions>
         <Button onClick={onClose}>Done</Button>
         {accounts.size > 0 && (
-          <Button variant="primary" icon={Printer} data-autofocus busy={busy} onClick={() => whileBusy(makeSlips())}>
+          <Button
+            variant="primary"
+            icon={Printer}
+            data-autofocus
+            busy={busy}
+            onClick={() => whileBusy(makeSlips())}
+          >
             Make sign-in slips
           </Button>
         )}

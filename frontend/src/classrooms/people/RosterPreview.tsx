@@ -36,7 +36,13 @@ export function RosterPreview({ roster: { students, skipped, layout } }: { roste
       <ScrollingTable
         label="Students in the roster"
         headers={["Name", "Signs in as", "Email", "Student ID", "What happens"]}
-        rows={students.map((each) => [each.name, each.account, each.email, each.student_id, FATES[each.status]])}
+        rows={students.map((each) => [
+          each.name,
+          each.account,
+          each.email,
+          each.student_id,
+          FATES[each.status],
+        ])}
       />
       {skipped.length > 0 && (
         <details className="class-details" open={skipped.length <= 3}>
@@ -69,14 +75,20 @@ export function ColumnChoice({ sample, columns, isNeeded, onChange }: ColumnChoi
     <details className="class-details" open={startsOpen}>
       <summary>Choose the columns</summary>
       <div className="form">
-        <ScrollingTable label="The file's first rows" headers={sample.headers} rows={sample.sample.slice(0, 3)} />
+        <ScrollingTable
+          label="The file's first rows"
+          headers={sample.headers}
+          rows={sample.sample.slice(0, 3)}
+        />
         <div className="roster-columns">
           {Object.entries(FIELDS).map(([field, label]) => (
             <SelectField
               key={field}
               label={label}
               value={columns[field] ?? ""}
-              onChange={({ target }) => onChange({ ...columns, [field]: target.value ? Number(target.value) : null })}
+              onChange={({ target }) =>
+                onChange({ ...columns, [field]: target.value ? Number(target.value) : null })
+              }
             >
               <option value="">None</option>
               {[...sample.headers.entries()].map(([place, header]) => (

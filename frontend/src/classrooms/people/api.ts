@@ -7,9 +7,14 @@ export type RosterSample = Schemas["RosterSample"];
 export type Columns = Roster["columns"];
 
 export const listMembers = async (classroomId: string) =>
-  (await body(api.GET("/api/v1/classrooms/{classroom_id}/members", inClassroom(classroomId)))).items;
+  (await body(api.GET("/api/v1/classrooms/{classroom_id}/members", inClassroom(classroomId))))
+    .items;
 
-export const changeMember = (classroom_id: string, member_id: string, changes: Schemas["MemberChanges"]) =>
+export const changeMember = (
+  classroom_id: string,
+  member_id: string,
+  changes: Schemas["MemberChanges"],
+) =>
   api.PATCH("/api/v1/classrooms/{classroom_id}/members/{member_id}", {
     params: { path: { classroom_id, member_id } },
     body: changes,

@@ -18,9 +18,16 @@ export async function addPerson(classroom: Classroom, reload: () => Promise<unkn
   let added: Member | undefined;
 
   async function submit(form: FormData) {
-    const person = { role: roleIn(form), name: textIn(form, "name"), username: textIn(form, "username") || null };
+    const person = {
+      role: roleIn(form),
+      name: textIn(form, "name"),
+      username: textIn(form, "username") || null,
+    };
     added = await body(
-      api.POST("/api/v1/classrooms/{classroom_id}/members", { ...inClassroom(classroom.id), body: person }),
+      api.POST("/api/v1/classrooms/{classroom_id}/members", {
+        ...inClassroom(classroom.id),
+        body: person,
+      }),
     );
     await reload();
   }

@@ -62,8 +62,17 @@ export function CheckDialog({ initial = {}, isNew, onSave, onClose }: CheckDialo
       onClose={onClose}
     >
       <div className="field-row">
-        <NameField label="Name" maxLength={300} placeholder="Doubles a number" defaultValue={initial.name} />
-        <SelectField label="Kind" value={kind} onChange={(event) => setKind(event.target.value as Check["kind"])}>
+        <NameField
+          label="Name"
+          maxLength={300}
+          placeholder="Doubles a number"
+          defaultValue={initial.name}
+        />
+        <SelectField
+          label="Kind"
+          value={kind}
+          onChange={(event) => setKind(event.target.value as Check["kind"])}
+        >
           <option value="output">Input and output</option>
           <option value="junit">Unit tests (JUnit XML)</option>
         </SelectField>
@@ -77,12 +86,22 @@ export function CheckDialog({ initial = {}, isNew, onSave, onClose }: CheckDialo
           defaultValue={start.command ?? USUAL[kind].command}
           hint={`It runs in the project's folder, with no network.${kind === "junit" ? " Install its test runner in your sandbox." : ""}`}
         />
-        {kind === "output" ? <Exchange {...(start as Partial<OutputCheck>)} /> : <Tests tests={tests} />}
+        {kind === "output" ? (
+          <Exchange {...(start as Partial<OutputCheck>)} />
+        ) : (
+          <Tests tests={tests} />
+        )}
         <div className="field-row">
           {kind === "output" ? (
             <Scoring {...(start as Partial<OutputCheck>)} />
           ) : (
-            <Field label="Report file" name="report" className="code-input" required defaultValue={report} />
+            <Field
+              label="Report file"
+              name="report"
+              className="code-input"
+              required
+              defaultValue={report}
+            />
           )}
           <Field
             label="Seconds allowed"
@@ -108,8 +127,20 @@ export function CheckDialog({ initial = {}, isNew, onSave, onClose }: CheckDialo
 function Exchange({ stdin, expected }: Partial<OutputCheck>) {
   return (
     <div className="field-row">
-      <TextAreaField label="Input" name="stdin" className="code-input" rows={4} defaultValue={stdin} />
-      <TextAreaField label="Expected output" name="expected" className="code-input" rows={4} defaultValue={expected} />
+      <TextAreaField
+        label="Input"
+        name="stdin"
+        className="code-input"
+        rows={4}
+        defaultValue={stdin}
+      />
+      <TextAreaField
+        label="Expected output"
+        name="expected"
+        className="code-input"
+        rows={4}
+        defaultValue={expected}
+      />
     </div>
   );
 }
@@ -153,7 +184,15 @@ function Tests({ tests }: { tests: Schemas["JUnitTest"][] }) {
       {...POINTS}
       defaultValue={points}
     />,
-    <input key="hidden" type="checkbox" name={`hidden-${place}`} aria-label={`Hide ${name}`} defaultChecked={hidden} />,
+    <input
+      key="hidden"
+      type="checkbox"
+      name={`hidden-${place}`}
+      aria-label={`Hide ${name}`}
+      defaultChecked={hidden}
+    />,
   ]);
-  return <ScrollingTable label="Tests" headers={["Test", "Shown as", "Points", "Hidden"]} rows={rows} />;
+  return (
+    <ScrollingTable label="Tests" headers={["Test", "Shown as", "Points", "Hidden"]} rows={rows} />
+  );
 }

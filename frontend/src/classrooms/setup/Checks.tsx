@@ -32,7 +32,9 @@ export function Checks(props: SetupProps & { children: ReactNode }) {
     await changeChecks(assignment.id, edit);
     await onChanged();
     if (setup.submitted > 0)
-      toast("Saved the checks", { detail: "Regrade to run them on work that is submitted already." });
+      toast("Saved the checks", {
+        detail: "Regrade to run them on work that is submitted already.",
+      });
   }
 
   /** `replaced` is the name of the check that it takes the place of. */
@@ -40,17 +42,23 @@ export function Checks(props: SetupProps & { children: ReactNode }) {
     const put = (check: Check) =>
       change((all) => {
         if (check.name !== replaced && all.some(({ name }) => name === check.name))
-          throw new Error(`Another check is named “${check.name}”. Give this one a name of its own.`);
+          throw new Error(
+            `Another check is named “${check.name}”. Give this one a name of its own.`,
+          );
         const place = all.findIndex(({ name }) => name === replaced);
         return place < 0 ? [...all, check] : all.with(place, check);
       });
-    void ask((done) => <CheckDialog initial={initial} isNew={!replaced} onSave={put} onClose={done} />);
+    void ask((done) => (
+      <CheckDialog initial={initial} isNew={!replaced} onSave={put} onClose={done} />
+    ));
   }
 
   async function remove({ name }: Check) {
     const body = "Its points no longer count in anyone's score.";
     if (await confirm({ title: `Delete the check ${name}?`, body, action: "Delete", danger: true }))
-      await attempt("Could not delete the check", () => change((all) => all.filter((each) => each.name !== name)));
+      await attempt("Could not delete the check", () =>
+        change((all) => all.filter((each) => each.name !== name)),
+      );
   }
 
   async function findTests() {
@@ -101,7 +109,9 @@ export function Checks(props: SetupProps & { children: ReactNode }) {
               </span>
               <code className="truncate">{check.command}</code>
               <span className="muted">{summaryOf(check)}</span>
-              {isTeacher && <MenuButton small label={`Actions for ${check.name}`} items={menuOf(check)} />}
+              {isTeacher && (
+                <MenuButton small label={`Actions for ${check.name}`} items={menuOf(check)} />
+              )}
             </li>
           ))}
         </ul>

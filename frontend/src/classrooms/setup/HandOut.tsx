@@ -51,7 +51,12 @@ export function HandOut(props: SetupProps) {
           Preview as a student
         </ActionButton>
         {isTeacher && (
-          <ActionButton variant={at ? "default" : "primary"} icon={Send} failure="Could not save" run={review}>
+          <ActionButton
+            variant={at ? "default" : "primary"}
+            icon={Send}
+            failure="Could not save"
+            run={review}
+          >
             {at ? "Push a fix" : "Publish"}
           </ActionButton>
         )}
@@ -65,7 +70,8 @@ export function HandOut(props: SetupProps) {
       {at && students === 0 && (
         <p className="banner">
           <span>
-            Nobody has joined yet. <a href={`${classroomPath(classroom.id)}?tab=people`}>Let students in</a>
+            Nobody has joined yet.{" "}
+            <a href={`${classroomPath(classroom.id)}?tab=people`}>Let students in</a>
           </span>
         </p>
       )}

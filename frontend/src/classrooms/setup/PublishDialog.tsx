@@ -21,7 +21,11 @@ export function PublishDialog(props: SetupProps & { onClose(): void }) {
   const { data: plan, error } = useLoad(() => publish(assignment.id, {}, true));
   const [isPushed, setPushed] = useState(false);
   const isFix = assignment.is_published;
-  const dialog = { title: isFix ? "Push a fix" : `Publish ${assignment.title}`, className: "wide-dialog", onClose };
+  const dialog = {
+    title: isFix ? "Push a fix" : `Publish ${assignment.title}`,
+    className: "wide-dialog",
+    onClose,
+  };
 
   if (isPushed)
     return (
@@ -51,7 +55,11 @@ export function PublishDialog(props: SetupProps & { onClose(): void }) {
     );
 
   const submit = async (form: FormData) => {
-    const given = { handout: plan.handout.number, note: textIn(form, "note"), command: textIn(form, "command") };
+    const given = {
+      handout: plan.handout.number,
+      note: textIn(form, "note"),
+      command: textIn(form, "command"),
+    };
     const { students } = await publish(assignment.id, given, false);
     await onChanged();
     if (students.length > 0) return setPushed(true);
@@ -77,7 +85,11 @@ function FirstPlan({ handout, changes }: Push) {
         no solution is among the files.
       </p>
       <div className="field-row">
-        <Files title="Students get" paths={Object.keys(changes)} none="No files in the project's folder." />
+        <Files
+          title="Students get"
+          paths={Object.keys(changes)}
+          none="No files in the project's folder."
+        />
         <Files title="Only grading gets" paths={handout.hidden_files} none="No file is hidden." />
       </div>
       <LeftOut {...handout} />
@@ -93,13 +105,23 @@ function FixPlan({ handout, changes, students }: Push) {
         changes are merged with theirs.
       </p>
       <div className="field-row">
-        <Files title="You changed" paths={Object.keys(changes)} notes={changes} none="None of the files that students have." />
+        <Files
+          title="You changed"
+          paths={Object.keys(changes)}
+          notes={changes}
+          none="None of the files that students have."
+        />
         <Files title="Only grading gets" paths={handout.hidden_files} none="No file is hidden." />
       </div>
       <PushResults students={students} isDryRun />
       {students.length > 0 && (
         <div className="field-row">
-          <Field label="Note to students" name="note" maxLength={2000} hint="Optional. Say what you fixed." />
+          <Field
+            label="Note to students"
+            name="note"
+            maxLength={2000}
+            hint="Optional. Say what you fixed."
+          />
           <Field
             label="Command to run in each sandbox"
             name="command"
@@ -122,7 +144,9 @@ interface FilesProps {
 
 function Files({ title, paths, notes, none }: FilesProps) {
   const isSetting = (path: string) => Number(path.startsWith("."));
-  const shown = paths.toSorted((a, b) => isSetting(a) - isSetting(b) || a.localeCompare(b)).slice(0, MOST_FILES);
+  const shown = paths
+    .toSorted((a, b) => isSetting(a) - isSetting(b) || a.localeCompare(b))
+    .slice(0, MOST_FILES);
   return (
     <div className="field">
       <h3>{title}</h3>
@@ -134,7 +158,9 @@ function Files({ title, paths, notes, none }: FilesProps) {
           </li>
         ))}
         {paths.length === 0 && <li className="muted">{none}</li>}
-        {paths.length > shown.length && <li className="muted">and {paths.length - shown.length} more</li>}
+        {paths.length > shown.length && (
+          <li className="muted">and {paths.length - shown.length} more</li>
+        )}
       </ul>
     </div>
   );
@@ -145,7 +171,9 @@ function LeftOut({ left_out }: Push["handout"]) {
   if (paths.length === 0) return null;
   return (
     <details className="class-details">
-      <summary>Keys, history and temporary files are left out: {plural(paths.length, "path")}</summary>
+      <summary>
+        Keys, history and temporary files are left out: {plural(paths.length, "path")}
+      </summary>
       <ul>
         {paths.map((path) => (
           <li key={path}>{path}</li>

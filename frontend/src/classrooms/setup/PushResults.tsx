@@ -28,7 +28,8 @@ function fateOf({ problem, state, files }: Student, isDryRun?: boolean): Fate {
 }
 
 export function PushResults({ students, isDryRun }: { students: Student[]; isDryRun?: boolean }) {
-  if (students.length === 0) return <p className="muted">Nobody has started, so there is nothing to merge.</p>;
+  if (students.length === 0)
+    return <p className="muted">Nobody has started, so there is nothing to merge.</p>;
   const fated = students
     .map((student) => ({ student, fate: fateOf(student, isDryRun) }))
     .sort((a, b) => ORDER.indexOf(a.fate) - ORDER.indexOf(b.fate));
@@ -42,7 +43,11 @@ export function PushResults({ students, isDryRun }: { students: Student[]; isDry
   ]);
   return (
     <>
-      <ScrollingTable label="Result for each student" headers={["Student", "Result", "Files"]} rows={rows} />
+      <ScrollingTable
+        label="Result for each student"
+        headers={["Student", "Result", "Files"]}
+        rows={rows}
+      />
       <p className="muted" role="status">
         {count("waiting") > 0 &&
           `${count("waiting")} of ${students.length} waiting: a sandbox that sleeps takes the fix when it wakes. `}
@@ -80,7 +85,9 @@ type PushProgressProps = AssignmentProps & { children(results: ReactNode, push: 
 
 /** How the latest fix went, kept up to date as sandboxes take it. */
 export function PushProgress({ classroom, assignment, children }: PushProgressProps) {
-  const push = useLoad(() => body(api.GET("/api/v1/assignments/{assignment_id}/push", inAssignment(assignment.id))));
+  const push = useLoad(() =>
+    body(api.GET("/api/v1/assignments/{assignment_id}/push", inAssignment(assignment.id))),
+  );
   useClassroomEvents(classroom.id, push.reload);
   return (
     <Loaded load={push} what="the results of the fix">

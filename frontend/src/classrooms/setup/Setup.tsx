@@ -102,7 +102,9 @@ export function Setup({ setup, ...given }: AssignmentProps & { setup: Assignment
             {...flag("shows_scores_at_once")}
           />
         </Checks>
-        {setup.published && setup.started > 0 && <LatestFix key={setup.published.number} {...props} />}
+        {setup.published && setup.started > 0 && (
+          <LatestFix key={setup.published.number} {...props} />
+        )}
       </div>
       <div>
         <HandOut {...props} />

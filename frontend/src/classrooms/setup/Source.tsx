@@ -66,7 +66,11 @@ export function Source({ assignment, setup, onChanged }: SetupProps) {
       }
       actions={
         <>
-          <ActionButton variant={sandbox_id ? "ghost" : "default"} failure="Could not list your sandboxes" run={choose}>
+          <ActionButton
+            variant={sandbox_id ? "ghost" : "default"}
+            failure="Could not list your sandboxes"
+            run={choose}
+          >
             {sandbox_id ? "Use another" : "Choose a sandbox"}
           </ActionButton>
           {sandbox_id && (

@@ -25,7 +25,9 @@ type Edits = Partial<Fields>;
 type NameOf<T> = { [Name in keyof Fields]: Fields[Name] extends T ? Name : never }[keyof Fields];
 
 const unlike = (edits: Edits, others: Edits): Edits =>
-  Object.fromEntries(Object.entries(edits).filter(([name, value]) => others[name as keyof Fields] !== value));
+  Object.fromEntries(
+    Object.entries(edits).filter(([name, value]) => others[name as keyof Fields] !== value),
+  );
 
 const ifEdited = <T>(text: string | undefined, read: (text: string) => T) =>
   text === undefined ? undefined : read(text);

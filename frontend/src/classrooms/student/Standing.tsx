@@ -1,9 +1,8 @@
 import { formatPoints } from "../../classwork/TestList";
-import { RelativeTime, useIsPast } from "../../pages/RelativeTime";
+import { RelativeTime } from "../../pages/RelativeTime";
+import { useNow } from "../../workbench/clock";
 import type { Assignment, AssignmentProps } from "../api";
 import { ClassTime } from "../time";
-
-const NEVER = "2999-01-01T00:00Z";
 
 function stateOf({ work, accepts_late }: Assignment, isPast: boolean): [string, string] {
   if (work?.returned) {
@@ -21,7 +20,7 @@ function stateOf({ work, accepts_late }: Assignment, isPast: boolean): [string, 
 export function Standing({ classroom, assignment }: Omit<AssignmentProps, "onChanged">) {
   const { work } = assignment;
   const due = work?.due_at ?? assignment.due_at;
-  const isPast = useIsPast(due ?? NEVER);
+  const isPast = useNow() >= (due ? Date.parse(due) : Infinity);
   const [state, tone] = stateOf(assignment, isPast);
   return (
     <p className="class-actions muted">

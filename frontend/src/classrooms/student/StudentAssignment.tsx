@@ -13,7 +13,13 @@ export function StudentAssignment(props: AssignmentProps) {
   const { classroom, assignment } = props;
   const { title, instructions, tests, work, due_at, accepts_late } = assignment;
   const zone = classroom.time_zone;
-  const unmarked = tests.map((test) => ({ ...test, max_points: test.points, points: null, outcome: null, message: "" }));
+  const unmarked = tests.map((test) => ({
+    ...test,
+    max_points: test.points,
+    points: null,
+    outcome: null,
+    message: "",
+  }));
   const atDeadline = `At the deadline, your work is submitted as it is. Late work is ${accepts_late ? "taken, and marked as late" : "not taken"}.`;
 
   return (
@@ -32,7 +38,10 @@ export function StudentAssignment(props: AssignmentProps) {
               <Feedback returned={work.returned} zone={zone} />
             </Card>
           )}
-          <Card title="Instructions" about={!instructions.trim() && "Your teacher wrote none here."}>
+          <Card
+            title="Instructions"
+            about={!instructions.trim() && "Your teacher wrote none here."}
+          >
             {instructions.trim() && <Markdown source={instructions} />}
           </Card>
         </div>
