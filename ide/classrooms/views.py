@@ -25,7 +25,9 @@ class CodeForm(forms.Form):
     code = forms.CharField(
         label="Classroom code",
         max_length=64,
-        widget=forms.TextInput({"autofocus": True, "autocomplete": "off"}),
+        widget=forms.TextInput(
+            {"autofocus": True, "autocomplete": "off", "autocapitalize": "characters"}
+        ),
     )
 
 
@@ -48,6 +50,7 @@ class StudentForm(NameForm, JoinForm):
         super().__init__(*args, **kwargs)
         del self.fields["email"]
         del self.fields["username"].widget.attrs["autofocus"]
+        self.fields["username"].help_text = "Make one up, with no spaces. You sign in with it."
 
 
 def _shell(request: SignedInRequest, title: str) -> HttpResponse:
