@@ -47,6 +47,7 @@ class Delimited(Table):
         if self.separator == _NONE:
             records = [[_quote(r) if "," in r and not _IS_QUOTED(r) else r] for [r] in records]
         if insert_at is not None:
+            check_size(cells=insert_at * (len(records) - top))
             for index in range(top, len(records)):
                 if (raws := records[index]) != [""]:
                     blank = '""' if quotes[index] else ""
@@ -112,7 +113,7 @@ def _records(text: str, separator: str) -> Iterator[tuple[list[str], str]]:
                 break
             at += 1
             if len(raws) > MAX_COLUMNS:
-                check_size(0, len(raws), 0)
+                check_size(columns=len(raws))
         end = _LINE_END.match(text, at)
         assert end is not None
         at = end.end()
@@ -131,11 +132,15 @@ def _sniff(text: str) -> str:
         if not rows and separator in start:
             return separator  # Too wide, which reading it will say.
         top, known = headers.find(rows)
+        split = [row for row in rows if len(row) > 1]
         if top is not None:
-            scores[separator] = (known, len(rows[top]) > 1, 0.0)
+            # Under a header of one cell, a comma may be a name's own: "Ng, Mei".
+            is_table = sum(bool(re.search(r"[@\d]", "".join(row))) for row in split) * 2 >= len(
+                rows
+            )
+            scores[separator] = (known, len(rows[top]) > 1, int(is_table))
         else:
-            widths = Counter(len(row) for row in rows if len(row) > 1)
-            alike = max(widths.values(), default=0)
+            alike = max(Counter(map(len, split)).values(), default=0)
             scores[separator] = (0, alike * 2 >= len(rows) and alike > 0, alike)
     best = max(scores, key=lambda separator: scores[separator])
     return best if any(scores[best][:2]) else _NONE

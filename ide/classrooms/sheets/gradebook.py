@@ -25,7 +25,11 @@ _NOT_GRADES = {
     *("institucion", "departamento", _END_OF_LINE),
 }
 _COMPUTED = re.compile(r"(course|category) total\b|(weighted )?total \[|.*\(feedback\)$")
-_GRADE_HEADERS = {"canvas": r"\(\d+\)$", "brightspace": r" points grade\b"}
+_CANVAS_TOTAL = re.compile(r"(current|final|override) (score|points|grade|status)$")
+# How Canvas, Blackboard, Moodle and Brightspace mark an assignment's column.
+_ITEM = re.compile(r"^assignment: | ?\((\d+|real)\)$| \[total pts.*| points grade( <.*)?$")
+# Excused, and not assigned: a score there would count against the student.
+_EXEMPT = ("ex", "excused", "exempt", "n/a")
 _FORMULA = ("=", "+", "-", "@", "\uff1d", "\uff0b", "\uff0d", "\uff20")
 
 
@@ -43,6 +47,7 @@ class Filled:
     content: bytes
     filled: int
     unmatched: list[str]
+    """Those who have no row that is surely theirs, and those whom the file excuses."""
 
 
 def columns(content: bytes) -> list[tuple[int, str]]:
@@ -60,7 +65,9 @@ def fill(content: bytes, column: int | str, marks: Sequence[Mark]) -> Filled:
     insert_at = None
     if isinstance(column, str):
         header = _new_header(column, layout, identity)
-        same = [index for index, old in gradable.items() if _title(old) == _title(header)]
+        # "Loops (2)" may be the whole of an assignment's name.
+        titles = {_plain(column), _plain(header)}
+        same = [index for index, old in gradable.items() if titles & {_plain(old), _title(old)}]
         if len(same) > 1:
             detail = f'The file has {len(same)} columns called "{header}". Choose one of them.'
             raise Invalid("invalid_column", detail)
@@ -76,9 +83,14 @@ def fill(content: bytes, column: int | str, marks: Sequence[Mark]) -> Filled:
     students = [who for who in people.each(layout, identity) if isinstance(who, Student)]
     filled, unmatched = 0, []
     for mark, rows in zip(marks, _match(students, marks), strict=True):
+        name = mark.name or mark.username or mark.email or mark.student_id
         if not rows:
-            unmatched.append(mark.name or mark.username or mark.email or mark.student_id)
-        elif mark.score is not None and math.isfinite(mark.score):
+            unmatched.append(name)
+        elif mark.score is None or not math.isfinite(mark.score):
+            continue
+        elif any(cell(table.rows[row - 1], column).casefold() in _EXEMPT for row in rows):
+            unmatched.append(f"{name} (excused)")
+        else:
             edits |= {(row - 1, column): mark.score for row in rows}
             filled += 1
     changed = table.edited(edits, insert_at, layout.top) if edits else content
@@ -88,7 +100,6 @@ def fill(content: bytes, column: int | str, marks: Sequence[Mark]) -> Filled:
 def to_csv(rows: Iterable[Sequence[str | float | None]]) -> bytes:
     """UTF-8 with the mark that Excel needs to know it."""
     text = io.StringIO()
-    # Text is quoted so that where Excel splits at semicolons, none inside it starts a cell.
     for row in rows:
         text.write(",".join(map(_csv_cell, row)) + "\r\n")
     return text.getvalue().encode("utf-8-sig", "replace")
@@ -97,6 +108,7 @@ def to_csv(rows: Iterable[Sequence[str | float | None]]) -> bytes:
 def _csv_cell(value: str | float | None) -> str:
     if not isinstance(value, str):
         return number(value) if value is not None and math.isfinite(value) else ""
+    # Where Excel splits at semicolons, one inside the text starts a cell.
     text = re.sub(r"(?<=[;\t\r\n])(?=[ \"]{0,20}[=+@-])", "'", _inert(value.replace("\0", "")))
     return '"' + text.replace('"', '""') + '"' if re.search(r'[",;\t\r\n]', text) else text
 
@@ -119,31 +131,30 @@ def _open(content: bytes) -> tuple[Delimited | Workbook, Layout, Columns]:
 
 
 def _gradable(layout: Layout, identity: Columns) -> list[tuple[int, str]]:
-    pattern = _GRADE_HEADERS.get(layout.kind, "")
     found = []
     for index, header in enumerate(layout.headers):
         is_identity = index in identity.values() or headers.meaning(header)
         if not header or is_identity or headers.key(header) in _NOT_GRADES:
             continue
-        plain = header[:500].casefold()
+        plain = _plain(header)
         values = [value for _, row in layout.body[:100] if (value := cell(row, index).casefold())]
-        if "(read only)" in values or _COMPUTED.match(plain):
+        is_total = layout.kind == "canvas" and _CANVAS_TOTAL.search(plain)
+        if is_total or "(read only)" in values or _COMPUTED.match(plain):
             continue
-        # A column that Canvas has not imported yet has no id, and neither do its totals.
-        is_added = layout.kind == "canvas" and not re.search(
-            r"(current|final|override) (score|points|grade|status)$", plain
-        )
         is_prose = bool(values) and all(len(value) > 9 and value[0].isalpha() for value in values)
-        is_marked = bool(pattern and re.search(pattern, plain))
-        if is_marked or ((is_added or not pattern) and not is_prose):
+        # Elsewhere a column may be the teacher's own, with no mark in its header.
+        if _ITEM.search(plain) or (layout.kind != "brightspace" and not is_prose):
             found.append((index, header))
     return found
 
 
+def _plain(header: str) -> str:
+    return unicodedata.normalize("NFKC", header[:500]).casefold()
+
+
 def _title(header: str) -> str:
     """Without what a system adds to an assignment's name."""
-    added = r" (\(\d+\)|points grade( <.*)?|\[total pts.*)$"
-    return re.sub(added, "", header[:500].casefold())
+    return _ITEM.sub("", _plain(header))
 
 
 def _new_header(name: str, layout: Layout, identity: Columns) -> str:
@@ -181,10 +192,7 @@ def _match(students: list[Student], marks: Sequence[Mark]) -> list[list[int]]:
     for student in students:
         for key in _keys(student).items():
             index[key].append(student)
-    keys = [_keys(mark) for mark in marks]
-    claims: list[tuple[int, list[int]]] = []
-    for own in keys:
-        claims.append(_claim(own, index))
+    claims = [_claim(_keys(mark), index) for mark in marks]
     # A row goes to the mark with the surest claim, and to neither of two that are as sure.
     surest: dict[int, int] = {}
     for rank, rows in claims:
@@ -220,12 +228,14 @@ def _claim(
 
 
 def _keys(who: Student | Mark) -> dict[str, str]:
-    student_id = (who.student_id or "").strip().removeprefix("#").casefold()
-    name = unicodedata.normalize("NFC", people.natural(tidy(who.name or "")))
+    student_id = who.student_id.strip().removeprefix("#").casefold()
+    name = unicodedata.normalize("NFC", people.natural(tidy(who.name)))
+    username = who.username.strip().casefold()
     keys = {
         "id": student_id,
-        "email": (who.email or "").strip().casefold(),
-        "username": (who.username or "").strip().casefold(),
+        # Canvas and Blackboard export no address, but the login often is one.
+        "email": who.email.strip().casefold() or (username if "@" in username else ""),
+        "username": username,
         # A gradebook that has been through Excel has lost its leading zeros.
         "digits": student_id.lstrip("0"),
         "name": name.casefold(),

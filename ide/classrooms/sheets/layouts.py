@@ -11,6 +11,7 @@ from ide.classrooms.sheets.table import Rows, Table, cell
 from sandboxes.errors import Invalid
 
 Columns = dict[str, int | None]
+Body = list[tuple[int, list[str]]]
 _SAMPLED = 200
 _CHOOSE = "Choose the columns yourself, or add a first row with headers such as Name and Email."
 _NOT_THEIRS = re.compile(r"parent|guardian|teacher|tutor|advis|instructor|mother|father|eltern")
@@ -22,28 +23,51 @@ class Layout:
     headers: list[str]
     top: int | None
     """The header's row from 0, if there is one."""
-    body: list[tuple[int, list[str]]]
+    body: Body
     """The rows below it that are not blank, with their numbers from 1."""
     titles: list[int]
-    """Without a header: the numbers of the first rows, if they seem to be a title."""
+    """The numbers of the rows that are above the header, or that seem to be a title."""
 
 
 def find(table: Table) -> Layout:
     top, _ = headers.find(table.rows)
     body = [(number, row) for number, row in enumerate(table.rows, 1) if any(row)]
-    if top is None:
-        if isinstance(table, Delimited) and _is_list(table, [row for _, row in body]):
-            body = [(number, [name, email]) for number, name, email in lists.entries(table.text)]
-            return Layout("list", ["Name", "Email"], None, body, _titles(body))
-        top = _unknown_header(body)
-    if top is None:
-        width = max(len(row) for _, row in body)
-        names = [f"Column {index + 1}" for index in range(width)]
-        return Layout("table", names, None, body, _titles(body))
+    titles: list[int] = []
+    if top is not None:
+        titles = [number for number, _ in body if number <= top]
+        body = body[len(titles) + 1 :]
+        if sum(map(bool, table.rows[top])) > 1 or not _outgrows(table.rows[top], body):
+            return _with_header(table, top, body, titles)
+        titles.append(top + 1)
+    if isinstance(table, Delimited) and _is_list(table, [row for _, row in body]):
+        entries = lists.entries(table.text)
+        body = [(n, [name, email]) for n, name, email in entries if n > max(titles, default=0)]
+        return _without_header("list", ["Name", "Email"], body, titles)
+    if (top := _unknown_header(body)) is not None:
+        # It is only a guess, so it is listed among the rows that were left out.
+        titles += [number for number, _ in body if number <= top + 1]
+        return _with_header(table, top, [each for each in body if each[0] > top + 1], titles)
+    names = [f"Column {index + 1}" for index in range(max(len(row) for _, row in body))]
+    return _without_header("table", names, body, titles)
+
+
+def _with_header(table: Table, top: int, body: Body, titles: list[int]) -> Layout:
     header = table.rows[top]
-    body = [(number, row) for number, row in body if number > top + 1]
     kind = headers.system(header) or ("google-classroom" if _is_google(header, body) else "table")
-    return Layout(kind, header, top, body, [])
+    return Layout(kind, header, top, body, titles)
+
+
+def _without_header(kind: str, names: list[str], body: Body, titles: list[int]) -> Layout:
+    count = _title_rows(body)
+    return Layout(kind, names, None, body[count:], titles + [number for number, _ in body[:count]])
+
+
+def _outgrows(header: list[str], body: Body) -> bool:
+    """Whether the rows hold more than its one cell names, so that "Students" is a title."""
+    column = next(index for index, value in enumerate(header) if value)
+    rows = [row for _, row in body[:_SAMPLED]]
+    more = sum(any(row[column + 1 :]) or lists.is_entry(cell(row, column)) for row in rows)
+    return more * 2 >= len(rows) > 0
 
 
 def _is_list(table: Delimited, rows: Rows) -> bool:
@@ -65,19 +89,22 @@ def _is_list(table: Delimited, rows: Rows) -> bool:
     return is_typed and not has_ids and (widest == 2) != is_full
 
 
-def _titles(body: list[tuple[int, list[str]]]) -> list[int]:
-    """Rows of one cell and no address, which a gap parts from rows that have more."""
+def _title_rows(body: Body) -> int:
+    """How many of the first rows have one cell and no address, and are unlike all the rest."""
     for count, (number, row) in enumerate(body[:5], 1):
-        if sum(map(bool, row)) > 1 or "@" in "".join(row):
-            break
         rest = [row for _, row in body[count : count + _SAMPLED]]
-        is_apart = bool(rest) and body[count][0] > number + 1
+        if not rest or sum(map(bool, row)) > 1 or "@" in "".join(row):
+            break
+        is_apart = body[count][0] > number + 1
         if is_apart and all(sum(map(bool, row)) > 1 or "@" in "".join(row) for row in rest):
-            return [number for number, _ in body[:count]]
-    return []
+            return count
+        # "Programming 1", as against "Student 1" above "Student 2".
+        if [bool(re.search(r"\d", "".join(each))) for each in (row, rest[0])] == [True, False]:
+            return count if " " in "".join(row) else 0
+    return 0
 
 
-def _unknown_header(body: list[tuple[int, list[str]]]) -> int | None:
+def _unknown_header(body: Body) -> int | None:
     """In a language that is not known: the full row above the first address."""
     for index, (_, row) in enumerate(body[:30]):
         if addresses := [column for column, value in enumerate(row) if "@" in value]:
@@ -89,17 +116,17 @@ def _unknown_header(body: list[tuple[int, list[str]]]) -> int | None:
     return None
 
 
-def _is_google(header: list[str], body: list[tuple[int, list[str]]]) -> bool:
+def _is_google(header: list[str], body: Body) -> bool:
     """Its rows of dates and points are translated, so they are known by their shape."""
     known = [index for index, value in enumerate(header) if headers.meaning(value)]
     labels = [row for _, row in body[:2] if sum(bool(cell(row, index)) for index in known) == 1]
     if len(known) != 3 or len(labels) != 2 or any("@" in "".join(row) for row in labels):
         return False
-    return len(header) > 3 or headers.key("".join(labels[0])) == "date"
+    return any(labels[1][3:]) or headers.key("".join(labels[0])) == "date"
 
 
 def guess(layout: Layout) -> Columns:
-    rows = [row for number, row in layout.body[:_SAMPLED] if number not in layout.titles]
+    rows = [row for _, row in layout.body[:_SAMPLED]]
     columns: Columns = dict.fromkeys(headers.FIELDS)
     if layout.kind == "list":
         return columns | {"name": 0, "email": 1}
@@ -134,7 +161,8 @@ def _by_header(layout: Layout, rows: Rows, columns: Columns) -> None:
             is_empty = not any(cell(row, index) for row in rows)
             ranked[found[0]].append((is_empty, found[1], index))
     for field, candidates in ranked.items():
-        best = [found[2] for found in candidates if found[:2] == min(candidates)[:2]]
+        candidates.sort()
+        best = [found[2] for found in candidates if found[:2] == candidates[0][:2]]
         distinct = {tuple(cell(row, index) for row in rows): index for index in reversed(best)}
         columns[field] = _only(layout, sorted(distinct.values()), f"the {field.replace('_', ' ')}")
     # "Name" beside "Vorname" is the last name, and "Nombre" beside "Apellidos" the first.

@@ -2,6 +2,7 @@
 
 import re
 
+from ide.classrooms.sheets.headers import is_address
 from ide.classrooms.sheets.table import check_size, tidy
 
 Entry = tuple[int, str, str]
@@ -14,24 +15,28 @@ _WORD = re.compile(r"[^\s<>()\[\],;\"]++")
 _AROUND = " <>()[]:-\u2013\u2014,"
 
 
-def lines(text: str) -> list[str]:
-    return [_LABEL.sub("", _BULLET.sub("", line.strip())) for line in text.splitlines()]
+def is_entry(value: str) -> bool:
+    """Whether it is numbered, or holds more than one cell of a table would."""
+    has_more = ("@" in value and not is_address(value)) or value.count(",") > 1 or ";" in value
+    return has_more or _BULLET.match(value) is not None
 
 
 def entries(text: str) -> list[Entry]:
     found: list[Entry] = []
-    written = lines(text)
+    check_size(rows=text.count("@") // 2)  # Mail programs may give each address twice.
+    check_size(rows=len(written := text.splitlines()))
+    written = [_LABEL.sub("", _BULLET.sub("", line.strip())) for line in written]
     is_one_line = sum(map(bool, written)) == 1
     for number, line in enumerate(written, 1):
+        check_size(rows=len(found) + sum(map(line.count, ",;\t|")))
         for name, address in _with_addresses(line) if "@" in line else _names(line, is_one_line):
             # In a list on one line, a place in the list is the more useful number.
             found.append((len(found) + 1 if is_one_line else number, name, address))
-        check_size(len(found), 0, 0)
+    check_size(rows=len(found))
     return found
 
 
 def _pieces(line: str) -> list[str]:
-    check_size(sum(map(line.count, ",;\t|")), 0, 0)
     return [piece for raw in _PIECE.findall(line) if (piece := tidy(raw))]
 
 
@@ -42,7 +47,7 @@ def _unquoted(name: str) -> str:
 
 def _names(line: str, is_one_line: bool) -> list[tuple[str, str]]:
     if re.search(r"[;\t|]", line):
-        names = [tidy(name) for name in re.split(r"[;\t|]", line, maxsplit=50_000)]
+        names = [tidy(name) for name in re.split(r"[;\t|]", line)]
     else:
         names = _pieces(line)
         is_full = all(" " in name or '"' in name for name in names)
@@ -53,7 +58,6 @@ def _names(line: str, is_one_line: bool) -> list[tuple[str, str]]:
 
 
 def _with_addresses(line: str) -> list[tuple[str, str]]:
-    check_size(line.count("@"), 0, 0)
     # The text before each address, and after the last.
     gaps, addresses, at = [], [], 0
     for word in _WORD.finditer(line):

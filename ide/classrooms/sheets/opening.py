@@ -4,15 +4,14 @@ import re
 
 from ide.classrooms.sheets import charsets
 from ide.classrooms.sheets.delimited import Delimited
-from ide.classrooms.sheets.table import MAX_BYTES, too_large
+from ide.classrooms.sheets.table import MAX_BYTES, SAVE_AS, too_large
 from ide.classrooms.sheets.workbook import Workbook
 from sandboxes.errors import Invalid
 
-_SAVE_AS = "Open it in your spreadsheet program and save it as .xlsx or CSV."
 _PASTE = "Copy the list in it and paste it as text, or export the class as CSV."
 _COMPOUND = b"\xd0\xcf\x11\xe0"
 _REFUSED = {
-    (_COMPOUND,): f"This is an old binary Office file (.xls or .doc). {_SAVE_AS}",
+    (_COMPOUND,): f"This is an old binary Office file (.xls or .doc). {SAVE_AS}",
     (b"%PDF",): f"This is a PDF. {_PASTE}",
     (b"{\\rtf",): f"This is a rich text file (.rtf). {_PASTE}",
     (b"\x89PNG", b"\xff\xd8\xff", b"GIF8"): "This is a picture. Type the list, or export a CSV.",
@@ -20,6 +19,8 @@ _REFUSED = {
 }
 _MARKUP = re.compile(r"\s*+<(\?xml|!doctype|html|table|meta|head|body|div)[\s>]", re.IGNORECASE)
 _JSON = re.compile(r'\s*+(\[\s*+[{"\[]|\{\s*+")')
+# An accented letter in UTF-8.
+_UTF8_LETTER = re.compile(rb"[a-z]\xc3[\xa0-\xbc]")
 _CONTROL = re.compile(r"[\x01-\x08\x0e-\x19]")
 
 
@@ -41,9 +42,15 @@ def _text(content: bytes) -> Delimited:
             raise Invalid("unsupported_file", detail)
     source = charsets.decode(content)
     if source is None or len(_CONTROL.findall(source.text[:1000])) > 5:
-        detail = "This file is not readable text or a workbook. Save the list as .xlsx or CSV."
+        detail = (
+            "This file is not a workbook, and has bytes that text cannot have, such as NUL. "
+            "Download it again, or save the list as .xlsx or CSV."
+        )
+    elif not source.encoding.startswith("utf") and (found := _UTF8_LETTER.search(content)):
+        line = content.count(b"\n", 0, found.start()) + 1
+        detail = f"Line {line} is in UTF-8, but others are in another encoding. {SAVE_AS}"
     elif _MARKUP.match(source.text):
-        detail = f"This is a web page or XML, whatever its name says. {_SAVE_AS}"
+        detail = f"This is a web page or XML, whatever its name says. {SAVE_AS}"
     elif _JSON.match(source.text):
         detail = "This is JSON. Export the class as .xlsx or CSV."
     else:

@@ -10,9 +10,14 @@ from ide.classrooms.sheets.layouts import Columns, Layout
 from ide.classrooms.sheets.table import cell
 
 MAX_LENGTH = 150
-_NOTHING = {"-", "--", "\u2013", "\u2014", "?", "n/a", "#n/a", "(none)", "tbd"}
+TITLE = "This seems to be a title or a header."
+_NOTHING = {"-", "--", "\u2013", "\u2014", "?", "n/a", "#n/a", "none", "(none)", "tbd"}
 _SUFFIX = re.compile(r"(jr|sr|ii|iii|iv)\.?", re.IGNORECASE)
 _LABELS = {"pointspossible", "total", "totals", "average", "classaverage", "overallaverage"}
+_TITLE = re.compile(
+    r"\b(class|roster|students|course|period|group|section|lab|semester|klasse|classe|clase)\b",
+    re.IGNORECASE,
+)
 
 
 @dataclass(frozen=True)
@@ -83,8 +88,10 @@ def _not_a_student(layout: Layout, columns: Columns, position: int, who: Student
     row = layout.body[position][1]
     name = headers.key(who.name)
     has_account = bool(who.username or who.email or who.student_id)
-    if who.row in layout.titles:
-        return "This seems to be a title."
+    words = who.name.split()
+    is_header = layout.top is None and all(map(headers.meaning, words))
+    if not has_account and len(words) > 1 and (is_header or _TITLE.search(who.name)):
+        return TITLE
     if layout.kind == "google-classroom" and position < 2 and not headers.is_address(who.email):
         return "This row holds the assignments' dates or points."
     if not has_account and name in _LABELS:
@@ -104,6 +111,9 @@ def _not_a_student(layout: Layout, columns: Columns, position: int, who: Student
             return "This row holds points, not a student."
     if who.username.endswith("_previewuser") or "_previewuser" in who.name.lower():
         return "This is Blackboard's preview account."
+    is_shifted = (who.email and "@" not in who.email) or who.student_id.isalpha()
+    if is_shifted and any(row[len(layout.headers) :]):
+        return "This row has more cells than the header. Put a name with a comma in quotes."
     return None
 
 
@@ -124,8 +134,8 @@ def fault(who: Student) -> str | None:
     if who.name.startswith('"') and who.name.count('"') % 2:
         return "A quotation mark in this row is never closed."
     is_alone = not (who.username or who.email or who.student_id)
-    if is_alone and re.search(r"^[#=]|^//|:|(?<!\w)\d|@|^\W+$", who.name):
-        # "Student 1" is a name that teachers do give.
-        if not re.fullmatch(r"[^\W\d]+ \d{1,3}", who.name):
-            return f'"{who.name[:60]}" does not look like a name.'
+    is_odd = is_alone and re.search(r"^[#=]|^//|:|(?<!\w)\d|^\W+$", who.name)
+    # "Student 1" is a name that teachers do give.
+    if "@" in who.name or (is_odd and not re.fullmatch(r"[^\W\d]+ \d{1,3}", who.name)):
+        return f'"{who.name[:60]}" does not look like a name.'
     return None

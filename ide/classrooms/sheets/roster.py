@@ -3,15 +3,17 @@
 from collections.abc import Mapping
 from dataclasses import dataclass
 
-from ide.classrooms.sheets import layouts, people
+from ide.classrooms.sheets import headers, layouts, lists, people
+from ide.classrooms.sheets.charsets import Decoded
+from ide.classrooms.sheets.delimited import Delimited
 from ide.classrooms.sheets.headers import FIELDS
 from ide.classrooms.sheets.layouts import Columns, Layout
 from ide.classrooms.sheets.opening import open_table
 from ide.classrooms.sheets.people import Skipped, Student
-from ide.classrooms.sheets.table import cell
+from ide.classrooms.sheets.table import Table, cell
 from sandboxes.errors import Invalid
 
-__all__ = ["FIELDS", "Roster", "Skipped", "Student", "describe", "read"]
+__all__ = ["Roster", "Skipped", "Student", "describe", "read"]
 
 _SAMPLE_ROWS = 5
 _SHOWN = 100
@@ -30,11 +32,11 @@ class Roster:
 
 def read(content: bytes, columns: Mapping[str, int | None] | None = None) -> Roster:
     """`columns` replaces the guess whole: a field that it leaves out is not read."""
-    table = open_table(content)
+    table = _open(content)
     layout = layouts.find(table)
     chosen = layouts.guess(layout) if columns is None else _checked(columns, layout)
     students: list[Student] = []
-    skipped: list[Skipped] = []
+    skipped = [Skipped(number, people.TITLE) for number in layout.titles]
     seen: dict[tuple[str, str], Student] = {}
     for found in people.each(layout, chosen):
         if isinstance(found, Skipped):
@@ -44,25 +46,41 @@ def read(content: bytes, columns: Mapping[str, int | None] | None = None) -> Ros
         else:
             students.append(found)
     if not students:
-        why = f"Row {skipped[-1].row}: {skipped[-1].reason}" if skipped else "It has only a header."
+        why = "It has only a header."
+        if layout.body:
+            why = f"Row {skipped[-1].row}: {skipped[-1].reason}"
         raise Invalid("no_students", f"No student was found in this file. {why}")
     for title in table.unread:
         reason = f'The sheet "{title}" was not read. To import it, save the file with it open.'
         skipped.append(Skipped(0, reason))
-    headers, sample = _preview(layout)
-    return Roster(students, skipped, headers, chosen, sample, layout.kind)
+    names, sample = _preview(layout)
+    return Roster(students, skipped, names, chosen, sample, layout.kind)
 
 
 def describe(content: bytes) -> tuple[list[str], list[list[str]]]:
     """The headers and first rows, to which the indexes in `read`'s `columns` refer."""
-    return _preview(layouts.find(open_table(content)))
+    return _preview(layouts.find(_open(content)))
+
+
+def _open(content: bytes) -> Table:
+    """A list or a CSV file that was pasted into a spreadsheet has each line in one cell."""
+    table = open_table(content)
+    if any(any(row[1:]) for row in table.rows):
+        return table
+    lines = [cell(row, 0) for row in table.rows]
+    if isinstance(table, Delimited) and table.text.count('"') < 2 * sum(map(bool, lines)):
+        return table
+    pasted = Delimited(Decoded("\n".join(lines), "utf-8"))
+    pasted.unread = table.unread
+    is_list = len(lines) > 1 and any(map(lists.is_entry, lines))
+    return pasted if is_list or headers.find(pasted.rows)[1] > 1 else table
 
 
 def _preview(layout: Layout) -> tuple[list[str], list[list[str]]]:
     indexes = range(len(layout.headers))
-    headers = [layout.headers[index][:_SHOWN] or f"Column {index + 1}" for index in indexes]
-    rows = [row for number, row in layout.body if number not in layout.titles][:_SAMPLE_ROWS]
-    return headers, [[cell(row, index)[:_SHOWN] for index in indexes] for row in rows]
+    names = [layout.headers[index][:_SHOWN] or f"Column {index + 1}" for index in indexes]
+    rows = [row for _, row in layout.body[:_SAMPLE_ROWS]]
+    return names, [[cell(row, index)[:_SHOWN] for index in indexes] for row in rows]
 
 
 def _checked(columns: Mapping[str, int | None], layout: Layout) -> Columns:

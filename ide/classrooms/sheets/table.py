@@ -1,6 +1,7 @@
 """What every kind of sheet is read into, and how much of it there may be."""
 
 from dataclasses import dataclass, field
+from itertools import chain
 
 from sandboxes.errors import Invalid
 
@@ -8,6 +9,7 @@ MAX_BYTES = 10 * 1024 * 1024
 MAX_ROWS = 20_000
 MAX_COLUMNS = 2_000
 MAX_CELLS = 1_000_000
+SAVE_AS = "Open it in your spreadsheet program and save it as .xlsx or CSV."
 
 Rows = list[list[str]]
 Edits = dict[tuple[int, int], str | float]
@@ -31,7 +33,7 @@ def too_large(what: str) -> Invalid:
     return Invalid("file_too_large", detail)
 
 
-def check_size(rows: int, columns: int, cells: int) -> None:
+def check_size(rows: int = 0, columns: int = 0, cells: int = 0) -> None:
     for count, limit, what in (
         (rows, MAX_ROWS, "rows"),
         (columns, MAX_COLUMNS, "columns"),
@@ -49,6 +51,9 @@ def tidy(value: str) -> str:
 
 
 _INVISIBLE = dict.fromkeys(
-    [*range(9), *range(14, 28), 0x7F, 0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF]
-    + [*range(0x202A, 0x202F), *range(0x2066, 0x206A), *range(0xD800, 0xE000)]
+    chain(
+        (0x7F, 0xAD, 0x200B, 0x200E, 0x200F, 0x2060, 0xFEFF, 0xFFFE, 0xFFFF),
+        *(range(9), range(14, 28), range(0x202A, 0x202F), range(0x2066, 0x206A)),
+        range(0xD800, 0xE000),
+    )
 )

@@ -3,12 +3,15 @@
 import io
 import re
 import zipfile
+from collections.abc import Iterator
 from typing import Any
+
+from defusedxml.ElementTree import iterparse
 
 from ide.classrooms.sheets import headers, patching
 from ide.classrooms.sheets.table import (
     MAX_CELLS,
-    MAX_COLUMNS,
+    SAVE_AS,
     Edits,
     Rows,
     Table,
@@ -20,12 +23,11 @@ from sandboxes.errors import Invalid
 
 _MAX_UNPACKED = 40 * 1024 * 1024
 _MAX_PARTS = 1_000
-_MAX_SHEETS = 30
 # openpyxl's time and memory go by elements, and those outside sheets cost it the most.
 _MAX_TAGS = 1_000_000
 _MAX_OTHER_TAGS = 200_000
-_EXCEL_ROWS = 1_048_576
-_SAVE_AS = "Open it in your spreadsheet program and save it as .xlsx or CSV."
+# What an XML parser repeats for each element. Entities are refused by openpyxl, through defusedxml.
+_MULTIPLIED = re.compile(rb"""<!ATTLIST|\sxmlns[^\s=]*+\s*+=\s*+("[^"]{300}|'[^']{300})""")
 
 
 class Workbook(Table):
@@ -36,7 +38,7 @@ class Workbook(Table):
         except Invalid:
             raise
         except Exception as error:  # zipfile, expat and openpyxl have no common error.
-            detail = f"This workbook is damaged or incomplete. {_SAVE_AS}"
+            detail = f"This workbook is damaged or incomplete. {SAVE_AS}"
             raise Invalid("damaged_file", detail) from error
         people = [sheet for sheet in sheets if _lists_people(sheet[2])]
         filled = [sheet for sheet in sheets if sheet[2]]
@@ -68,18 +70,20 @@ def _unpack(content: bytes) -> dict[str, bytes]:
             with archive.open(member) as part:
                 # With no size, zipfile inflates all there is before it cuts to the declared one.
                 parts[member.filename] = part.read(member.file_size + 1)
-    tags = {name: part.count(b"<") for name, part in parts.items() if "/media/" not in name}
+    tags = {name: part.count(b"<") for name, part in parts.items()}
     other = sum(count for name, count in tags.items() if "/worksheets/" not in name)
     if sum(tags.values()) > _MAX_TAGS or other > _MAX_OTHER_TAGS:
         raise too_large("too many cells or styles")
+    if any(_MULTIPLIED.search(part.replace(b"\0", b"")) for part in parts.values()):
+        raise ValueError("No spreadsheet program writes such XML.")
     return parts
 
 
 def _refuse_other_kinds(names: list[str]) -> None:
     if "xl/workbook.bin" in names:
-        detail = f"This is a binary Excel workbook (.xlsb). {_SAVE_AS}"
+        detail = f"This is a binary Excel workbook (.xlsb). {SAVE_AS}"
     elif "content.xml" in names:
-        detail = f"This is an OpenDocument file (.ods or .odt). {_SAVE_AS}"
+        detail = f"This is an OpenDocument file (.ods or .odt). {SAVE_AS}"
     elif any(name.endswith(".iwa") for name in names):
         detail = "This is a Numbers or Pages file. Export it from there as Excel or CSV."
     elif "word/document.xml" in names:
@@ -101,47 +105,62 @@ def _pack(parts: dict[str, bytes], compression: int) -> io.BytesIO:
 
 def _sheets(parts: dict[str, bytes]) -> list[tuple[str, str, Rows]]:
     """The title, part and rows of each visible sheet, the one that was open first."""
-    import openpyxl  # A fifth of a second and 15 MB that most web processes never need.
+    # A fifth of a second and 15 MB that most web processes never need.
+    from openpyxl.reader.excel import ExcelReader
+    from openpyxl.styles.stylesheet import apply_stylesheet
 
-    # Each is parsed on loading, and any number of them may name one large part.
-    if any(len(re.findall(rb"[<:]sheet\s", part)) > _MAX_SHEETS for part in parts.values()):
-        raise too_large(f"more than {_MAX_SHEETS} sheets")
     packed = _pack(parts, zipfile.ZIP_STORED)
-    book = openpyxl.load_workbook(packed, read_only=True, data_only=True, keep_links=False)
-    visible: list[Any] = [sheet for sheet in book.worksheets if sheet.sheet_state == "visible"]
-    visible.sort(key=lambda sheet: sheet is not book.active)
+    # Not load_workbook, which parses a part again for each sheet or chart that names it.
+    reader: Any = ExcelReader(packed, keep_links=False)
+    reader.read_manifest()
+    reader.read_strings()
+    reader.read_workbook()
+    apply_stylesheet(reader.archive, reader.wb)
+    listed = list(reader.parser.find_sheets())
+    active = reader.wb._active_sheet_index or 0
     found: dict[str, tuple[str, str, Rows]] = {}
-    budget = [4 * MAX_CELLS]
-    for sheet in visible:
-        if (path := sheet._worksheet_path) not in found:
-            found[path] = (tidy(sheet.title), path, _rows(sheet, budget))
+    room = 2 * MAX_CELLS
+    for sheet, link in listed[active : active + 1] + listed:
+        is_shown = sheet.state == "visible" and link.Type.endswith("/worksheet")
+        if not is_shown or link.target in found:
+            continue
+        rows: Rows = []
+        for number, column, text in _cells(reader, parts[link.target]):
+            check_size(number, column)
+            rows += [[] for _ in range(number - len(rows))]
+            row = rows[number - 1]
+            # One long string can be shared by every cell.
+            room -= max(0, column - len(row)) + len(text) // 16
+            if room < 0:
+                raise too_large("too many cells")
+            row += [""] * (column - len(row))
+            row[column - 1] = text
+        found[link.target] = (tidy(sheet.name), link.target, rows)
     return list(found.values())
 
 
-def _rows(sheet: Any, budget: list[int]) -> Rows:
-    sheet.reset_dimensions()  # Some programs write wrong ones.
-    rows: Rows = []
-    for index, cells in enumerate(sheet.iter_rows()):
-        budget[0] -= len(cells) + 1
-        if budget[0] < 0 or index > _EXCEL_ROWS:
-            raise too_large("too many cells")
-        if not cells:
-            continue
-        row = [_text(cell) for cell in cells[: MAX_COLUMNS + 1]]
-        while row and not row[-1]:
-            row.pop()
-        if row:
-            check_size(index + 1, len(row), 0)
-            budget[0] -= sum(map(len, row)) // 8  # One long string can be shared by every cell.
-            rows += [[] for _ in range(index - len(rows))]
-            rows.append(row)
-    return rows
+def _cells(reader: Any, xml: bytes) -> Iterator[tuple[int, int, str]]:
+    """The row and column, from 1, and the text of each cell that has any."""
+    from openpyxl.cell.read_only import ReadOnlyCell
+    from openpyxl.worksheet._reader import ROW_TAG, WorkSheetParser
+
+    book = reader.wb
+    sheet = book.create_sheet("read")
+    parser: Any = WorkSheetParser(
+        io.BytesIO(), reader.shared_strings, True, book.epoch, book._date_formats
+    )
+    # Rows only: the parser's own loop also takes apart every range of every rule, without bound.
+    for _, element in iterparse(io.BytesIO(xml)):
+        if element.tag == ROW_TAG:
+            number, cells = parser.parse_row(element)
+            element.clear()
+            for cell in cells:
+                if cell["value"] is not None and (text := _text(ReadOnlyCell(sheet, **cell))):
+                    yield number, cell["column"], text
 
 
 def _text(cell: Any) -> str:
     value = cell.value
-    if value is None:
-        return ""
     if type(value) in (int, float) and abs(value) < 1e15 and value == int(value):
         # An id that is stored as a number has its leading zeros in its format.
         shown = cell.number_format or ""
