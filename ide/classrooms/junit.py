@@ -4,10 +4,7 @@ import re
 from contextlib import suppress
 from dataclasses import dataclass
 from typing import Literal
-from xml.etree.ElementTree import ParseError
-
-from defusedxml import DefusedXmlException
-from defusedxml.ElementTree import DefusedXMLParser
+from xml.parsers import expat
 
 from sandboxes.errors import Invalid
 
@@ -20,7 +17,8 @@ MAX_NAME = 500
 _MAX_ELEMENTS = 200_000
 _MAX_DEPTH = 100
 _WEIGHT = {"skipped": 0, "passed": 1, "failed": 2}
-_COLOUR = re.compile(r"(?:\x1b|#x1B|&#27;|&#x1[bB];)\[[0-9;]{0,30}[mK]")
+_COLOUR = re.compile(r"(?:\ufffd|#x1B|&#27;|&#x1[bB];)\[[0-9;]{0,30}[mK]")
+_NEXT_REPORT = re.compile(r"(</testsuites?>\s*+)<\?xml\s[^>]{0,100}>")
 _NOT_XML = re.compile("[\x00-\x08\x0b\x0c\x0e-\x1f\ud800-\udfff\ufffe\uffff]")
 _REFERENCE = re.compile(r"&#(?:x([0-9a-fA-F]{1,8})|([0-9]{1,10}));")
 _DECLARED = re.compile(rb"""<\?xml[^>]{0,100}encoding=["']([\w.-]{1,30})""")
@@ -40,21 +38,34 @@ def read(content: bytes) -> list[Case]:
     text = _decode(content).strip()
     if not text:
         raise Invalid("invalid_report", "The test report is empty. The tests may have crashed.")
+    # Surefire and Gradle write a file for each class, which `cat` makes one of.
+    joined, count = _NEXT_REPORT.subn(r"\1", text)
+    if count:
+        text = f"<all>{joined.partition('?>')[2] if text.startswith('<?') else joined}</all>"
     report = _Report()
-    parser = DefusedXMLParser(target=report)
+    # With no namespaces and no declarations, nothing in the report can be multiplied.
+    parser = expat.ParserCreate()
+    parser.buffer_text = True
+    parser.StartDoctypeDeclHandler = _refuse_declarations
+    parser.StartElementHandler, parser.EndElementHandler = report.start, report.end
+    parser.CharacterDataHandler = report.data
     try:
-        parser.feed(text)
-        parser.close()
-    except ParseError as error:
+        parser.Parse(text, True)
+    except expat.ExpatError as error:
         detail = f"The test report is cut short or is not XML ({error}). Have it written as JUnit."
-        raise Invalid("invalid_report", detail) from None
-    except DefusedXmlException:
-        detail = "The test report declares XML entities, which JUnit XML has no use for."
         raise Invalid("invalid_report", detail) from None
     if not report.is_junit:
         detail = "The test report is XML, but not JUnit's: it has no <testsuite> or <testcase>."
         raise Invalid("invalid_report", detail)
     return list(report.cases.values())
+
+
+def _refuse_declarations(
+    _name: str, _system: str | None, _public: str | None, has_any: bool
+) -> None:
+    if has_any:
+        detail = "The test report declares XML entities or defaults, which JUnit has no use for."
+        raise Invalid("invalid_report", detail)
 
 
 def _too_large(what: str) -> Invalid:
@@ -73,7 +84,7 @@ def _decode(content: bytes) -> str:
         with suppress(LookupError):
             if re.match(r"iso|windows|cp|latin|shift|euc|gb|big5", name) and "".encode(name) == b"":
                 encoding = name
-    text = _COLOUR.sub("", content.decode(encoding, "replace"))
+    text = content.decode(encoding, "replace")
     return _REFERENCE.sub(_allowed, _NOT_XML.sub("\ufffd", text))
 
 
@@ -88,18 +99,18 @@ def _cut(text: str, limit: int) -> str:
 
 
 class _Report:
-    """The parser's target. It keeps no tree, and only the end of any text."""
+    """The parser's handlers. It keeps no tree, and only the end of any text."""
 
     def __init__(self) -> None:
         self.cases: dict[str, Case] = {}
         self.is_junit = False
         self._open: list[tuple[str, dict[str, str]]] = []
-        self._elements = 0
+        self._elements = self._tests = 0
         self._text = ""
         self._said: dict[str, list[str]] = {}
 
     def start(self, tag: str, attributes: dict[str, str]) -> None:
-        tag = tag.rpartition("}")[2]
+        tag = tag.rpartition(":")[2]
         self._elements += 1
         if self._elements > _MAX_ELEMENTS or len(self._open) > _MAX_DEPTH:
             raise _too_large("has too many elements")
@@ -108,6 +119,9 @@ class _Report:
         self._text = ""
         if tag == "testcase":
             self._said = {}
+            self._tests += 1
+            if self._tests > MAX_CASES:
+                raise _too_large(f"has more than {MAX_CASES:,} tests")
 
     def data(self, text: str) -> None:
         self._text += text
@@ -120,17 +134,18 @@ class _Report:
             self._add(self._name(attributes), *self._result(attributes))
         elif self._open and self._open[-1][0] == "testcase":
             summary, text = attributes.get("message", "").strip(), self._text.strip()
+            if tag == "skipped" and summary == "true":  # Node's, when no reason was given.
+                summary = ""
+            if tag == "skipped" and attributes.get("type") == "todo":
+                tag = "todo"
             # Most runners repeat the summary in the text, pytest with a prefix on each line.
             is_repeated = summary.partition("\n")[0][:200] in text
             said = text if is_repeated else f"{summary}\n{text}".strip()
-            self._said.setdefault(tag, []).append(said)
+            self._said.setdefault(tag, []).append(_COLOUR.sub("", said))
         self._text = ""
 
-    def close(self) -> None:
-        pass
-
     def _name(self, attributes: dict[str, str]) -> str:
-        name, owner = (" ".join(attributes.get(key, "").split()) for key in ("name", "classname"))
+        name, owner = (attributes.get(key, "").strip() for key in ("name", "classname"))
         # Node calls every class "test", and tells same-named tests apart by their suites.
         if owner == "test" and not any(
             "hostname" in a and a.get("name") == "pytest" for _, a in self._open
@@ -144,7 +159,7 @@ class _Report:
     def _result(self, attributes: dict[str, str]) -> tuple[Outcome, str]:
         said, status = self._said, attributes.get("status", "")
         faults = said.get("failure", []) + said.get("error", [])
-        if "skipped" in said and "todo" in said["skipped"]:
+        if "todo" in said:  # Node runs these, and does not count their failure.
             return "skipped", "todo"
         if faults or status in ("fail", "failed"):
             # CTest says only "Failed", and has the reason in the output.
@@ -162,5 +177,3 @@ class _Report:
         if earlier and earlier.outcome == outcome and earlier.message != message:
             message = f"{earlier.message}\n{message}".strip()
         self.cases[name] = Case(name, outcome, _cut(message, MAX_MESSAGE))
-        if len(self.cases) > MAX_CASES:
-            raise _too_large(f"has more than {MAX_CASES:,} tests")
