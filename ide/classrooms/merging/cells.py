@@ -46,7 +46,7 @@ class Pairing:
         olds, news = self.free()
         before = {i: _words(self._old[i]) for i in olds}
         after = {j: _words(self._new[j]) for j in news}
-        work = sum(len(words) + 1 for words in before.values()) * len(news)
+        work = sum(len(words) + 10 for words in before.values()) * len(news)
         if not self._budget.spend(work):
             return
         scored = [

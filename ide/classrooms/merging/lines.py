@@ -1,7 +1,7 @@
 """The three-way merge of texts, by line."""
 
 import re
-from collections import Counter
+from collections import Counter, defaultdict
 from collections.abc import Iterator
 from dataclasses import dataclass
 
@@ -23,6 +23,10 @@ class _Change:
     new_end: int
     is_teachers: bool
 
+    @property
+    def growth(self) -> int:
+        return self.new_end - self.new_start - (self.end - self.start)
+
     def collides(self, other: "_Change") -> bool:
         if self.start == self.end == other.start == other.end:
             return True
@@ -31,9 +35,12 @@ class _Change:
 
 def merge(base: str, student: str, teacher: str, budget: Budget) -> tuple[str, list[Span]]:
     (old, old_ends), (own, ends), (new, new_ends) = map(_split, (base, student, teacher))
-    usual = Counter(filter(None, ends or new_ends)).most_common(1)
-    line_end = usual[0][0] if usual else next(filter(None, new_ends), "\n")
-    changes = [*_changes(old, own, False, budget), *_changes(old, new, True, budget)]
+    usual = Counter(filter(None, ends)) or Counter(filter(None, new_ends))
+    line_end = usual.most_common(1)[0][0] if usual else "\n"
+    fixes = _changes(old, new, True, budget)
+    clusters = list(_touching([*_changes(old, own, False, budget), *fixes]))
+    present, blocked = _judge(clusters, old, own, new, budget)
+    blocked = _with_other_halves(blocked | present, fixes, old, new) - present
     result: list[tuple[str, str]] = []
     conflicts: list[Span] = []
     # `at` is the student's first line not yet copied, and `shift` how far theirs are from the base.
@@ -44,31 +51,20 @@ def merge(base: str, student: str, teacher: str, budget: Budget) -> tuple[str, l
         result.extend(zip(own[at:until], ends[at:until], strict=True))
         at = max(at, until)
 
-    for cluster in _touching(changes):
-        theirs = [change for change in cluster if not change.is_teachers]
-        start, end = cluster[0].start, max(change.end for change in cluster)
-        growth = sum(c.new_end - c.new_start - (c.end - c.start) for c in theirs)
-        was, now = old[start:end], own[start + shift : end + shift + growth]
-        blocked: set[_Change] = set()
+    for cluster in clusters:
+        copy(cluster[0].start + shift)
+        first = len(result) + 1
         for change in cluster:
             if not change.is_teachers:
-                shift += change.new_end - change.new_start - (change.end - change.start)
-                continue
-            added, removed = new[change.new_start : change.new_end], old[change.start : change.end]
-            if theirs and not budget.spend(len(was) + len(now) + len(cluster)):
-                blocked.add(change)
-            elif theirs and _is_in(now, was, removed, added):
-                continue
-            elif any(change.collides(other) for other in theirs):
-                blocked.add(change)
-            else:
+                shift += change.growth
+            elif change not in present and change not in blocked:
                 copy(change.start + shift)
-                result += [(line, line_end) for line in added]
+                result += [(line, line_end) for line in new[change.new_start : change.new_end]]
                 at = change.end + shift
-        if blocked:
-            first = len(result) + max(0, end + shift - len(now) - at)
-            copy(end + shift)
-            conflicts.append((min(first + 1, max(len(result), 1)), max(len(result), 1)))
+        if blocked.intersection(cluster):
+            copy(max(change.end for change in cluster) + shift)
+            last = max(len(result), 1)
+            conflicts.append((min(first, last), last))
     copy(len(own))
     # Whether the last line is ended is merged apart, so that it collides with nothing.
     was_ended, is_ended, will_end = (not e or e[-1] != "" for e in (old_ends, ends, new_ends))
@@ -76,6 +72,53 @@ def merge(base: str, student: str, teacher: str, budget: Budget) -> tuple[str, l
     if result and result[-1][0] and not (will_end if is_ended == was_ended else is_ended):
         pieces[-1] = result[-1][0]
     return "".join(pieces), conflicts
+
+
+def _judge(
+    clusters: list[list[_Change]], old: list[str], own: list[str], new: list[str], budget: Budget
+) -> tuple[set[_Change], set[_Change]]:
+    """The teacher's changes that the student has already, and those that collide with theirs."""
+    present, blocked, shift = set(), set(), 0
+    for cluster in clusters:
+        if not (theirs := [change for change in cluster if not change.is_teachers]):
+            continue
+        start, end = cluster[0].start, max(change.end for change in cluster)
+        growth = sum(change.growth for change in theirs)
+        was, now = old[start:end], own[start + shift : end + shift + growth]
+        shift += growth
+        steps = len(was) + len(now) + len(cluster) + sum(map(len, now)) // 100
+        for change in (change for change in cluster if change.is_teachers):
+            added, removed = new[change.new_start : change.new_end], old[change.start : change.end]
+            if not budget.spend(steps):
+                blocked.add(change)
+            elif _is_in(now, was, removed, added):
+                present.add(change)
+            elif any(map(change.collides, theirs)):
+                blocked.add(change)
+    return present, blocked
+
+
+def _with_other_halves(
+    unmade: set[_Change], fixes: list[_Change], old: list[str], new: list[str]
+) -> set[_Change]:
+    """A move is a removal and an insertion. Half of it would lose lines, or double them.
+
+    A doubled stub, below the student's solution, would take its place when the file runs.
+    """
+    in_old, in_new = Counter(old), Counter(new)
+    removers = {line: fix for fix in fixes for line in old[fix.start : fix.end]}
+    halves: dict[_Change, set[_Change]] = defaultdict(set)
+    for fix in fixes:
+        for line in new[fix.new_start : fix.new_end]:
+            if line in removers and line.strip() and in_old[line] == 1 == in_new[line]:
+                halves[fix].add(removers[line])
+                halves[removers[line]].add(fix)
+    found, todo = set(unmade), list(unmade)
+    while todo:
+        others = halves[todo.pop()] - found
+        found |= others
+        todo += others
+    return found
 
 
 def _split(text: str) -> tuple[list[str], list[str]]:
