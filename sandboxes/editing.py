@@ -1,10 +1,8 @@
 """Changing a file by exact text. No byte outside a match changes."""
 
 import asyncio
-import re
 from collections.abc import Sequence
 from dataclasses import dataclass
-from itertools import islice
 
 from sandboxes.client import files
 from sandboxes.client.files import FileStatus
@@ -75,8 +73,11 @@ def applied(content: bytes, edits: Sequence[Edit]) -> tuple[bytes, int]:
 
 
 def _lines(content: bytes, old: bytes) -> str:
-    starts = islice(re.finditer(b"(?=%s)" % re.escape(old[:10_000]), content), 5)
-    return ", ".join(str(content.count(b"\n", 0, match.start()) + 1) for match in starts)
+    """Not by a regular expression, which on repetitive text would hold the GIL for minutes."""
+    lines, start = list[int](), -1
+    while len(lines) < 5 and (start := content.find(old, start + 1)) >= 0:
+        lines.append(content.count(b"\n", 0, start) + 1)
+    return ", ".join(map(str, lines))
 
 
 def _near_miss(content: bytes, old: bytes) -> str:

@@ -29,6 +29,10 @@ def test_edits_are_exact_and_all_or_none(api, sandbox):
     problem(edit(api, sandbox, ("a", ""), path="/bin/ls"), 422, "binary_file")
     problem(edit(api, sandbox, ("a", ""), path="missing"), 404, "file_not_found")
 
+    long = "a" * 20_000
+    api.put(url, content=f"{long}\n{long}b\n{long}b".encode())
+    assert "lines 2, 3." in problem(edit(api, sandbox, (f"{long}b", "")), 409, "text_ambiguous")
+
 
 def test_edits_at_the_same_time_all_land(api, sandbox):
     sh(api, sandbox, "printf '<%s>' {0..5} > a.txt")
