@@ -110,13 +110,14 @@ class _Trial:
         async with asyncio.TaskGroup() as group:
             tasks = [group.create_task(self._try(*each)) for each in enumerate(starts)]
         results = [task.result() for task in tasks]
+        with suppress(Problem):  # The host tries again by itself.
+            await waiting.finished(self._deletions)
+        # Last, because a caller who leaves after this no longer takes the forks along.
         left = [attempt.sandbox_id for attempt in results if attempt.sandbox_id]
         if self._plan.keep == "choose":
             await in_db(attempts.hold, self._user, left, self._plan.choose_within_s)
         elif left:
             await in_db(attempts.keep, self._user, await in_db(_still_there, left))
-        with suppress(Problem):  # The host tries again by itself.
-            await waiting.finished(self._deletions)
         return results
 
     async def _try(self, index: int, start: Operation) -> Attempt:

@@ -57,6 +57,5 @@ def keep(user: User, sandbox_ids: Collection[str]) -> list[Operation]:
     fellows = on_trial.filter(attempts_id__in={sandbox.attempts_id for sandbox in kept})
     rest = list(fellows.exclude(pk__in=sandbox_ids))
     for sandbox in kept:
-        inherited = sandbox.parent.expires_at if sandbox.parent else None
-        update(user, sandbox, attempts_id="", expires_at=inherited)
+        update(user, sandbox, attempts_id="", expires_at=sandbox.lasting_expiry)
     return [delete(user, sandbox) for sandbox in rest]

@@ -32,7 +32,7 @@ RUNTIMES = ("container",)
 MAX_READERS_PER_USER = 4
 READER_MEMORY_MB = 256
 _KEPT_BY_OWN_FORKS = (
-    *("env", "labels", "idle", "expires_at", "memory_mb"),
+    *("env", "labels", "idle", "memory_mb"),
     *("network", "secret_names", "services", "template_env"),
 )
 
@@ -135,6 +135,7 @@ def fork(
     source = locked(user, source)
     checkpoint = None if checkpoint_id is None else get_checkpoint(source, checkpoint_id)
     limits.require_quota(user, count=count, memory_mb=count * source.memory_mb, disk=True)
+    kept = {field: getattr(source, field) for field in _KEPT_BY_OWN_FORKS}
     require_disk(source)
     require_room(source.host_id)
     activity.touch([source.id], Activity.API)
@@ -150,7 +151,7 @@ def fork(
             name=fork_name,
             folder=source.project_folder,
             queued_at=None if number < places else timezone.now(),
-            **{field: getattr(source, field) for field in _KEPT_BY_OWN_FORKS} | own,
+            **kept | {"expires_at": source.lasting_expiry} | own,
         )
         _announce(user, child, parent=source.id, checkpoint=checkpoint_id)
         starts.append(operations.submit(child, Kind.START, user, after=copy))

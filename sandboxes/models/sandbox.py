@@ -1,5 +1,7 @@
 """A sandbox, its host, its checkpoints, and the work that it waits for."""
 
+from collections.abc import Callable
+from datetime import datetime
 from typing import Any
 
 from django.contrib.auth.models import User
@@ -134,6 +136,7 @@ class Sandbox(models.Model):
     roles = frozenset(Role)
     guest_id: int | None = None
     is_reached_by_limited_key = False
+    key_holds: Callable[[], bool] | None = None
 
     class Meta:
         indexes = [
@@ -157,6 +160,13 @@ class Sandbox(models.Model):
         """Whether the user who fetched it may read and restore its checkpoints."""
         is_own = self.is_supervised and self.guest_id is None
         return Role.OWNER in self.roles or (is_own and not self.is_reached_by_limited_key)
+
+    @property
+    def lasting_expiry(self) -> datetime | None:
+        """What forks inherit. An attempt's own `expires_at` is only the end of its trial."""
+        if self.attempts_id:
+            return self.parent.lasting_expiry if self.parent else None
+        return self.expires_at
 
     @property
     def project_folder(self) -> str:
