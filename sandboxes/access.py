@@ -8,7 +8,7 @@ from django.db.models import Exists, OuterRef, QuerySet
 from sandboxes.errors import NotFound, Problem
 from sandboxes.models import Checkpoint, Operation, Purpose, Role, Sandbox, Share
 from sandboxes.prepared import Prepared
-from sandboxes.scopes import anonymous_fork_of, beyond_key, scope_of
+from sandboxes.scopes import anonymous_fork_of, beyond_key, key_check_of, scope_of
 
 _ID = re.compile(r"[a-z0-9]{12}")
 
@@ -76,6 +76,7 @@ def within_scope(user: User, sandbox: Sandbox) -> Sandbox:
     """Takes from `roles` what supervision, or the user's key, does not allow."""
     if sandbox.is_supervised and sandbox.owner_id == user.pk:
         sandbox.roles = _SUPERVISED
+    sandbox.key_holds = key_check_of(user)
     if scope := scope_of(user):
         sandbox.roles &= scope.roles
         sandbox.is_reached_by_limited_key = True

@@ -1,6 +1,6 @@
-"""Ending a guest's long calls, such as a streamed command or an upload, when their role goes.
+"""Ending long calls, such as a watch or an upload, when the caller's role or key goes.
 
-Sockets, previews and SSH watch for that themselves.
+Sockets, previews, E2B and SSH watch for that themselves.
 """
 
 import asyncio
@@ -18,15 +18,24 @@ RECHECK_S = 1
 
 
 def end_with_access(sandbox: Sandbox, stream: Stream) -> None:
-    if sandbox.guest_id is not None:
-        run_in_background(_watch(sandbox, sandbox.guest_id, stream))
+    if sandbox.guest_id is not None or sandbox.key_holds:
+        run_in_background(_watch(sandbox, stream))
 
 
-async def _watch(sandbox: Sandbox, guest_id: int, stream: Stream) -> None:
+async def _watch(sandbox: Sandbox, stream: Stream) -> None:
     while True:
         await asyncio.sleep(RECHECK_S)
         if stream.closed:
             return
         with suppress(DatabaseError):
-            if not await in_db(shared_roles, guest_id, sandbox.id) >= sandbox.roles:
-                stream.close(StreamError("role_required", "Your access to the sandbox has ended."))
+            if refusal := await in_db(_refusal, sandbox):
+                stream.close(refusal)
+
+
+def _refusal(sandbox: Sandbox) -> StreamError | None:
+    if sandbox.key_holds and not sandbox.key_holds():
+        return StreamError("key_ended", "The API key expired or was revoked during this call.")
+    guest_id = sandbox.guest_id
+    if guest_id is not None and not shared_roles(guest_id, sandbox.id) >= sandbox.roles:
+        return StreamError("role_required", "Your access to the sandbox has ended.")
+    return None

@@ -1,5 +1,6 @@
-"""What a limited API key leaves of its owner's powers. It travels with the `User` object."""
+"""What an API key leaves of its owner's powers, and for how long. It travels with the `User`."""
 
+from collections.abc import Callable
 from dataclasses import dataclass
 
 from django.contrib.auth.models import User
@@ -43,6 +44,15 @@ def anonymous(sandbox_id: str) -> User:
 def anonymous_fork_of(user: User) -> str | None:
     scope = scope_of(user)
     return scope.sandbox_id if scope and scope.is_anonymous else None
+
+
+def note_key(user: User, holds: Callable[[], bool]) -> None:
+    """`holds` asks the database whether the key still works. Long calls end once it does not."""
+    vars(user)["key_holds"] = holds
+
+
+def key_check_of(user: User) -> Callable[[], bool] | None:
+    return vars(user).get("key_holds")
 
 
 def beyond_key() -> Problem:

@@ -3,15 +3,16 @@
 from contextlib import suppress
 
 from django.conf import settings
-from django.contrib import auth
 from django.contrib.auth.models import User
 from django.http import HttpRequest
 from ninja.security import HttpBearer
 from ninja.utils import check_csrf
 
 from ide.accounts.keys import user_for_key
+from ide.accounts.sessions import user_for_session
 from ide.api import limited_keys, rates
 from ide.embeds import tokens
+from sandboxes import scopes
 from sandboxes.access import find_sandbox
 from sandboxes.db import in_db
 from sandboxes.errors import NotFound, Problem
@@ -39,18 +40,19 @@ async def identify(request: HttpRequest) -> User:
             "This API key is unknown, expired or revoked. Send `Authorization: Bearer fy_...`.",
             401,
         )
-    if settings.SESSION_COOKIE_NAME in request.COOKIES:
-        visitor = await in_db(auth.get_user, request)
-        if isinstance(visitor, User):
-            if check_csrf(request) is not None:
-                raise Problem("csrf_failed", "The page is out of date. Reload it.", 403)
-            return visitor
+    session_key = request.COOKIES.get(settings.SESSION_COOKIE_NAME)
+    if session_key and (visitor := await in_db(user_for_session, session_key)):
+        if check_csrf(request) is not None:
+            raise Problem("csrf_failed", "The page is out of date. Reload it.", 403)
+        return visitor
     raise Problem("unauthenticated", "Sign in, or send `Authorization: Bearer fy_...`.", 401)
 
 
 def _by_key(request: HttpRequest, secret: str) -> User | None:
     """Also fetches the route's sandbox, because the trip to this thread costs more than a query."""
-    user = tokens.reader(secret) or user_for_key(secret)
+    user = tokens.reader(secret)
+    if not user and (user := user_for_key(secret)):
+        scopes.note_key(user, lambda: user_for_key(secret) is not None)
     arguments = request.resolver_match.kwargs if request.resolver_match else {}
     if user:
         limited_keys.admit(request, user)

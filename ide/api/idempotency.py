@@ -4,12 +4,13 @@ import asyncio
 import base64
 import hashlib
 import re
-from collections.abc import Awaitable, Callable
+from collections.abc import Awaitable, Callable, Coroutine
 from datetime import timedelta
 from functools import wraps
 from typing import Any, TypeVar
 
 from cryptography.fernet import Fernet
+from django.contrib.auth.models import User
 from django.db.models import Q
 from django.http import HttpRequest, HttpResponse
 from django.utils import timezone
@@ -22,7 +23,7 @@ from ide.api.models import IdempotencyRecord
 from ide.api.problems import CONTENT_TYPE, as_problem, problem_response
 from sandboxes.db import in_db
 from sandboxes.errors import Conflict, Invalid
-from sandboxes.scopes import anonymous_fork_of
+from sandboxes.scopes import anonymous_fork_of, scope_of
 
 F = TypeVar("F", bound=Callable[..., Any])
 View = Callable[..., Awaitable[HttpResponse]]
@@ -30,13 +31,14 @@ View = Callable[..., Awaitable[HttpResponse]]
 HEADER = "Idempotency-Key"
 KEPT_FOR = timedelta(days=1)
 MAX_KEPT_BYTES = 256 * 1024
+LOOK_AGAIN_S = 0.1
 # A call renews its claim while it runs, so an older one belongs to a web process that died.
 RENEW_EVERY_S = 5
 ABANDONED_AFTER = timedelta(seconds=60)
 # These come after sandboxes were made or desktop actions done, so trying again would repeat them.
 _FINAL_FAILURE = re.compile(rb'"host_error"|"still_working"|"actions_done": [1-9]')
 
-_under_way: set[asyncio.Task[HttpResponse]] = set()
+_under_way: set[asyncio.Task[HttpResponse | None]] = set()
 
 
 def idempotent(route: F) -> F:
@@ -61,60 +63,77 @@ def _once_per_key(view: View) -> View:
     async def wrapper(request: HttpRequest, **path: Any) -> HttpResponse:
         if not request.headers.get(HEADER):
             return await view(request, **path)
-        # Callers retry because a connection dropped, so the first call must outlive its own.
-        task = asyncio.create_task(_answer(request, lambda: view(request, **path)))
-        _under_way.add(task)
-        task.add_done_callback(_under_way.discard)
         try:
-            return await asyncio.shield(task)
+            user = await caller(request)
+            if anonymous_fork_of(user):  # Readers store nothing, and all have the same id.
+                return await view(request, **path)
+            keyed = _KeyedCall(request, user, lambda: view(request, **path))
+            # A repeat that only waits for the first call ends when its caller leaves.
+            while (response := await _outliving_caller(keyed.answer())) is None:  # noqa: ASYNC110
+                await asyncio.sleep(LOOK_AGAIN_S)
+            return response
         except Exception as error:
             return problem_response(as_problem(error))
 
     return wrapper
 
 
-async def _answer(request: HttpRequest, run: Callable[[], Awaitable[HttpResponse]]) -> HttpResponse:
-    user = await caller(request)
-    if anonymous_fork_of(user):  # Readers store nothing, and all have the same id.
-        return await run()
-    if len(request.headers[HEADER]) > 255:
-        raise Invalid("invalid_request", f"{HEADER} must have at most 255 characters.")
-    key = f"{user.pk}:{request.headers[HEADER]}"
-    record_id = salted_hmac("idempotency.id", key, algorithm="sha256").hexdigest()
-    fingerprint = hashlib.sha256(f"{request.get_full_path()}\n".encode() + request.body).hexdigest()
-    # An answer may hold a new API key, so it is stored under a key that only the caller can give.
-    seal = salted_hmac("idempotency.seal", key, algorithm="sha256").digest()
-    cipher = Fernet(base64.urlsafe_b64encode(seal))
+async def _outliving_caller(work: Coroutine[Any, Any, HttpResponse | None]) -> HttpResponse | None:
+    """Callers retry because a connection dropped, so the first call must outlive its own."""
+    task = asyncio.create_task(work)
+    _under_way.add(task)
+    task.add_done_callback(_under_way.discard)
+    return await asyncio.shield(task)
 
-    while earlier := await in_db(_claim, record_id, fingerprint):
-        if earlier.fingerprint != fingerprint:
+
+class _KeyedCall:
+    def __init__(
+        self, request: HttpRequest, user: User, run: Callable[[], Awaitable[HttpResponse]]
+    ) -> None:
+        if len(request.headers[HEADER]) > 255:
+            raise Invalid("invalid_request", f"{HEADER} must have at most 255 characters.")
+        # A replay skips the route's own checks, so a sandbox's key has answers of its own.
+        scope = scope_of(user)
+        holder = f"{user.pk}/{scope.sandbox_id}" if scope else user.pk
+        key = f"{holder}:{request.headers[HEADER]}"
+        self._id = salted_hmac("idempotency.id", key, algorithm="sha256").hexdigest()
+        asked = f"{request.get_full_path()}\n".encode() + request.body
+        self._fingerprint = hashlib.sha256(asked).hexdigest()
+        # An answer may hold a new API key, so it is stored under a key that only the caller has.
+        seal = salted_hmac("idempotency.seal", key, algorithm="sha256").digest()
+        self._cipher = Fernet(base64.urlsafe_b64encode(seal))
+        self._run = run
+
+    async def answer(self) -> HttpResponse | None:
+        """None while an earlier call with this key is under way."""
+        if not (earlier := await in_db(_claim, self._id, self._fingerprint)):
+            return await self._run_and_keep()
+        if earlier.fingerprint != self._fingerprint:
             raise Invalid("idempotency_key_reused", f"This {HEADER} went with a different request.")
-        if earlier.status is not None:
-            if not earlier.sealed_body:
-                raise Conflict(
-                    "answer_not_kept", "The call ran, but its answer was too large to keep."
-                )
-            return HttpResponse(
-                cipher.decrypt(bytes(earlier.sealed_body)),
-                status=earlier.status,
-                content_type="application/json" if earlier.status < 300 else CONTENT_TYPE,
-                headers={"Idempotent-Replayed": "true"},
-            )
-        await asyncio.sleep(0.1)
-
-    record = IdempotencyRecord.objects.filter(pk=record_id)
-    running = asyncio.ensure_future(run())
-    while not (await asyncio.wait([running], timeout=RENEW_EVERY_S))[0]:
-        await in_db(record.update, created_at=timezone.now())
-    response = running.result()
-    if response.status_code < 300 or _FINAL_FAILURE.search(response.content):
-        sealed = (
-            cipher.encrypt(response.content) if len(response.content) <= MAX_KEPT_BYTES else b""
+        if earlier.status is None:
+            return None
+        if not earlier.sealed_body:
+            raise Conflict("answer_not_kept", "The call ran, but its answer was too large to keep.")
+        return HttpResponse(
+            self._cipher.decrypt(bytes(earlier.sealed_body)),
+            status=earlier.status,
+            content_type="application/json" if earlier.status < 300 else CONTENT_TYPE,
+            headers={"Idempotent-Replayed": "true"},
         )
-        await in_db(record.update, status=response.status_code, sealed_body=sealed)
-    else:
-        await in_db(record.delete)
-    return response
+
+    async def _run_and_keep(self) -> HttpResponse:
+        record = IdempotencyRecord.objects.filter(pk=self._id)
+        running = asyncio.ensure_future(self._run())
+        while not (await asyncio.wait([running], timeout=RENEW_EVERY_S))[0]:
+            await in_db(record.update, created_at=timezone.now())
+        response = running.result()
+        if response.status_code < 300 or _FINAL_FAILURE.search(response.content):
+            is_small = len(response.content) <= MAX_KEPT_BYTES
+            sealed = self._cipher.encrypt(response.content) if is_small else b""
+            await in_db(record.update, status=response.status_code, sealed_body=sealed)
+        else:
+            await in_db(record.delete)
+        return response
 
 
 def _claim(record_id: str, fingerprint: str) -> IdempotencyRecord | None:

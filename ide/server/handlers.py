@@ -4,10 +4,8 @@ import asyncio
 import io
 import re
 from contextlib import suppress
-from importlib import import_module
 from typing import Any
 
-from django.conf import settings
 from django.core.exceptions import DisallowedHost, RequestAborted
 from django.core.handlers.asgi import ASGIHandler, ASGIRequest
 from django.core.handlers.exception import convert_exception_to_response
@@ -32,7 +30,7 @@ class ApiHandler(ASGIHandler):
     """Runs a route with no middleware and no thread of its own.
 
     Those would cost more than running a command does, and REST needs neither: it checks
-    credentials and CSRF itself. A session can be read here, but changes to it are not saved.
+    credentials and CSRF itself.
     """
 
     def load_middleware(self, is_async: bool = False) -> None:
@@ -40,7 +38,6 @@ class ApiHandler(ASGIHandler):
         self._template_response_middleware: list[Any] = []
         self._exception_middleware: list[Any] = []
         self._middleware_chain = convert_exception_to_response(self._get_response_async)  # type: ignore[attr-defined]
-        self._session_class = import_module(settings.SESSION_ENGINE).SessionStore
 
     async def answer_until_disconnected(
         self, scope: Scope, body: bytes, receive: Receive, send: Send
@@ -74,7 +71,6 @@ class ApiHandler(ASGIHandler):
             return problem_response(Problem("unknown_host", detail, 400))
         except (ValueError, LookupError):
             return problem_response(Problem("bad_request", "A header cannot be decoded.", 400))
-        request.session = self._session_class(request.COOKIES.get(settings.SESSION_COOKIE_NAME))
         return await self.get_response_async(request)
 
 

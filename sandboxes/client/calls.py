@@ -27,7 +27,7 @@ MAX_ANONYMOUS_CALLS = 128
 
 _STATUSES = {
     400: "bad_message",
-    403: "permission_denied not_permitted role_required",
+    403: "permission_denied not_permitted role_required key_ended",
     404: "file_not_found terminal_not_found context_not_found window_not_found "
     "no_language_server no_formatter process_not_found watch_not_found",
     409: "file_exists directory_not_empty file_busy file_changed too_many_terminals "
