@@ -2,6 +2,7 @@
 
 import asyncio
 import time
+from collections import Counter
 from collections.abc import AsyncIterator
 from contextlib import suppress
 from datetime import timedelta
@@ -21,6 +22,7 @@ from ide.sockets.base import subscription
 from sandboxes import feed
 from sandboxes.client.background import Heartbeat
 from sandboxes.db import in_db
+from sandboxes.errors import Problem
 from sandboxes.feed import Event
 from sandboxes.models import AuditEntry
 
@@ -33,6 +35,10 @@ POLL_S = 1
 # In PostgreSQL a smaller id can be committed later, so this much of the past is looked at again.
 _OVERLAP = timedelta(seconds=5)
 _BATCH = 500
+# For each user, because each stream polls the database.
+MAX_STREAMS = 64
+
+_open = Counter[int]()
 
 After = Annotated[
     int | None, Query(ge=0, lt=2**63, description="The last `id` that you saw. Without it, now.")
@@ -61,6 +67,10 @@ class Listening(BaseModel):
 
 class _Feed:
     def __init__(self, request: ApiRequest, entries: QuerySet[AuditEntry], after: int) -> None:
+        if _open[request.auth.pk] >= MAX_STREAMS:
+            detail = f"You have {MAX_STREAMS} event streams open. Close some, or share one."
+            raise Problem("too_many_streams", detail, 429)
+        _open[request.auth.pk] += 1
         self._request = request
         self._entries = entries.filter(pk__gt=after)
         self._last = after
@@ -95,7 +105,7 @@ class _Feed:
         return found
 
     def close(self) -> None:
-        pass
+        _open[self._request.auth.pk] -= 1
 
 
 @router.get("/events", response=Page[Event], summary="List events")

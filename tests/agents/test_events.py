@@ -2,6 +2,7 @@ import json
 import queue
 import threading
 import time
+from contextlib import ExitStack
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 
 import pytest
@@ -54,6 +55,18 @@ def test_a_stream_resumes_where_it_was_left(server, api):
     assert types == ["listening", "running", "paused", "deleted"]
     [paused] = api.get("/events", params={"type": "sandbox.p*"}).json()["items"]
     assert paused["details"] == {"previous": "running"}
+
+
+def test_a_user_has_only_so_many_streams(api):
+    def status():
+        with api.stream("GET", "/events/stream") as stream:
+            return stream.status_code
+
+    with ExitStack() as streams:
+        for _ in range(64):
+            assert streams.enter_context(api.stream("GET", "/events/stream")).is_success
+        assert status() == 429
+    eventually(lambda: status() == 200)
 
 
 def test_a_webhook_is_signed_and_retried(api, receiver):
