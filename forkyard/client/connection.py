@@ -132,10 +132,13 @@ class Connection:
                 refusal = self._refusal(response)
                 if may_have_run and call.method == "DELETE" and refusal.status == 404:
                     return httpx.Response(204)
-                if not isinstance(refusal, errors.RateLimited) or attempt >= retries:
+                if _is_from_a_proxy(refusal) and repeat != "never":
+                    may_have_run, wait_s = True, backoff_s(attempt)
+                elif isinstance(refusal, errors.RateLimited):
+                    wait_s = 1 if refusal.retry_after_s is None else refusal.retry_after_s
+                else:
                     raise refusal
-                wait_s = 1 if refusal.retry_after_s is None else refusal.retry_after_s
-                if wait_s > LONGEST_RETRY_AFTER_S:
+                if attempt >= retries or wait_s > LONGEST_RETRY_AFTER_S:
                     raise refusal
             attempt += 1
             # Callers that were refused together must not all come back together.
@@ -252,6 +255,11 @@ class Connection:
                     if event.get("type") == "error":
                         raise errors.ForkyardError(event["code"], event["detail"], problem=event)
                     yield event
+
+
+def _is_from_a_proxy(refusal: errors.ForkyardError) -> bool:
+    """Behind one, this is how a refused or dropped connection looks."""
+    return refusal.code == "unexpected_answer" and refusal.status in (502, 503, 504)
 
 
 def _seconds(retry_after: str) -> float | None:

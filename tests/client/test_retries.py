@@ -78,11 +78,21 @@ def test_a_stream_that_is_cut_is_an_error(relay, far, box):
             next(events)
 
 
-@pytest.mark.parametrize("status", ["200 OK", "502 Bad Gateway", "301 Moved\r\nLocation: /new"])
+@pytest.mark.parametrize("status", ["200 OK", "500 Broken", "301 Moved\r\nLocation: /new"])
 def test_an_answer_from_something_else_is_named(relay, far, status):
     relay.faults = [f"HTTP/1.1 {status}\r\nContent-Length: 6\r\n\r\n<html>".encode()]
     with pytest.raises(ForkyardError, match=f"answered {status[:3]}.*unexpected_answer"):
         far.me()
+
+
+def test_a_proxys_failure_counts_as_a_dropped_connection(relay, far):
+    down = b"HTTP/1.1 502 Bad Gateway\r\nContent-Length: 6\r\nConnection: close\r\n\r\n<html>"
+    relay.faults = [down] * 2
+    assert far.me().username
+
+    relay.faults = [down]
+    with pytest.raises(ForkyardError, match="answered 502"):
+        far.request("POST", "/sandboxes")
 
 
 def test_a_server_that_is_down_is_named():
