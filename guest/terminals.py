@@ -121,11 +121,13 @@ async def read(
         before = now
         await asyncio.sleep(LULL_S)
     text = output[: whole_characters(output)] or output[: 4 * (terminal.exit_code is not None)]
+    # A caller stops at the exit code, and would miss what did not fit in this answer.
+    has_more = terminal.output_from(start + len(text), 1)[1]
     return {
         "text": text.decode(errors="replace"),
         "offset": start,
         "next_offset": start + len(text),
-        "exit_code": terminal.exit_code,
+        "exit_code": None if has_more else terminal.exit_code,
     }
 
 

@@ -56,7 +56,7 @@ class TerminalOutput(Reply):
     text: str = Field(max_length=MAX_READ, description="With its escape sequences.")
     offset: Position = Field(description="Later than you asked for, if that is no longer kept.")
     next_offset: Position
-    exit_code: int | None = Field(ge=0, le=255, description="Null while its program runs.")
+    exit_code: int | None = Field(ge=0, le=255, description="Null until the last of the output.")
 
 
 class _Terminals(Reply):

@@ -124,3 +124,4 @@ def test_a_terminal_needs_no_socket(api, sandbox):
 
     assert seen.count("33 111") == 1
     assert output["exit_code"] == 4
+    assert api.get(f"{url}/output?offset=0&max_bytes=4").json()["exit_code"] is None

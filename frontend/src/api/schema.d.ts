@@ -6216,7 +6216,7 @@ export interface components {
             next_offset: number;
             /**
              * Exit Code
-             * @description Null while its program runs.
+             * @description Null until the last of the output.
              */
             exit_code: number | null;
         };
