@@ -1,9 +1,11 @@
 import csv
 import json
 import random
+import re
 from contextlib import suppress
 
 import pytest
+from openpyxl.xml.constants import SHARED_STRINGS
 
 from ide.classrooms.sheets import gradebook, roster
 from sandboxes.errors import Invalid
@@ -161,6 +163,22 @@ def test_a_workbook_gives_its_open_sheet_and_ids_as_they_are_shown():
     assert students(saved(book)) == WITH_IDS[:1]
     [note] = roster.read(saved(book)).skipped
     assert '"Lab A" was not read' in note.reason
+
+
+def test_a_workbook_with_shared_strings_as_excel_writes_them():
+    parts = parts_of(saved(workbook([["Name"], ["Mei"]])))
+    parts[SHEET], count = re.subn(
+        rb'<c r="A(\d)".*?</c>', rb'<c r="A\1" t="s"><v>\1</v></c>', parts[SHEET]
+    )
+    parts["xl/sharedStrings.xml"] = (
+        '<sst xmlns="http://schemas.openxmlformats.org/spreadsheetml/2006/main"><si><t/></si>'
+        "<si><t>Name</t></si><si><r><t>Ng,</t></r><r><t> Mei</t></r></si></sst>"
+    )
+    listed = f'<Override PartName="/xl/sharedStrings.xml" ContentType="{SHARED_STRINGS}"/></Types>'
+    parts["[Content_Types].xml"] = parts["[Content_Types].xml"].replace(
+        b"</Types>", listed.encode()
+    )
+    assert (count, students(zipped(parts))) == (2, NAMES[:1])
 
 
 def test_what_is_not_a_roster_is_named():

@@ -50,6 +50,13 @@ class Workbook(Table):
         return _pack(parts, zipfile.ZIP_DEFLATED).getvalue()
 
 
+class _Xml(io.BytesIO):
+    """Read in large pieces, because expat starts a long tag again with each piece."""
+
+    def read(self, size: int | None = -1, /) -> bytes:
+        return super().read(1024 * 1024)
+
+
 def _lists_people(rows: Rows) -> bool:
     addresses = (headers.is_address(value) for row in rows[:30] for value in row)
     return headers.find(rows)[0] is not None or sum(addresses) > 1
@@ -107,13 +114,16 @@ def _sheets(parts: dict[str, bytes]) -> list[tuple[str, str, Rows]]:
     """The title, part and rows of each visible sheet, the one that was open first."""
     # A fifth of a second and 15 MB that most web processes never need.
     from openpyxl.reader.excel import ExcelReader
+    from openpyxl.reader.strings import read_string_table
     from openpyxl.styles.stylesheet import apply_stylesheet
+    from openpyxl.xml.constants import SHARED_STRINGS
 
     packed = _pack(parts, zipfile.ZIP_STORED)
     # Not load_workbook, which parses a part again for each sheet or chart that names it.
     reader: Any = ExcelReader(packed, keep_links=False)
     reader.read_manifest()
-    reader.read_strings()
+    if (strings := reader.package.find(SHARED_STRINGS)) is not None:
+        reader.shared_strings = read_string_table(_Xml(parts[strings.PartName[1:]]))
     reader.read_workbook()
     apply_stylesheet(reader.archive, reader.wb)
     listed = list(reader.parser.find_sheets())
@@ -142,7 +152,7 @@ def _sheets(parts: dict[str, bytes]) -> list[tuple[str, str, Rows]]:
 def _cells(reader: Any, xml: bytes) -> Iterator[tuple[int, int, str]]:
     """The row and column, from 1, and the text of each cell that has any."""
     from openpyxl.cell.read_only import ReadOnlyCell
-    from openpyxl.worksheet._reader import ROW_TAG, WorkSheetParser
+    from openpyxl.worksheet._reader import DATA_TAG, ROW_TAG, WorkSheetParser
 
     book = reader.wb
     sheet = book.create_sheet("read")
@@ -150,7 +160,9 @@ def _cells(reader: Any, xml: bytes) -> Iterator[tuple[int, int, str]]:
         io.BytesIO(), reader.shared_strings, True, book.epoch, book._date_formats
     )
     # Rows only: the parser's own loop also takes apart every range of every rule, without bound.
-    for _, element in iterparse(io.BytesIO(xml)):
+    for _, element in iterparse(_Xml(xml)):
+        if element.tag == DATA_TAG:
+            break
         if element.tag == ROW_TAG:
             number, cells = parser.parse_row(element)
             element.clear()
