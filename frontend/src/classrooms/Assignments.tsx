@@ -1,7 +1,7 @@
 import { Circle, CircleCheck, ClipboardList, Plus, Trash2 } from "lucide-react";
 import type { ReactNode } from "react";
 import { api, body } from "../api/client";
-import { list } from "../dashboard/sandboxes";
+
 import { Section } from "../pages/Section";
 import { type Column, Table } from "../pages/Table";
 import { ask } from "../ui/ask";
@@ -16,7 +16,7 @@ import { ActionButton } from "./ActionButton";
 import { type Assignment, assignmentPath, type Classroom, inAssignment, inClassroom } from "./api";
 import { NameField } from "./fields";
 import { goTo, textIn } from "./forms";
-import { SandboxField } from "./setup/Source";
+import { SandboxField, usableSandboxes } from "./setup/Source";
 import type { StaffProps } from "./staff";
 import { showTab } from "./Tabs";
 import { ClassTime } from "./time";
@@ -159,7 +159,7 @@ function FirstSteps({ settings, assignments, add }: AssignmentsProps & { add: Re
 }
 
 async function create(classroom: Classroom) {
-  const sandboxes = await list();
+  const sandboxes = await usableSandboxes();
 
   async function submit(form: FormData) {
     const made = api.POST("/api/v1/classrooms/{classroom_id}/assignments", {

@@ -67,8 +67,8 @@ export function JoinCode({ classroom, settings, isTeacher, onChanged }: StaffPro
       </div>
       {is_open && ONLY_THIS_COMPUTER.test(hostname) && (
         <p className="field-hint">
-          This address works only on the server's own computer. For a class, start Forkyard with an
-          address that students can reach, in <code>FORKYARD_URL</code>.
+          This address works only on the server's own computer. To let a class in, start Forkyard
+          with <code>FORKYARD_BIND</code> and <code>FORKYARD_URL</code> set.
         </p>
       )}
       {isLarge && (

@@ -61,17 +61,22 @@ function SettingsForm({ classroom, settings, templates, limits, onChanged }: Sta
   async function save(event: FormEvent<HTMLFormElement>) {
     event.preventDefault();
     const form = new FormData(event.currentTarget);
-    const template = textIn(form, "template");
+    const allow = egress === "allowlist" ? linesOf(textIn(form, "allow")) : settings.network.allow;
+    const wanted = {
+      name: textIn(form, "name"),
+      time_zone: textIn(form, "time_zone"),
+      template: textIn(form, "template"),
+      network: { egress, allow },
+      ...sizeIn(form),
+    };
+    // A size or a rule is applied to every sandbox, and a colleague's template cannot be named.
+    const saved: Record<string, unknown> = { ...classroom, ...settings };
+    const changes = Object.entries(wanted).filter(
+      ([name, value]) => JSON.stringify(value) !== JSON.stringify(saved[name]),
+    );
     setProblem(undefined);
     try {
-      await changeClassroom(classroom, {
-        name: textIn(form, "name"),
-        time_zone: textIn(form, "time_zone"),
-        // A colleague's own template can be kept, but not chosen.
-        template: template === settings.template ? null : template,
-        network: { egress, allow: linesOf(textIn(form, "allow")) },
-        ...sizeIn(form),
-      });
+      await changeClassroom(classroom, Object.fromEntries(changes));
       toast("Saved the settings");
       await onChanged();
     } catch (error) {

@@ -16,7 +16,7 @@ export function Welcome() {
       >
         A sandbox is a Linux computer of your own, with an editor, terminals and sudo. Fork it
         before you try something risky: the copy has the whole disk. Or begin with a{" "}
-        <a href="/templates">starter</a>.
+        <a href="/templates">starter</a>. To teach, make a <a href="/classrooms">classroom</a>.
       </EmptyState>
       <div className="welcome-api">
         <div>

@@ -193,6 +193,15 @@ function Tests({ tests }: { tests: Schemas["JUnitTest"][] }) {
     />,
   ]);
   return (
-    <ScrollingTable label="Tests" headers={["Test", "Shown as", "Points", "Hidden"]} rows={rows} />
+    <div className="field">
+      <ScrollingTable
+        label="Tests"
+        headers={["Test", "Shown as", "Points", "Hidden"]}
+        rows={rows}
+      />
+      <p className="field-hint">
+        Only these count. After you add or rename tests, press “Find tests” again.
+      </p>
+    </div>
   );
 }

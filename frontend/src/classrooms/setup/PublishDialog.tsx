@@ -17,7 +17,7 @@ const MOST_FILES = 200;
 
 /** A dry run first. What is then handed out is the very handout that it showed. */
 export function PublishDialog(props: SetupProps & { onClose(): void }) {
-  const { assignment, onChanged, onClose } = props;
+  const { assignment, setup, onChanged, onClose } = props;
   const { data: plan, error } = useLoad(() => publish(assignment.id, {}, true));
   const [isPushed, setPushed] = useState(false);
   const isFix = assignment.is_published;
@@ -72,6 +72,11 @@ export function PublishDialog(props: SetupProps & { onClose(): void }) {
   return (
     <FormDialog {...dialog} action={isFix ? "Push the fix" : "Publish"} staysOpen onSubmit={submit}>
       {isFix ? <FixPlan {...plan} /> : <FirstPlan {...plan} />}
+      {setup.submitted > 0 && setup.checks.length > 0 && (
+        <p className="field-hint">
+          If you changed tests, regrade afterwards to run them on work that is submitted already.
+        </p>
+      )}
     </FormDialog>
   );
 }

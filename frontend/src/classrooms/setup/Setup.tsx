@@ -4,10 +4,11 @@ import { useBusy } from "../../dashboard/useBusy";
 import { Markdown } from "../../markdown/Markdown";
 import { Button } from "../../ui/Button";
 import { Field, TextAreaField } from "../../ui/Field";
+import { serverNow } from "../../workbench/clock";
 import type { AssignmentProps, AssignmentSetup } from "../api";
 import { Card } from "../Card";
 import { Checkbox, NameField } from "../fields";
-import { zoneName } from "../time";
+import { clockValue, zoneName } from "../time";
 import { Checks } from "./Checks";
 import { HandOut } from "./HandOut";
 import { LatestFix } from "./PushResults";
@@ -23,6 +24,11 @@ export function Setup({ setup, ...given }: AssignmentProps & { setup: Assignment
   const [busy, whileBusy] = useBusy();
   const instructions = useDeferredValue(draft.values.instructions);
   const isTeacher = classroom.role === "teacher";
+
+  const zone = classroom.time_zone;
+  const { due_at } = draft.values;
+  const isMoved = due_at !== "" && due_at !== clockValue(assignment.due_at, zone);
+  const isOverdue = isMoved && due_at <= clockValue(new Date(serverNow()).toISOString(), zone);
 
   async function save() {
     setProblem(undefined);
@@ -114,9 +120,14 @@ export function Setup({ setup, ...given }: AssignmentProps & { setup: Assignment
             type="datetime-local"
             min="2000-01-01T00:00"
             max="2200-12-31T23:59"
-            hint={`${zoneName(classroom.time_zone)} time. Students' work is submitted for them then.`}
+            hint={`${zoneName(zone)} time. Work that is not submitted by then is collected as it is.`}
             {...text("due_at")}
           />
+          {isOverdue && (
+            <p className="banner warning" role="status">
+              This time has passed. Saving it collects unsubmitted work at once.
+            </p>
+          )}
           <Checkbox label="Accept late work" {...flag("accepts_late")} />
         </Card>
         <Card title="Special files" about="One name or pattern to a line.">

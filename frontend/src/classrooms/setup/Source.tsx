@@ -10,6 +10,9 @@ import { Card } from "../Card";
 import { textIn } from "../forms";
 import { changeAssignment, type SetupProps } from "./api";
 
+/** Previews and practice sandboxes are under a classroom's rules, and cannot be handed out. */
+export const usableSandboxes = async () => (await list()).filter((each) => !each.is_supervised);
+
 interface SandboxFieldProps {
   sandboxes: Sandbox[];
   /** What choosing none of them gives. */
@@ -47,7 +50,7 @@ export function Source({ assignment, setup, onChanged }: SetupProps) {
   }
 
   async function choose() {
-    const sandboxes = await list();
+    const sandboxes = await usableSandboxes();
     const fresh = published || draft ? "A new sandbox, from the latest handout" : "A new sandbox";
     void ask((done) => (
       <FormDialog title="Choose a sandbox" action="Use it" onSubmit={submit} onClose={done}>

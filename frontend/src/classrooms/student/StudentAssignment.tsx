@@ -20,7 +20,7 @@ export function StudentAssignment(props: AssignmentProps) {
     outcome: null,
     message: "",
   }));
-  const atDeadline = `At the deadline, your work is submitted as it is. Late work is ${accepts_late ? "taken, and marked as late" : "not taken"}.`;
+  const atDeadline = `If you submit nothing by the deadline, your work is collected as it is. Late work is ${accepts_late ? "taken, and marked as late" : "not taken"}.`;
 
   return (
     <div className="class-page">
