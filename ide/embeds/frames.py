@@ -14,6 +14,9 @@ from ide.embeds.models import Embed
 from ide.workbench.views import notebook_frame_for
 from sandboxes.errors import Problem
 
+# When a reader chooses another file.
+_KEPT_OPTIONS = [name for name in options.Options.model_fields if name not in ("file", "lines")]
+
 
 @require_safe
 @gzip_page
@@ -25,34 +28,42 @@ def page(request: HttpRequest, embed_id: str) -> HttpResponse:
         context = _context(request, forks.enabled(embed))
         response = render(request, "embeds/frame.html", context)
     except Problem as problem:
-        context = {"problem": problem}
+        refusal = {"code": problem.code, "detail": problem.detail}
+        context = {"settings": {"origins": _origins_of(embed), "refusal": refusal}}
         response = render(request, "embeds/unavailable.html", context, status=problem.status)
-    # A page that framed an embed should be able to say that it is gone.
-    ancestors = " ".join(["'self'", *(embed.framed_by if embed else ["*"])])
+    ancestors = " ".join(["'self'", *_origins_of(embed)])
     response["Content-Security-Policy"] = f"frame-ancestors {ancestors}"
     response["Cache-Control"] = "no-store"
     return response
 
 
+def _origins_of(embed: Embed | None) -> list[str]:
+    # A page that framed an embed should be able to say that it is gone.
+    return embed.framed_by if embed else ["*"]
+
+
 def _context(request: HttpRequest, embed: Embed) -> dict[str, Any]:
-    chosen = options.overridden(embed.options, request.GET.dict())
+    query = request.GET.dict()
+    # Only for the host API, and so not an option that an author can store.
+    is_unseen = query.get("view") == "none"
+    chosen = options.overridden(embed.options, query | ({"view": ""} if is_unseen else {}))
     files = showing.names(embed.disk)
     file = showing.chosen(embed.disk, chosen, files)
-    excerpt = showing.excerpt(embed.disk, file, chosen.lines) if file else None
+    excerpt = showing.excerpt(embed.disk, file, chosen.lines) if file and not is_unseen else None
     return {
         "embed": embed,
         "app_url": config().url,
         "page_url": config().url + request.get_full_path(),
         "excerpt": excerpt,
+        "files": files,
+        "kept_options": {name: query[name] for name in _KEPT_OPTIONS if name in query},
         "settings": {
             **chosen.model_dump(),
+            "view": "none" if is_unseen else chosen.view,
             "id": embed.id,
-            "name": embed.name,
             "origins": embed.framed_by,
             "folder": embed.disk.folder,
             "file": file,
-            "files": files,
-            "is_whole": bool(excerpt and excerpt.is_whole),
         },
     }
 

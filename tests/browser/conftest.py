@@ -26,7 +26,13 @@ def browser():
 
 
 @pytest.fixture
-def new_page(browser, server, tmp_path_factory):
+def other_sites():
+    """The hosts, with their ports, that a test serves itself and so may ask."""
+    return []
+
+
+@pytest.fixture
+def new_page(browser, server, tmp_path_factory, other_sites):
     """Open a page in a browser profile of its own, signed in as `account` if one is given."""
     contexts, faults = [], []
 
@@ -35,7 +41,8 @@ def new_page(browser, server, tmp_path_factory):
     def check_site(url):
         """The app and the previews below its name are ours."""
         parts = urlsplit(url)
-        if parts.scheme not in ("blob", "data") and not ours.fullmatch(parts.netloc):
+        is_ours = ours.fullmatch(parts.netloc) or parts.netloc in other_sites
+        if parts.scheme not in ("blob", "data") and not is_ours:
             faults.append(f"request to another site: {url}")
 
     def note_error(error):

@@ -16,10 +16,15 @@ export class ApiError extends Error {
 
 export const api = createClient<paths>({ fetch: request });
 
+/** In an embed, the token of the reader's fork. Calls and sockets use it in place of cookies. */
+export const reader: { token?: string } = {};
+
 /** Like `fetch`, with the CSRF token added. Any answer of 400 or above throws an ApiError. */
 export async function request(input: Request | string, init?: RequestInit): Promise<Response> {
-  const outgoing = new Request(input, init);
-  outgoing.headers.set("X-CSRFToken", csrfToken());
+  const outgoing = new Request(input, reader.token ? { ...init, credentials: "omit" } : init);
+  if (!reader.token) outgoing.headers.set("X-CSRFToken", csrfToken());
+  else if (!outgoing.headers.has("Authorization"))
+    outgoing.headers.set("Authorization", `Bearer ${reader.token}`);
   const response = await fetch(outgoing).catch((error: unknown) => {
     if (outgoing.signal.aborted) throw error;
     throw unreachable();

@@ -1,4 +1,4 @@
-import { hasCode, request } from "../api/client";
+import { hasCode, reader, request } from "../api/client";
 
 /** "offline" is between attempts; "closed" is final. */
 export type SocketStatus = "connecting" | "open" | "offline" | "closed";
@@ -60,7 +60,8 @@ export class ReconnectingSocket<Message extends { type: string }> {
 
   private connect(): void {
     this.drop();
-    const socket = new WebSocket(location.origin.replace(/^http/, "ws") + this.options.path());
+    const url = location.origin.replace(/^http/, "ws") + this.options.path();
+    const socket = new WebSocket(url, reader.token);
     this.socket = socket;
     socket.binaryType = "arraybuffer";
 

@@ -1,14 +1,11 @@
 // biome-ignore-all lint/suspicious/noControlCharactersInRegex: these are escape sequences.
 import Anser from "anser";
 import { colourOf, styleOf } from "./colours";
+import { OTHER_ESCAPES, STYLE } from "./escapes";
 
 const BLOCK_LENGTH = 8192;
 const MAX_CARRIED = 16;
-const STYLE = /\x1b\[[\d;]*m/g;
 const RESET = /^\x1b\[0*(;|m)/;
-/** Titles, links, cursor moves and the like, which mean nothing outside a terminal. */
-const OTHER_ESCAPES =
-  /\x1b\][^\x07\x1b\n]*(\x07|\x1b\\)?|\x1b\[[\d;?]*[A-Za-ln-z]|\x1b[()]\w|\x07/g;
 
 /** Text with ANSI colours, as nodes. */
 export function ansiNodes(text: string): DocumentFragment {

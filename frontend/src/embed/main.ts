@@ -1,0 +1,4 @@
+import { Host } from "./host/requests";
+import { Machine } from "./machine";
+
+new Host(new Machine(), null);
