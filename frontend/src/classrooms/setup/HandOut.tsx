@@ -41,7 +41,7 @@ export function HandOut(props: SetupProps) {
   const published = at && (
     <>
       Published <RelativeTime at={at} />. {setup.started} of {plural(students, "student")} started.
-      Changes to your sandbox reach them when you push a fix.
+      {isTeacher && " Changes to your sandbox reach them when you push a fix."}
     </>
   );
   return (

@@ -57,7 +57,11 @@ export function Setup({ setup, ...given }: AssignmentProps & { setup: Assignment
       }}
     >
       <div>
-        {isTeacher && <Source {...props} />}
+        {isTeacher ? (
+          <Source {...props} />
+        ) : (
+          <p className="banner">Only a teacher can change the setup.</p>
+        )}
         <div className="panel class-card">
           <div className="setup-writing">
             <div>
