@@ -37,6 +37,8 @@ TEXTS = {
     "cursor": [""],
     "etag": [None],
     "edit.path": ["notes.txt"],
+    "reset.path": ["main.py", "notes.txt", "missing"],
+    "members.name": ["Student"],
     "time_zone": ["Europe/Paris", "Pacific/Kiritimati"],
     **dict.fromkeys(("due_at", "extended_to", "at"), TIMES),
 }
@@ -58,7 +60,7 @@ ONE_OF = {
     "attempts": {"command": "touch changed", "commands": ["false", "echo >notes.txt"]},
 }
 # Parts of a path under which a field's name means something else.
-AREAS = ("git", "builds", "edit", "memberships")
+AREAS = ("git", "builds", "edit", "memberships", "members", "reset")
 SHEET = b"Name,Username,Email,Loops\nStudent,student,student@example.org,\n"
 WAITS = re.compile(r"timeout_s|wait.*_s|seconds")
 
@@ -86,6 +88,16 @@ def steer(case, world):
         case.body = _steered(case.body, "", area, dice, world)
     elif re.search("/(roster|gradebook)", case.path) and dice.random() < REAL:
         case.body = SHEET + (case.body if isinstance(case.body, bytes) else b"")
+
+
+def keep_quick(case):
+    """Has the server refuse what would pack a whole template, or build the tools for images."""
+    if case.path.endswith("/builds/archive"):
+        case.query["template"] = "not a name"
+    elif case.path.endswith("/archive") and case.method == "POST":
+        case.path_parameters["sandbox_id"] = "missing"
+    elif case.path.endswith("/builds") and isinstance(case.body, dict):
+        case.body.pop("image", None)
 
 
 def _steered(value, parent, name, dice, world):

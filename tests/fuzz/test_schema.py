@@ -8,6 +8,7 @@ import gzip
 import io
 import json
 import os
+import re
 import socket
 import tarfile
 import threading
@@ -27,15 +28,20 @@ from schemathesis.specs.openapi.checks import (
 )
 
 from ide.api.root import api as rest_api
-from tests.fuzz.steering import kinds_in, steer
+from tests.fuzz.steering import keep_quick, kinds_in, steer
 from tests.fuzz.world import World
 
 IS_DEEP = "FUZZ_EXAMPLES" in os.environ
 EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 STREAM_S = 0.1
-# A quick run sends no more requests to an operation whose answers have taken this long.
-OPERATION_S = 0.3
+# A quick run leaves an operation once it has accepted this many requests, or one if that is costly.
+ENOUGH = 2
+COSTLY = re.compile(
+    r"DELETE .*}$|PATCH .*/(classrooms|assignments)/[^/]*$|POST .*/(sandboxes|fork|attempts|keep"
+    r"|stop|restart|restore|code|contexts|builds|handouts|tests|preview|publish|sandbox|practice"
+    r"|assignments|check|submissions|regrade|slips)$"
+)
 CHECKS = [
     not_a_server_error,
     status_code_conformance,
@@ -43,7 +49,7 @@ CHECKS = [
     response_schema_conformance,
 ]
 
-# Each operation's statuses, with their seconds.
+# Each operation's statuses.
 ANSWERS = {}
 
 DOCUMENT = json.loads(json.dumps(rest_api.get_openapi_schema(path_prefix="/api/v1/")))
@@ -130,17 +136,20 @@ def operations():
     suppress_health_check=list(HealthCheck),
 )
 def test_answers_keep_to_the_schema(case, world, session):
-    answers = ANSWERS.setdefault(case.operation.label, [])
-    if not IS_DEEP and sum(seconds for _, seconds in answers) > OPERATION_S:
+    answers = ANSWERS.setdefault(label := case.operation.label, [])
+    accepted = sum(status < 400 for status in answers)
+    if not IS_DEEP and accepted >= (1 if COSTLY.match(label) else ENOUGH):
         return
     steer(case, world)
+    if not IS_DEEP:
+        keep_quick(case)
     response = case.call(
         base_url=world.server.url,
         session=session,
         headers={"Authorization": f"Bearer {world.account.key}"},
         timeout=120,
     )
-    answers.append((response.status_code, response.elapsed))
+    answers.append(response.status_code)
     case.validate_response(response, checks=CHECKS)
     world.take_note(case, response.status_code)
 
@@ -149,5 +158,5 @@ def test_the_requests_got_past_the_door():
     """Or a wrong key or a stale id would make all of the above pass."""
     if len(ANSWERS) < sum(map(len, DOCUMENT["paths"].values())):
         pytest.skip("Not every operation was run.")
-    never = [label for label, answers in ANSWERS.items() if min(answers)[0] >= 400]
+    never = [label for label, answers in ANSWERS.items() if min(answers) >= 400]
     assert len(never) < len(ANSWERS) / 4, never
