@@ -34,7 +34,7 @@ _watches: dict[str, "_Watch"] = {}
 
 
 class _Watch:
-    def __init__(self, path: str, recursive: bool, user: str) -> None:
+    def __init__(self, path: str, recursive: bool, user: str, itemises: bool) -> None:
         if len(_watches) >= MAX_WATCHES:
             raise StreamError("too_many_watches", f"A sandbox has at most {MAX_WATCHES} watches.")
         self.id = os.urandom(6).hex()
@@ -43,6 +43,7 @@ class _Watch:
         self.error: StreamError | None = None
         self.expiry: asyncio.TimerHandle | None = None
         self._recursive = recursive
+        self._itemises = itemises
         self._user = users.look_up(user)
         self._within = confinement.current()
         self._folders: dict[str, int] = {}
@@ -111,6 +112,9 @@ class _Watch:
         is_folder = bool(mask & inotify.IS_FOLDER)
         kind = next((kind for bits, kind in _KINDS.items() if mask & bits), None)
         if kind == "created":
+            if is_save and self._itemises:
+                self._note_arrival(path, is_folder, has_content=False)
+                self._report("attributes", path, is_folder)
             self._note_arrival(path, is_folder, has_content=is_save or path in self._names)
             if is_folder and self._recursive:
                 await self._add_tree(path, is_new=True)
@@ -193,9 +197,9 @@ def _entries(folder: str) -> list[tuple[str, bool]]:
         ]
 
 
-async def follow(stream: Stream, path: str, recursive: bool, user: str) -> None:
+async def follow(stream: Stream, path: str, recursive: bool, user: str, itemises: bool) -> None:
     """An empty batch says that it has begun, and later that it is still there."""
-    watch = _Watch(path, recursive, user)
+    watch = _Watch(path, recursive, user, itemises)
     await watch.begin()
 
     async def report() -> None:
@@ -211,8 +215,10 @@ async def follow(stream: Stream, path: str, recursive: bool, user: str) -> None:
         watch.close()
 
 
-async def open_polled(stream: Stream, path: str, recursive: bool, user: str) -> Message:
-    watch = _Watch(path, recursive, user)
+async def open_polled(
+    stream: Stream, path: str, recursive: bool, user: str, itemises: bool
+) -> Message:
+    watch = _Watch(path, recursive, user, itemises)
     await watch.begin()
     _keep(watch)
     return {"id": watch.id, "path": paths.spell(watch.top)}

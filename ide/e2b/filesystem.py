@@ -157,7 +157,9 @@ async def _event(request: Request, top: str, event: tree_watches.FileEvent, entr
 async def _changes(request: Request, body: _Watch) -> Events:
     user = file_user(request)
     top = absolute(body.path, user)
-    watch = await tree_watches.follow(request.sandbox, top, recursive=body.recursive, user=user)
+    watch = await tree_watches.follow(
+        request.sandbox, top, recursive=body.recursive, user=user, itemises=True
+    )
     request.cleanup.enter_context(closing(watch))
     yield {"start": {}}
     async for event in watch.events():
@@ -176,7 +178,11 @@ def watch(request: Request, body: _Watch) -> Events:
 async def create_watcher(request: Request, body: _Watch) -> Json:
     user = file_user(request)
     opened = await tree_watches.open_polled(
-        request.sandbox, absolute(body.path, user), recursive=body.recursive, user=user
+        request.sandbox,
+        absolute(body.path, user),
+        recursive=body.recursive,
+        user=user,
+        itemises=True,
     )
     return {"watcherId": f"{opened.id}{body.include_entry:d}{opened.path}"}
 

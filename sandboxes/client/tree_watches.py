@@ -61,12 +61,19 @@ class Watch:
 
 
 async def follow(
-    sandbox: Sandbox, path: str, *, recursive: bool, user: str = DEFAULT_USER
+    sandbox: Sandbox,
+    path: str,
+    *,
+    recursive: bool,
+    user: str = DEFAULT_USER,
+    itemises: bool = False,
 ) -> Watch:
-    """Returns once changes are being heard. A watch does not keep the sandbox awake."""
-    call = await open_call(
-        sandbox, "tree_watch.follow", None, path=path, recursive=recursive, user=user
-    )
+    """Returns once changes are being heard. A watch does not keep the sandbox awake.
+
+    With `itemises`, a save also reports that it set the file's attributes.
+    """
+    fields = {"path": path, "recursive": recursive, "user": user, "itemises": itemises}
+    call = await open_call(sandbox, "tree_watch.follow", None, **fields)
     revoking.end_with_access(sandbox, call.stream)
     try:
         call.patience_s = PATIENCE_S
@@ -79,9 +86,15 @@ async def follow(
 
 
 async def open_polled(
-    sandbox: Sandbox, path: str, *, recursive: bool, user: str = DEFAULT_USER
+    sandbox: Sandbox,
+    path: str,
+    *,
+    recursive: bool,
+    user: str = DEFAULT_USER,
+    itemises: bool = False,
 ) -> Polled:
-    return await ask(sandbox, "tree_watch.open", _POLLED, path=path, recursive=recursive, user=user)
+    fields = {"path": path, "recursive": recursive, "user": user, "itemises": itemises}
+    return await ask(sandbox, "tree_watch.open", _POLLED, **fields)
 
 
 async def poll(sandbox: Sandbox, watch_id: str) -> list[FileEvent]:

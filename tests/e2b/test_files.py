@@ -65,8 +65,9 @@ def test_a_poll_hears_what_came_before_it(box):
     box.files.make_dir("polled")
     watch = box.files.watch_dir("polled", include_entry=True)
     box.files.write("polled/file", "12345")
-    created, written = watch.get_new_events()
+    created, owned, written = watch.get_new_events()
     assert (created.type, created.name) == (FilesystemEventType.CREATE, "file")
+    assert (owned.type, owned.name) == (FilesystemEventType.CHMOD, "file")
     assert (written.type, written.entry.size) == (FilesystemEventType.WRITE, 5)
     box.files.remove("polled/file")
     assert [event.type for event in watch.get_new_events()] == [FilesystemEventType.REMOVE]
