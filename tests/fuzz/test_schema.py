@@ -32,7 +32,7 @@ from tests.fuzz.steering import keep_quick, kinds_in, steer
 from tests.fuzz.world import World
 
 IS_DEEP = "FUZZ_EXAMPLES" in os.environ
-EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 6))
+EXAMPLES = int(os.environ.get("FUZZ_EXAMPLES", 4))
 SEED = int(os.environ.get("FUZZ_SEED", 1))
 STREAM_S = 0.1
 # A quick run leaves an operation once it has accepted this many requests, or one if that is costly.

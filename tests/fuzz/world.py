@@ -41,6 +41,7 @@ class World:
         self.server, self.account, self.api = server, account, api
         self._made = {}
         self._log_read = 0
+        self._was_changed = False
         self._record = self._state = None
 
     def __getitem__(self, kind):
@@ -62,6 +63,7 @@ class World:
 
     def take_note(self, case, status):
         """Of what a request has made or destroyed."""
+        self._was_changed |= case.method != "GET"
         name, kind = [(None, None), *kinds_in(case.path).items()][-1]
         is_ours = kind and self.has(kind, case.path_parameters.get(name))
         is_deleted = status < 300 and case.method == "DELETE" and case.path.endswith("}")
@@ -79,6 +81,9 @@ class World:
 
     def clear_up(self):
         """Deletes the sandboxes that the fuzzer made, and ours if it has spoilt that."""
+        if not self._was_changed:
+            return
+        self._was_changed = False
         if "sandboxes" in self._made and not self._is_whole():
             self.forget("sandboxes")
         for kind in ("processes", "attempts", "deliveries", "trash"):
