@@ -49,9 +49,10 @@ def merge(path: str, base: bytes, student: bytes, teacher: bytes) -> Merged:
 def readable(path: str, content: bytes) -> str | None:
     """The text to show in a diff, with plain line ends. None for a binary file."""
     if _is_notebook(path) and (notebook := _parse(content)):
-        text = "\n".join(
-            f"# Cell {number} ({cell['cell_type']})\n{documents.source(cell).rstrip()}\n"
-            for number, cell in enumerate(notebook["cells"], 1)
+        # Cells have no numbers here, or adding one would change every heading after it.
+        text = "".join(
+            f"# Cell ({cell['cell_type']})\n{documents.source(cell).rstrip()}\n"
+            for cell in notebook["cells"]
         )
         text = text.replace("\0", "\ufffd").encode("utf-8", "replace").decode()
     elif decoded := charsets.decode(content):

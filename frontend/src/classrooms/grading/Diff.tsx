@@ -35,6 +35,13 @@ export function Diff({ desk, path, rows, comments }: DiffProps) {
   );
   const firstLine = parts.find((part) => !Array.isArray(part) && part.after);
 
+  function stopWriting(line: number) {
+    setWriting((now) => now.filter((other) => other !== line));
+    // The form goes, and the keyboard's place must not go with it.
+    const thread = document.activeElement?.closest(".marked-thread");
+    thread?.previousElementSibling?.querySelector("button")?.focus();
+  }
+
   return (
     <div className="marked-diff">
       {parts.slice(0, most).map((part) => {
@@ -46,7 +53,7 @@ export function Diff({ desk, path, rows, comments }: DiffProps) {
             </Fold>
           );
         }
-        const { key, after: line, cell } = part;
+        const { key, after: line, number, cell } = part;
         const others = writing.filter((other) => other !== line);
         return (
           <Fragment key={key}>
@@ -61,12 +68,12 @@ export function Diff({ desk, path, rows, comments }: DiffProps) {
                 {writing.includes(line) && (
                   <CommentForm
                     desk={desk}
-                    label={`Comment on line ${line}`}
+                    label={`Your comment on ${placeOf(part)}`}
                     path={path}
                     line={line}
-                    // The student sees cells, and not these line numbers.
-                    opening={cell ? `Cell ${cell}: ` : ""}
-                    onClose={() => setWriting((now) => now.filter((other) => other !== line))}
+                    // `line` counts through the whole notebook, which tells the student nothing.
+                    opening={cell ? `Cell ${cell}, line ${number}: ` : ""}
+                    onClose={() => stopWriting(line)}
                   />
                 )}
               </div>
@@ -109,20 +116,23 @@ interface LineProps {
   onComment(line: number): void;
 }
 
-function Line({ row: { kind, tokens, after }, isTabStop, onComment }: LineProps) {
+const placeOf = ({ cell, number }: Row) => `line ${number}${cell ? ` of cell ${cell}` : ""}`;
+
+function Line({ row, isTabStop, onComment }: LineProps) {
+  const { kind, tokens, after, number } = row;
   const Text = TAGS[kind];
   return (
     <div className="marked-line" data-kind={kind}>
       {after ? (
         <button
           type="button"
-          aria-label={`Comment on line ${after}`}
+          aria-label={`Comment on ${placeOf(row)}`}
           tabIndex={isTabStop ? 0 : -1}
           onClick={() => onComment(after)}
           onKeyDown={moveByArrows}
         >
           <MessageSquarePlus size={14} aria-hidden />
-          {after}
+          {number}
         </button>
       ) : (
         <span />

@@ -8,7 +8,7 @@ import { type DiffLine, parseUnified } from "../../timeline/unified";
 
 const MOST_COLOURED = 100_000;
 /** How the server starts each cell in a notebook's text. */
-const CELL = /^# Cell (\d+) \((\w+)\)$/;
+const CELL = /^# Cell \((\w+)\)$/;
 
 interface Token {
   text: string;
@@ -22,6 +22,8 @@ export interface Row {
   tokens: Token[];
   /** Its number in the submission. */
   after?: number;
+  /** The number to show, which in a notebook starts again with each cell. */
+  number?: number;
   /** The number of the notebook's cell that it is in. */
   cell?: number;
   /** Unchanged and far from any change, so folded away at first. */
@@ -36,6 +38,7 @@ export async function rowsOf(file: Schemas["SubmittedFile"]): Promise<Row[]> {
   );
   const rows: Row[] = [];
   let cell: number | undefined;
+  let headingAt = 0;
 
   function add(line: Omit<DiffLine, "text">, isFar: boolean) {
     const tokens = (line.after ? after?.[line.after - 1] : before?.[(line.before ?? 0) - 1]) ?? [];
@@ -43,12 +46,12 @@ export async function rowsOf(file: Schemas["SubmittedFile"]): Promise<Row[]> {
     const key = `${line.before}:${line.after}`;
     if (line.kind === "note") return;
     if (!heading) {
-      rows.push({ key, kind: line.kind, tokens, after: line.after, cell, isFar });
+      const number = line.after && line.after - headingAt;
+      rows.push({ key, kind: line.kind, tokens, after: line.after, number, cell, isFar });
     } else if (line.after) {
-      // A new cell renumbers those after it, which is no change of the student's.
-      cell = Number(heading[1]);
-      if (rows.at(-1)?.tokens.length === 0) rows.pop();
-      const text = `Cell ${cell} · ${heading[2]}`;
+      cell = (cell ?? 0) + 1;
+      headingAt = line.after;
+      const text = `Cell ${cell} · ${heading[1]}`;
       rows.push({ key, kind: "cell", tokens: [{ text }], cell, isFar });
     }
   }
@@ -81,7 +84,7 @@ async function coloured(path: string, text: string, isNotebook: boolean): Promis
   let isCode = true;
   const codeLines = lines.map((line) => {
     const heading = isNotebook && CELL.exec(line);
-    if (heading) isCode = heading[2] === "code";
+    if (heading) isCode = heading[1] === "code";
     return isCode && !heading ? line : "";
   });
   const code = codeLines.join("\n");
