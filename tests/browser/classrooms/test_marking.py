@@ -3,7 +3,7 @@
 import json
 import re
 import zipfile
-from datetime import UTC, datetime, timedelta
+from datetime import datetime, timedelta
 
 import pytest
 from playwright.sync_api import expect
@@ -47,7 +47,7 @@ def test_following_a_lesson(api, room, page):
     page.goto(f"{assignment['url']}?tab=live")
     tiles = page.get_by_role("list", name="Students").get_by_role("button")
     dialog = page.get_by_role("dialog")
-    expect(tiles).to_have_text(["AnnNot started", "BenNot started"])
+    expect(tiles).to_have_text(["Ann Not started", "Ben Not started"])
 
     button(page, "Prepare class").click()
     dialog.get_by_label("At a set time").check()
@@ -58,7 +58,7 @@ def test_following_a_lesson(api, room, page):
     expect(button(page, "Call off")).to_be_hidden()
     button(page, "Prepare class").click()
     button(dialog, "Prepare now").click()
-    expect(tiles).to_contain_text(["Not started · ready"] * 2, timeout=120_000)
+    expect(page.get_by_text("The class is prepared: 2 of 2 awake")).to_be_visible(timeout=120_000)
 
     ann.start(assignment, {"main.py": SOLVED})
     ok(ann.api.post(f"{ann.url}/check"))
@@ -69,7 +69,7 @@ def test_following_a_lesson(api, room, page):
     expect(hands).to_have_text([re.compile(r"1Ben.*What is input\?"), re.compile("2Ann")])
     audit(page)
     button(page, "Passing 1").click()
-    expect(tiles).to_have_text(["AnnPassing · 1/1 tests"])
+    expect(tiles).to_have_text(["Ann Passing · 1/1 tests"])
     button(page, "All 2").click()
 
     with page.expect_popup() as opened:
@@ -107,7 +107,7 @@ def test_marking_returning_and_exporting(api, room, page):
     ann = room.enrol("Ann").start(assignment, {"notes.ipynb": notebook("new", "a = 1", "b = 2")})
     room.enrol("Ben")
     due_at = datetime.fromisoformat(ann.submit()["at"]) + timedelta(milliseconds=1)
-    ok(api.patch(assignment["api"], json={"due_at": due_at.astimezone(UTC).isoformat()}))
+    ok(api.patch(assignment["api"], json={"due_at": due_at.isoformat()}))
     ann.write({"main.py": SOLVED})
     ann.submit()
     ann.graded()

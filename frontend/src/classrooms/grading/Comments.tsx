@@ -110,8 +110,8 @@ export function CommentForm({ desk, label, path, line, opening = "", onClose }: 
         onKeyDown={({ key, ctrlKey, metaKey, currentTarget }) => {
           if (key === "Enter" && (ctrlKey || metaKey)) void add();
           if (key !== "Escape") return;
-          currentTarget.blur();
           if (isEmpty) finish();
+          currentTarget.blur();
         }}
       />
       <div className="grading-buttons">

@@ -93,7 +93,7 @@ export function GradebookDialog({ assignment, onClose }: GradebookProps) {
       {book && (
         <SelectField
           label="Column"
-          hint={`Scores out of ${assignment.max_score} replace what it holds. Nothing else in the file changes.`}
+          hint={`Scores out of ${assignment.max_score} go in it, over any that are there. Nothing else in the file changes.`}
           value={column}
           onChange={(event) => setColumn(event.target.value)}
         >

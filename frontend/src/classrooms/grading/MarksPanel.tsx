@@ -1,4 +1,4 @@
-import { Send, Undo2 } from "lucide-react";
+import { CircleAlert, Send, Undo2 } from "lucide-react";
 import { useState } from "react";
 import { formatPoints, MANUAL, type ShownTest, TestList } from "../../classwork/TestList";
 import { useBusy } from "../../dashboard/useBusy";
@@ -111,7 +111,7 @@ function Points({ label, value, most, isOverridden, onSave }: PointsProps) {
   async function save({ validity }: HTMLInputElement) {
     if (!validity.valid) {
       const detail = `Give a number from 0 to ${formatPoints(MOST_POINTS)}.`;
-      return toast(`${label}: not saved`, { detail, error: true });
+      return toast(`${label}: not saved`, { detail, icon: CircleAlert });
     }
     if (draft === undefined) return;
     const points = draft === "" ? null : Number(draft);

@@ -1,13 +1,14 @@
-import { AlarmClock, Presentation } from "lucide-react";
+import { AlarmClock, Presentation as Screen } from "lucide-react";
 import { useState } from "react";
 import { NoMatches } from "../../pages/NoMatches";
 import { matches, SearchBox } from "../../pages/SearchBox";
 import { ask } from "../../ui/ask";
 import { Button } from "../../ui/Button";
 import type { AssignmentProps, WorkSummary } from "../api";
+import { Presentation } from "../Presentation";
 import { Hands } from "./Hands";
 import { PreparationNotice, PrepareDialog } from "./Preparation";
-import { PresentationNotice, present } from "./Presenting";
+import { present } from "./Presenting";
 import { isIn, STANDINGS, type Standing } from "./standing";
 import { Tile } from "./Tile";
 import { type ClassProps, WithStudents } from "./WithStudents";
@@ -25,6 +26,7 @@ function Class(props: ClassProps) {
   const { classroom, assignment, everyone } = props;
   const [filter, setFilter] = useState<Standing | null>(null);
   const [query, setQuery] = useState("");
+  const [follows, setFollows] = useState(false);
   const found = everyone.filter(({ name, account }) => matches(query, [name, account]));
   const shown = found.filter((work) => !filter || isIn(work, filter));
 
@@ -34,19 +36,21 @@ function Class(props: ClassProps) {
         <Filters everyone={everyone} chosen={filter} onChoose={setFilter} />
         <div className="live-actions">
           <SearchBox label="Find a student" value={query} onChange={setQuery} />
-          <Button icon={Presentation} onClick={() => present(props)}>
+          <Button icon={Screen} onClick={() => present(props)}>
             Present
           </Button>
           <Button
             icon={AlarmClock}
-            onClick={() => ask((done) => <PrepareDialog {...props} onClose={done} />)}
+            onClick={() =>
+              ask((done) => <PrepareDialog {...props} onFollow={setFollows} onClose={done} />)
+            }
           >
             Prepare class
           </Button>
         </div>
       </div>
-      <PresentationNotice {...props} />
-      <PreparationNotice {...props} />
+      <Presentation {...props} />
+      <PreparationNotice {...props} follows={follows} onFollow={setFollows} />
       <Hands everyone={everyone} />
       {found.length === 0 && <NoMatches query={query} onClear={() => setQuery("")} />}
       {found.length > 0 && shown.length === 0 && filter && (

@@ -1,4 +1,4 @@
-import { useState } from "react";
+import { useEffect, useState } from "react";
 import { api } from "../../api/client";
 import { Button } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
@@ -13,8 +13,13 @@ import type { ClassProps } from "./WithStudents";
 const ROUTE = "/api/v1/assignments/{assignment_id}/preparation";
 const MOST_NAMED = 5;
 
-export function PrepareDialog(props: ClassProps & { onClose(): void }) {
-  const { classroom, assignment, onChanged, reload, onClose } = props;
+interface PreparingProps extends ClassProps {
+  /** Whether to say how it ended. It may end before the grid is read again. */
+  onFollow(follows: boolean): void;
+}
+
+export function PrepareDialog(props: PreparingProps & { onClose(): void }) {
+  const { classroom, assignment, onChanged, reload, onFollow, onClose } = props;
   const planned = clockValue(assignment.setup?.prepare_at, classroom.time_zone);
   const [isLater, setIsLater] = useState(planned !== "");
   const [at, setAt] = useState(planned);
@@ -22,6 +27,7 @@ export function PrepareDialog(props: ClassProps & { onClose(): void }) {
   async function prepare() {
     await api.PUT(ROUTE, { ...inAssignment(assignment.id), body: isLater ? { at } : {} });
     await Promise.all([onChanged(), reload()]);
+    if (!isLater) onFollow(true);
   }
 
   const choice = (label: string, later: boolean) => (
@@ -46,7 +52,7 @@ export function PrepareDialog(props: ClassProps & { onClose(): void }) {
         Every student's sandbox is made, woken or fetched from the archive, so that nobody waits at
         the start of the lesson. Unused ones go back to sleep, so do this shortly before it.
       </p>
-      <div className="field" role="radiogroup" aria-label="When">
+      <div className="live-choices" role="radiogroup" aria-label="When">
         {choice("Now", false)}
         {choice("At a set time", true)}
       </div>
@@ -61,13 +67,16 @@ export function PrepareDialog(props: ClassProps & { onClose(): void }) {
 }
 
 /** What is planned, how far it has come, and how it ended. */
-export function PreparationNotice({ classroom, assignment, everyone, onChanged }: ClassProps) {
+export function PreparationNotice(props: PreparingProps & { follows: boolean }) {
+  const { classroom, assignment, everyone, onChanged, follows, onFollow } = props;
   const at = assignment.setup?.prepare_at;
   const left = everyone.filter((work) => work.is_being_woken).length;
   const awake = everyone.filter((work) => work.sandbox?.state === "running").length;
   const failed = everyone.filter((work) => work.wake_problem && problemOf(work));
-  const [wasSeen, setWasSeen] = useState(false);
-  if (left > 0 && !wasSeen) setWasSeen(true);
+
+  useEffect(() => {
+    if (left > 0) onFollow(true);
+  }, [left, onFollow]);
 
   const callOff = () =>
     attempt("Could not call it off", async () => {
@@ -95,7 +104,7 @@ export function PreparationNotice({ classroom, assignment, everyone, onChanged }
           <ProgressBar label="Preparing the class" done={1 - left / everyone.length} />
         </div>
       )}
-      {left === 0 && wasSeen && (
+      {left === 0 && follows && (
         <div className={failed.length > 0 ? "banner warning" : "banner success"} role="status">
           <div className="live-outcome">
             <p>
@@ -108,7 +117,7 @@ export function PreparationNotice({ classroom, assignment, everyone, onChanged }
               </p>
             ))}
           </div>
-          <Button small onClick={() => setWasSeen(false)}>
+          <Button small onClick={() => onFollow(false)}>
             Dismiss
           </Button>
         </div>

@@ -2,12 +2,10 @@ import { useState } from "react";
 import { api, body, hasCode } from "../../api/client";
 import { list, type Sandbox } from "../../dashboard/sandboxes";
 import { ask } from "../../ui/ask";
-import { Button } from "../../ui/Button";
 import { FormDialog } from "../../ui/Dialog";
 import { SelectField } from "../../ui/Field";
 import { attempt } from "../../ui/toasts";
 import { type AssignmentProps, inAssignment, inClassroom } from "../api";
-import { openSandbox } from "./work";
 
 const ROUTE = "/api/v1/classrooms/{classroom_id}/presentation";
 const NEW_PREVIEW = "";
@@ -70,36 +68,5 @@ function PresentDialog(props: AssignmentProps & { mine: Sandbox[]; onClose(): vo
         </label>
       )}
     </FormDialog>
-  );
-}
-
-export function PresentationNotice({ classroom, onChanged }: AssignmentProps) {
-  const { id, presentation } = classroom;
-  if (!presentation) return null;
-  const { name, is_mine, sandbox_id } = presentation;
-
-  const open = () =>
-    openSandbox(name, async () => {
-      await api.POST(`${ROUTE}/attend`, inClassroom(id));
-      return sandbox_id;
-    });
-  const stop = () =>
-    attempt("Could not stop presenting", async () => {
-      await api.DELETE(ROUTE, inClassroom(id));
-      await onChanged();
-    });
-
-  return (
-    <div className="banner" role="status">
-      <p>
-        {is_mine ? "You are" : "A colleague is"} presenting <strong>{name}</strong> to the class.
-      </p>
-      <Button small onClick={open}>
-        Open
-      </Button>
-      <Button small onClick={stop}>
-        Stop presenting
-      </Button>
-    </div>
   );
 }

@@ -43,17 +43,16 @@ export function Tile(props: TileProps) {
         data-standing={standing}
         data-hand={work.hand_raised_at !== null}
         title={summary.join("\n")}
-        aria-label={summary.join(", ")}
         {...opener}
       >
         <Icon size={14} aria-hidden />
-        <strong className="truncate">{work.name}</strong>
+        <strong className="truncate">{work.name}</strong>{" "}
+        <span className="live-state truncate">{describe(work)}</span>
         <span className="live-flags">
           {flags.map(({ icon: Flag, text }) => (
-            <Flag key={text} size={14} aria-hidden />
+            <Flag key={text} size={14} role="img" aria-label={text ?? ""} />
           ))}
         </span>
-        <span className="live-state truncate">{describe(work)}</span>
       </button>
       {menu}
     </li>

@@ -44,7 +44,7 @@ export function describe(work: WorkSummary): string {
   if (status === "starting") return "Starting";
   const isLate = standing === "submitted" && submission?.is_late;
   const facts = [isLate ? "Submitted late" : STANDINGS[standing].label];
-  if (work.is_being_woken) facts.push("waking");
+  if (work.is_being_woken && sandbox?.state !== "running") facts.push("waking");
   else if (problemOf(work)) facts.push("failed");
   else if (passed !== null) facts.push(`${passed}/${visible_tests} tests`);
   else if (status === "not_started" && sandbox?.state === "running") facts.push("ready");
