@@ -9,10 +9,11 @@ from ide.classrooms import access, assignments, deadlines
 from ide.classrooms.models import Assignment, Handout, Member, Work
 from sandboxes import actions, audit, limits
 from sandboxes.errors import Conflict
-from sandboxes.models import MAX_NAME_LENGTH, Operation, Sandbox
+from sandboxes.models import MAX_NAME_LENGTH, Operation, Sandbox, State
 
 # A wake counts as activity, and lands this much after it was asked for.
 _WAKE_TAKES = timedelta(seconds=5)
+ACTIVE_FOR = timedelta(minutes=3)
 
 
 def of(member: Member, assignment: Assignment | None) -> Work:
@@ -42,6 +43,12 @@ def was_used(work: Work) -> bool:
     """Whether its last activity was a person's, rather than that of being woken for class."""
     woken = work.woken_at and work.woken_at + _WAKE_TAKES
     return bool(work.sandbox and not (woken and work.sandbox.last_active_at <= woken))
+
+
+def is_active(work: Work) -> bool:
+    if not (work.sandbox and work.sandbox.state == State.RUNNING):
+        return False
+    return timezone.now() - work.sandbox.last_active_at < ACTIVE_FOR and was_used(work)
 
 
 def has_begun(work: Work) -> bool:
@@ -134,8 +141,9 @@ def begin_preparing(assignment: Assignment) -> None:
     due = Assignment.objects.filter(pk=assignment.pk, prepare_at__lte=timezone.now())
     if due.update(prepare_at=None):
         assignment.prepare_at = None
-        everyone = Work.objects.filter(pk__in=[work.pk for work in of_all(assignment)])
-        everyone.update(wake_at=timezone.now(), wake_problem="")
+        # Waking somebody who is at work would show them as idle.
+        resting = [work.pk for work in of_all(assignment) if not is_active(work)]
+        Work.objects.filter(pk__in=resting).update(wake_at=timezone.now(), wake_problem="")
         access.tell_staff(assignment.classroom)
 
 

@@ -1,10 +1,9 @@
 """A student's work, as they see it and as the staff do. Build these on a database thread."""
 
 from collections.abc import Sequence
-from datetime import datetime, timedelta
+from datetime import datetime
 from typing import Literal, Self
 
-from django.utils import timezone
 from pydantic import BaseModel, Field
 
 from ide.classrooms import deadlines, marks, models, working
@@ -17,7 +16,6 @@ from sandboxes.models import State
 
 Status = Literal["not_started", "starting", "active", "idle", "stuck", "passing"]
 
-ACTIVE_FOR = timedelta(minutes=3)
 STUCK_AFTER_RUNS = 3
 
 
@@ -188,9 +186,7 @@ def _status(work: models.Work, *, is_passing: bool) -> Status:
         return "passing"
     if work.fruitless_runs >= STUCK_AFTER_RUNS and work.sandbox.state == State.RUNNING:
         return "stuck"
-    is_recent = timezone.now() - work.sandbox.last_active_at < ACTIVE_FOR
-    is_active = is_recent and work.sandbox.state == State.RUNNING and working.was_used(work)
-    return "active" if is_active else "idle"
+    return "active" if working.is_active(work) else "idle"
 
 
 class Work(WorkSummary):

@@ -56,11 +56,12 @@ def test_following_a_lesson(api, room, page):
     expect(page.locator("time[datetime^='2031-02-02T23:50']")).to_be_visible()
     button(page, "Call off").click()
     expect(button(page, "Call off")).to_be_hidden()
+    ann.start(assignment, {"main.py": SOLVED})
     button(page, "Prepare class").click()
     button(dialog, "Prepare now").click()
     expect(page.get_by_text("The class is prepared: 2 of 2 awake")).to_be_visible(timeout=120_000)
+    assert ann.read()["status"] == "active"
 
-    ann.start(assignment, {"main.py": SOLVED})
     ok(ann.api.post(f"{ann.url}/check"))
     ben.start(assignment)
     ok(ben.api.put(f"{ben.url}/hand", json={"question": "What is input?"}))
