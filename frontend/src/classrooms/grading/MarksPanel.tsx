@@ -8,6 +8,7 @@ import { toast } from "../../ui/toasts";
 import type { Comment, Marks, SubmissionDetail, Work } from "../api";
 import { CommentForm, Comments } from "./Comments";
 import type { Marking } from "./marking";
+import "./marks.css";
 
 const MOST_POINTS = 100_000;
 
