@@ -26,6 +26,8 @@ API_PREFIX, SANDBOX_PREFIX = "/e2b/api", "/e2b/sandbox"
 RECHECK_EVERY_S = 2
 # Where E2B's sandboxes have their agent and their interpreter.
 _PORTS = ("49983", "49999")
+# Anybody can have a signature tried against every sandbox, so that gets one database thread.
+_signature_turn = asyncio.Lock()
 _INSTEAD = {
     "templates": ("E2B's template builds and tags", "Take a snapshot, or see docs/templates.md."),
     "volume": ("volumes", "Take a snapshot, or upload the files."),
@@ -120,7 +122,8 @@ async def _serve_api(request: Request, path: str) -> None:
 async def _serve_sandbox(request: Request, path: str) -> None:
     route = _find(routes.SANDBOX, request, path)
     if path == "/files" and "signature" in request.query:
-        await in_db(credentials.redeem_signature, request)
+        async with _signature_turn:
+            await in_db(credentials.redeem_signature, request)
     await in_db(credentials.admit_to_sandbox, request, route.tokens if route else ("envd",))
     rates.count(request.user)
     if request.header("e2b-sandbox-port") not in ("", *_PORTS):

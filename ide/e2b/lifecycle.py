@@ -176,7 +176,7 @@ def _pause_those_due() -> None:
     for profile in due.select_related("sandbox__owner"):
         owner = profile.sandbox.owner
         assert owner is not None
-        with suppress(NotFound), transaction.atomic():
+        with suppress(Problem), transaction.atomic():
             locked(owner, profile.sandbox)
             # Its timeout may have been extended since, or another web process been quicker.
             if due.filter(pk=profile.pk).exists():

@@ -5,6 +5,7 @@ It reads a JSON object of paths and texts, and writes a line of JSON for each fi
 
 import json
 import sys
+from functools import cache
 from html import escape
 from typing import Any
 
@@ -17,7 +18,7 @@ from pygments.util import ClassNotFound
 
 MAX_OUTPUT = 4000
 # The first that holds a token names its class.
-_CLASSES = (
+_CLASSES: tuple[tuple[Any, str], ...] = (
     (Token.Comment, "comment"),
     (Token.Literal.String, "string"),
     (Token.Literal.Number, "number"),
@@ -44,7 +45,7 @@ def plain_lines(text: str) -> list[str]:
 def lines(text: str, lexer: Lexer) -> list[str]:
     done: list[list[str]] = [[]]
     for token, value in lexer.get_tokens(text):
-        kind = next((name for family, name in _CLASSES if token in family), None)
+        kind = _class_of(token)
         for index, piece in enumerate(escape(value, quote=False).split("\n")):
             if index:
                 done.append([])
@@ -52,6 +53,11 @@ def lines(text: str, lexer: Lexer) -> list[str]:
                 done[-1].append(f'<span class="{kind}">{piece}</span>' if kind else piece)
     # A lexer ends its text with a line break.
     return ["".join(pieces) for pieces in (done if done[-1] else done[:-1])]
+
+
+@cache
+def _class_of(token: Any) -> str | None:
+    return next((name for family, name in _CLASSES if token in family), None)
 
 
 def cells(text: str) -> list[str]:

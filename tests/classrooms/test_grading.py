@@ -58,13 +58,8 @@ def test_a_hidden_test_gives_away_only_its_name_and_score(api, room):
     expected = {"test_two": 0, "test_text": 0, "test_zero": 1, "Echo": 0}
     assert points(ann.graded()["marks"]) == expected | {"Marked by the teacher": None}
     staffs = ok(api.get(ann.url))["marks"]["tests"]
-    assert [MARKER in (test["message"] or "") for test in staffs] == [
-        False,
-        True,
-        False,
-        True,
-        False,
-    ]
+    telling = {test["name"] for test in staffs if MARKER in (test["message"] or "")}
+    assert {name.rpartition(".")[2] for name in telling} == {"test_text", "Echo"}
 
     ok(api.patch(ann.url, json={"points": {"manual": 1.5, visible["key"]: 0.5}}))
     ok(api.post(f"{ann.url}/comments", json={"text": "No.", "path": "lib.py", "line": 3}))

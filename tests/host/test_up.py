@@ -19,7 +19,7 @@ BACKGROUND_JOB = "sleep 999 >/dev/null 2>&1 & echo $!"
 
 @pytest.fixture(scope="module")
 def own(servers):
-    started = servers().start()
+    started = servers().start(from_nothing=True)
     eventually((started.config.run_dir / "pids/beat").exists)
     return started
 

@@ -38,7 +38,7 @@ def test_a_wheel_builds_with_no_node_and_runs_from_a_private_folder(tmp_path, se
     shutil.rmtree(clone)
     server = servers()
     server.command = [str(venv / "bin/forkyard")]
-    server.start()
+    server.start(from_nothing=True)
 
     with server.client(server.new_user()) as api:
         sandbox = create(api)

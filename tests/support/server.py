@@ -1,15 +1,19 @@
 """A real `forkyard up`, for tests to use as its users would."""
 
+import atexit
 import dataclasses
 import os
 import secrets
+import shutil
 import signal
 import socket
 import subprocess
 import sys
+import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import cache
 from pathlib import Path
 
 import httpx
@@ -46,6 +50,15 @@ def eventually(condition, timeout_s=30):
     return result
 
 
+@cache
+def _migrated_folder():
+    folder = Path(tempfile.mkdtemp(), "data")
+    atexit.register(shutil.rmtree, folder.parent)
+    code = "from forkyard.data_folder import open_data_folder; open_data_folder()"
+    subprocess.run([sys.executable, "-c", code], env=Server(folder).env, check=True)
+    return folder
+
+
 class Server:
     def __init__(self, data_dir, port=None, **settings):
         self.data_dir = Path(data_dir).resolve()
@@ -67,7 +80,17 @@ class Server:
         self.process = None
         self._commands = None
 
-    def start(self, prefix=()):
+    def _copy_empty_database(self):
+        self.config.app_dir.mkdir(parents=True)
+        self.data_dir.chmod(0o711)
+        shutil.copy(_migrated_folder() / "format", self.data_dir)
+        for file in (_migrated_folder() / "app").glob("forkyard.sqlite3*"):
+            shutil.copy(file, self.config.app_dir)
+
+    def start(self, prefix=(), from_nothing=False):
+        """Migrating takes seconds, so only a test of the first start does that itself."""
+        if not (from_nothing or self.data_dir.exists()):
+            self._copy_empty_database()
         self.log_path.write_text("")
         with self.log_path.open("a") as log:
             command = [*prefix, *self.command, "up", "--port", str(self.port)]
