@@ -1,15 +1,32 @@
 import { readdirSync } from "node:fs";
-import { defineConfig } from "vite";
+import { build, defineConfig } from "vite";
 
 // Each src/FEATURE/main.ts(x) is an entry, which a Django template loads with {% entry %}.
 const entries = readdirSync("src", { recursive: true })
   .filter((path) => /^[^/]+\/main\.tsx?$/.test(path))
   .map((path) => [path.split("/")[0], `src/${path}`]);
 
+const outDir = "../ide/static/app";
+
+// Other sites load /embed.js as a classic script, so it is one file that shares nothing.
+const codeBlocks = {
+  name: "code-blocks",
+  async writeBundle() {
+    const output = { format: "iife", entryFileNames: "embed.js" };
+    const rolldownOptions = { input: "src/code-blocks/script.ts", output };
+    await build({
+      configFile: false,
+      logLevel: "warn",
+      build: { outDir, emptyOutDir: false, rolldownOptions },
+    });
+  },
+};
+
 export default defineConfig({
   base: "/static/app/",
+  plugins: [codeBlocks],
   build: {
-    outDir: "../ide/static/app",
+    outDir,
     emptyOutDir: true,
     manifest: "manifest.json",
     // A content security policy should not have to allow data: URLs.

@@ -62,11 +62,11 @@ def update(user: User, embed_id: str, **fields: Any) -> None:
 
 
 @transaction.atomic
-def take_disk(user: User, embed_id: str, draft_id: str) -> None:
+def take_disk(user: User, embed_id: str, draft_id: str, with_options: bool) -> None:
     draft = _locked(user, draft_id)
     if not draft.is_draft or draft_id == embed_id:
         raise Conflict("not_a_draft", "draft must be the id of another embed that is a draft.")
-    update(user, embed_id, disk=draft.disk)
+    update(user, embed_id, disk=draft.disk, **(draft.options if with_options else {}))
     remove(draft)
 
 

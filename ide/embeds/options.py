@@ -48,6 +48,14 @@ def _origin(text: str) -> str:
     return f"{scheme}://{host}" if is_usual else f"{scheme}://{host}:{port}"
 
 
+def covers(allowed: str, origin: str) -> bool:
+    """Whether one of an embed's allowed origins, which may have stars, stands for this one."""
+    if allowed == "*":
+        return origin.startswith(("http://", "https://"))
+    pattern = re.escape(allowed).replace(r"\*\.", r".+\.").replace(r":\*", r"(:\d+)?")
+    return bool(re.fullmatch(pattern, origin))
+
+
 Origin = Annotated[str, Field(max_length=300), AfterValidator(_origin)]
 File = Annotated[str, Field(min_length=1, max_length=1024), AfterValidator(posixpath.normpath)]
 Lines = Annotated[str, Field(examples=["7-12"]), AfterValidator(_lines)]

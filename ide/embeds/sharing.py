@@ -19,5 +19,10 @@ def iframe(embed: Embed, query: str = "", width: int | None = None, height: int 
     )
 
 
+def script(embed: Embed) -> str:
+    source = f"{config().url}/embed.js"
+    return format_html('<script src="{}" data-embed="{}" defer></script>', source, embed.id)
+
+
 def badge(embed: Embed) -> str:
     return f"[![Open in Forkyard]({config().url}/badge.svg)]({embed.url}/open)"

@@ -10,6 +10,8 @@ from contextlib import suppress
 from dataclasses import dataclass
 from itertools import accumulate, takewhile
 
+from django.db.models import Exists, OuterRef
+
 from ide.embeds import highlighting
 from ide.embeds.models import Disk, ShownFile
 from ide.embeds.options import Options, line_range
@@ -121,6 +123,11 @@ class Excerpt:
 
 def names(disk: Disk) -> list[str]:
     return sorted(disk.shown_files.values_list("path", flat=True), key=_rank)
+
+
+def changed(disk: Disk, since: Disk) -> list[str]:
+    differing = since.shown_files.filter(path=OuterRef("path")).exclude(parts=OuterRef("parts"))
+    return sorted(disk.shown_files.filter(Exists(differing)).values_list("path", flat=True))
 
 
 def chosen(disk: Disk, options: Options, shown: Sequence[str]) -> str | None:

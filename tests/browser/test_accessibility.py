@@ -51,6 +51,12 @@ DIALOGS = [
 ]
 
 
+def assert_accessible(page, within="html"):
+    """For a screen that takes another test's steps to reach."""
+    page.evaluate(AXE.read_text())
+    assert page.evaluate(AUDIT, within) == []
+
+
 def test_no_screen_has_a_serious_violation(server, new_page):
     faults = []
 

@@ -45,6 +45,7 @@ TEXTS = {
 MADE = {
     "checkpoint": "checkpoints",
     "since": "checkpoints",
+    "embeds.since": "embeds",
     "sandbox": "sandboxes",
     "sandbox.id": "sandboxes",
     "sandboxes": "attempts",
@@ -60,7 +61,7 @@ ONE_OF = {
     "attempts": {"command": "touch changed", "commands": ["false", "echo >notes.txt"]},
 }
 # Parts of a path under which a field's name means something else.
-AREAS = ("git", "builds", "edit", "memberships", "members", "reset")
+AREAS = ("git", "builds", "edit", "memberships", "members", "reset", "embeds")
 SHEET = b"Name,Username,Email,Loops\nStudent,student,student@example.org,\n"
 WAITS = re.compile(r"timeout_s|wait.*_s|seconds")
 

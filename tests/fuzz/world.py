@@ -70,7 +70,7 @@ class World:
         # A 404 is for a terminal after a restart, say.
         if is_ours and (is_deleted or (status == 404 and kind != "sandboxes")):
             self.forget(kind)
-        if status in (201, 202) and case.path.endswith(("/sandboxes", "/fork")):
+        if status in (201, 202) and case.path.endswith(("/sandboxes", "/fork", "/copies")):
             self.clear_up()
         if status < 300 and case.path.endswith("/keep"):
             self.forget("attempts")
@@ -205,6 +205,13 @@ class World:
         return self._post("/builds", template=name, sandbox={"id": self["sandboxes"]})[
             "version_number"
         ]
+
+    def make_embeds(self):
+        return self._post("/embeds", sandbox=self["sandboxes"], max_forks=1)["id"]
+
+    def make_forks(self):
+        """Not the fuzzer's to end, since that takes a reader's token."""
+        return self["sandboxes"]
 
     def make_classrooms(self):
         return self._post("/classrooms", name="Real", network={"egress": "none"})["id"]

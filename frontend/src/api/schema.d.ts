@@ -8901,6 +8901,11 @@ export interface components {
              */
             html: string;
             /**
+             * Script
+             * @description The line that makes a page's code blocks runnable.
+             */
+            script: string;
+            /**
              * Badge
              * @description Markdown for an Open in Forkyard link.
              */
@@ -8946,6 +8951,8 @@ export interface components {
             running: number;
             /** Forks Today */
             forks_today: number;
+            /** Refused Today */
+            refused_today: number;
             /**
              * Published At
              * Format: date-time
@@ -9162,6 +9169,11 @@ export interface components {
              * @description Take this draft's disk instead, and delete it.
              */
             draft?: string | null;
+            /**
+             * With Options
+             * @description Take the draft's file, view and so on.
+             */
+            with_options?: boolean | null;
         };
         /**
          * EmbedDisk
@@ -9206,6 +9218,11 @@ export interface components {
              * @description The commands that start with each fork.
              */
             services: string[];
+            /**
+             * Changed
+             * @description Those of `shown` that read otherwise in `since`.
+             */
+            changed: string[];
         };
         /** EmbedDay */
         EmbedDay: {
@@ -17357,7 +17374,10 @@ export interface operations {
     };
     get_embed_disk: {
         parameters: {
-            query?: never;
+            query?: {
+                /** @description Another embed, to compare with. */
+                since?: string | null;
+            };
             header?: never;
             path: {
                 embed_id: string;

@@ -15,9 +15,14 @@ export function CopyProgress({ copying }: { copying: Copying }) {
     );
   }
   if (!busy) return null;
+  return <Working label="Making your copy. This takes some seconds…" />;
+}
+
+/** Work whose length nobody knows, with the time that it has taken. */
+export function Working({ label }: { label: string }) {
   return (
     <div className="banner copy-progress">
-      <Spinner label="Making your copy. This takes some seconds…" />
+      <Spinner label={label} />
       <Elapsed />
     </div>
   );

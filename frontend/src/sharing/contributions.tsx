@@ -12,7 +12,7 @@ import { ShareDialog } from "./ShareDialog";
 
 const OUT_OF_REACH: Phase[] = ["loading", "deleted", "revoked", "signed_out", "offline"];
 
-const inReach = ({ session }: Model) => !OUT_OF_REACH.includes(session.phase);
+export const inReach = ({ session }: Model) => !OUT_OF_REACH.includes(session.phase);
 
 function Share({ onClose }: { onClose(): void }) {
   const session = useSession();

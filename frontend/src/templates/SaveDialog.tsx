@@ -5,17 +5,11 @@ import { FormDialog } from "../ui/Dialog";
 import { TextAreaField } from "../ui/Field";
 import { type Build, previewPublish, startBuild } from "./api";
 import { BuildDialog } from "./BuildDialog";
+import { choicesIn, PATTERNS_HINT, REASONS } from "./leftOut";
 import { NameField } from "./NameField";
 import "./templates.css";
 
 const TYPING_PAUSE_MS = 400;
-const REASONS: Record<Schemas["Omission"]["reason"], string> = {
-  credentials: "Credentials",
-  logins: "Only its passwords",
-  history: "History",
-  temporary: "Temporary",
-  chosen: "Your choice",
-};
 
 interface SaveDialogProps {
   sandbox: Sandbox;
@@ -51,7 +45,7 @@ export function SaveDialog({ sandbox, saveEdits, onClose }: SaveDialogProps) {
       />
       <TextAreaField
         label="Also leave out"
-        hint="One path or pattern a line, such as data/*.csv. Start with ! to keep something."
+        hint={PATTERNS_HINT}
         className="code-input"
         rows={2}
         spellCheck={false}
@@ -73,14 +67,6 @@ export function SaveDialog({ sandbox, saveEdits, onClose }: SaveDialogProps) {
       )}
     </FormDialog>
   );
-}
-
-function choicesIn(patterns: string) {
-  const lines = patterns.split("\n").flatMap((line) => line.trim() || []);
-  return {
-    exclude: lines.filter((line) => !line.startsWith("!")),
-    keep: lines.flatMap((line) => (line.startsWith("!") && line.slice(1)) || []),
-  };
 }
 
 interface LeftOutProps {

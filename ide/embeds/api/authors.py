@@ -84,12 +84,15 @@ async def republish_embed(
     embed = await in_db(authoring.get, request.auth, embed_id)
     file, before = embed.options.get("file"), embed.disk
     if body.draft is not None:
-        if body.model_dump(exclude={"draft"}, exclude_none=True):
+        if body.model_dump(exclude={"draft", "with_options"}, exclude_none=True):
             raise Invalid("invalid_request", "draft: it is published already, so give it alone.")
         draft = await in_db(authoring.get, request.auth, body.draft)
-        await disks.require_shown(draft.disk, file)
-        await in_db(authoring.take_disk, request.auth, embed_id, body.draft)
+        if not body.with_options:
+            await disks.require_shown(draft.disk, file)
+        await in_db(authoring.take_disk, request.auth, embed_id, draft.id, bool(body.with_options))
         return await _read(request, embed_id)
+    if body.with_options:
+        raise Invalid("invalid_request", "with_options: it needs a `draft` to take them from.")
     if (source_id := body.sandbox or before.source_id) is None:
         raise Conflict("no_sandbox", "Its sandbox was deleted. Name another with `sandbox`.")
     disk = await disks.publish(
@@ -107,8 +110,16 @@ async def republish_embed(
 
 
 @router.get(f"{ONE}/disk", response=schemas.EmbedDisk, summary="See what an embed makes public")
-async def get_embed_disk(request: ApiRequest, embed_id: str) -> schemas.EmbedDisk:
-    return await in_db(lambda: schemas.EmbedDisk.of(authoring.get(request.auth, embed_id).disk))
+async def get_embed_disk(
+    request: ApiRequest,
+    embed_id: str,
+    since: Annotated[str | None, Query(description="Another embed, to compare with.")] = None,
+) -> schemas.EmbedDisk:
+    def read() -> schemas.EmbedDisk:
+        earlier = authoring.get(request.auth, since).disk if since else None
+        return schemas.EmbedDisk.of(authoring.get(request.auth, embed_id).disk, earlier)
+
+    return await in_db(read)
 
 
 @router.get(f"{ONE}/usage", response=schemas.EmbedUsage, summary="See an embed's usage")

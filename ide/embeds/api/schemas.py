@@ -49,6 +49,7 @@ class Republication(Body):
     exclude: Patterns | None = Field(None, description="The default is as last time.")
     keep: Patterns | None = Field(None, description="The default is as last time.")
     draft: Id | None = Field(None, description="Take this draft's disk instead, and delete it.")
+    with_options: bool | None = Field(None, description="Take the draft's file, view and so on.")
 
 
 class EmbedDay(BaseModel):
@@ -78,14 +79,16 @@ class EmbedDisk(BaseModel):
     keep: list[str]
     variables: list[str] = Field(description="The names of its template's. Readers get these.")
     services: list[str] = Field(description="The commands that start with each fork.")
+    changed: list[str] = Field(description="Those of `shown` that read otherwise in `since`.")
 
     @classmethod
-    def of(cls, disk: models.Disk) -> Self:
+    def of(cls, disk: models.Disk, since: models.Disk | None) -> Self:
         version = disk.template.current
         assert version
         derived = {
             "size_bytes": version.size_bytes,
             "shown": showing.names(disk),
+            "changed": showing.changed(disk, since) if since else [],
             "variables": sorted(version.env),
             "services": [service["command"] for service in version.services],
         }
@@ -96,6 +99,7 @@ class Embed(BaseModel):
     id: str
     url: str
     html: str = Field(description="The line to paste.")
+    script: str = Field(description="The line that makes a page's code blocks runnable.")
     badge: str = Field(description="Markdown for an Open in Forkyard link.")
     name: str
     sandbox: str | None = Field(description="Where its disk came from, while that exists.")
@@ -113,6 +117,7 @@ class Embed(BaseModel):
     draft: bool
     running: int
     forks_today: int
+    refused_today: int
     published_at: datetime
     created_at: datetime
 
@@ -123,10 +128,12 @@ class Embed(BaseModel):
         derived = {
             "url": row.url,
             "html": sharing.iframe(row),
+            "script": sharing.script(row),
             "badge": sharing.badge(row),
             "sandbox": row.disk.source_id,
             "running": forks.running().filter(embed=row).count(),
             "forks_today": today.forks if today else 0,
+            "refused_today": today.refused if today else 0,
             "published_at": row.disk.created_at,
             **{name: getattr(row, column) for name, column in _COLUMNS.items()},
         }

@@ -1,0 +1,4 @@
+import { mount } from "../ui/mount";
+import { Embeds } from "./Embeds";
+
+mount(() => <Embeds />);
