@@ -22,20 +22,22 @@ Visit = Callable[["Page"], AbstractContextManager[Callable[[], object]]]
 _SHOWS = "text => new RegExp(text).test(document.querySelector('.xterm-rows')?.textContent)"
 
 
-def first_terminal(rig: Rig) -> list[Row]:
+@contextmanager
+def chromium(rig: Rig) -> Iterator["Browser"]:
     from playwright.sync_api import sync_playwright
 
-    chromium = shutil.which("chromium") or shutil.which("chromium-browser")
-    if chromium is None:
+    path = shutil.which("chromium") or shutil.which("chromium-browser")
+    if path is None:
         raise BenchError("Chromium is not installed.")
-    with (
-        rig.new_jupyter() as jupyter,
-        sync_playwright() as playwright,
-        closing(
-            playwright.chromium.launch(executable_path=chromium, args=["--disable-3d-apis"])
-        ) as browser,
-    ):
-        rig.versions["Chromium"] = browser.version
+    with sync_playwright() as playwright:
+        browser = playwright.chromium.launch(executable_path=path, args=["--disable-3d-apis"])
+        with closing(browser):
+            rig.versions["Chromium"] = browser.version
+            yield browser
+
+
+def first_terminal(rig: Rig) -> list[Row]:
+    with rig.new_jupyter() as jupyter, chromium(rig) as browser:
         visits: tuple[Visit, Visit] = partial(_ours, rig), partial(_peer, jupyter)
         ours, peer = interleave(partial(_sample, browser), *visits, rig.rounds(10))
     times, sizes = ([[each[index] for each in side] for side in (ours, peer)] for index in (0, 1))

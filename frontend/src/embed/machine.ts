@@ -55,6 +55,11 @@ export class Machine {
     this.#unsaved.add(path);
   }
 
+  /** Notes an edit that the present fork has already, for the sake of the next. */
+  keep(path: string, text: string): void {
+    this.#edits.set(path, text);
+  }
+
   /** The file as the fork has it now, which a program may have changed since an edit. */
   async read(fork: Fork, path: string): Promise<string> {
     const before = this.#edits.get(path);
@@ -69,7 +74,7 @@ export class Machine {
   /** Unlike an edit, it is kept only if it succeeds. */
   async write(path: string, text: string): Promise<void> {
     await this.use((fork) => fork.watch(fork.files.write(path, text, {})));
-    this.#edits.set(path, text);
+    this.keep(path, text);
   }
 
   /** Starts no fork. */

@@ -11,6 +11,11 @@ import type { News, Problem, Request, Result, Status, WholeCell } from "./protoc
 import { Selection } from "./selection";
 import { insert } from "./structure";
 
+interface NotebookServices extends Pick<DocumentServices, "session" | "files"> {
+  watcher: Pick<DocumentServices["watcher"], "watch">;
+  drafts: Pick<DocumentServices["drafts"], "readCells" | "writeCells">;
+}
+
 interface NotebookState {
   path: string;
   cells: Cell[];
@@ -42,7 +47,7 @@ const DRAFT_MS = 500;
 
 /** This page's copy of a notebook that lives in the sandbox, with the changes not yet sent. */
 export class Notebook extends Store<NotebookState> {
-  readonly services: DocumentServices;
+  readonly services: NotebookServices;
   readonly selection = new Selection();
   readonly outbox = new Outbox(() => this.#refresh());
   readonly macros: Macros = {};
@@ -62,7 +67,7 @@ export class Notebook extends Store<NotebookState> {
   readonly #unfollow: () => void;
   #closed = false;
 
-  constructor(path: string, services: DocumentServices) {
+  constructor(path: string, services: NotebookServices) {
     super({
       path,
       cells: [],

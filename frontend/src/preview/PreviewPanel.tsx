@@ -10,20 +10,10 @@ import { useArea } from "../workbench/focus";
 import { useModel, useSession } from "../workbench/model";
 import type { Phase } from "../workbench/session";
 import { useStore } from "../workbench/store";
-import { type Address, entranceOf, formatAddress, parseAddress } from "./address";
+import { type Address, entranceOf, formatAddress, PERMITTED, parseAddress } from "./address";
 import "./preview.css";
 
 /** All that a page can do in a tab, except take the workbench's tab elsewhere. */
-const PERMITTED = [
-  "allow-downloads",
-  "allow-forms",
-  "allow-modals",
-  "allow-pointer-lock",
-  "allow-popups",
-  "allow-popups-to-escape-sandbox",
-  "allow-same-origin",
-  "allow-scripts",
-].join(" ");
 /** In any other phase the frame goes, or a page that polls would undo a stop. */
 const FRAMED: Phase[] = ["running", "pausing", "paused", "offline", "signed_out"];
 

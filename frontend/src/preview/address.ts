@@ -4,6 +4,17 @@ export interface Address {
   path: string;
 }
 
+/** What a framed preview may do: nearly all but navigate the page around it. */
+export const PERMITTED = [
+  "allow-downloads",
+  "allow-forms",
+  "allow-modals",
+  "allow-pointer-lock",
+  "allow-popups",
+  "allow-popups-to-escape-sandbox",
+  "allow-same-origin",
+  "allow-scripts",
+].join(" ");
 const LOCAL_HOSTS = ["localhost", "127.0.0.1", "0.0.0.0", "[::1]", "[::]"];
 
 /** The app's own link, which signs the owner in to the preview. */

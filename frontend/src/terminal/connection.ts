@@ -1,4 +1,4 @@
-import type { Terminal } from "@xterm/xterm";
+import type { IDisposable, Terminal } from "@xterm/xterm";
 import { CloseCode, type SocketStatus } from "../events/socket";
 import type { FileApi } from "../files/api";
 import { SandboxSocket } from "../workbench/sandboxSocket";
@@ -26,7 +26,10 @@ export interface TerminalServices {
   followLink(link: string): boolean;
 }
 
+type Services = Pick<TerminalServices, "session" | "pendingSaves">;
+
 interface Listener {
+  onOutput?(bytes: Uint8Array): void;
   onLink(link: Link): void;
   /** The terminal's size in the sandbox, whoever set it. */
   onSize(cols: number, rows: number): void;
@@ -43,10 +46,11 @@ const ANSWER = /^\x1b(\[[?>]?[\d;]*(\$y|[cnRtIO])$|[\]P].)/;
 
 /** Joins an xterm to a terminal in the sandbox, with flow control both ways, across reconnects. */
 export class TerminalConnection {
-  readonly #services: TerminalServices;
+  readonly #services: Services;
   readonly #xterm: Terminal;
   readonly #listener: Listener;
   readonly #socket: SandboxSocket<TerminalMessage>;
+  readonly #typing: IDisposable[];
   readonly #input = new InputQueue((frame) => this.#socket.send(frame));
   /** The stream position after `#historyDue` more bytes; null before the first replay. */
   #position: number | null = null;
@@ -57,7 +61,7 @@ export class TerminalConnection {
   /** The size that the sandbox last had, or was last asked for. */
   #size = "";
 
-  constructor(services: TerminalServices, id: string, xterm: Terminal, listener: Listener) {
+  constructor(services: Services, id: string, xterm: Terminal, listener: Listener) {
     this.#services = services;
     this.#xterm = xterm;
     this.#listener = listener;
@@ -67,12 +71,15 @@ export class TerminalConnection {
       onBinary: (bytes) => this.#draw(bytes),
       onStatus: (status, code) => this.#statusChanged(status, code),
     });
-    xterm.onData((data) => this.#type(data));
-    xterm.onBinary((data) => this.#input.push(Uint8Array.from(data, (c) => c.charCodeAt(0))));
+    this.#typing = [
+      xterm.onData((data) => this.#type(data)),
+      xterm.onBinary((data) => this.#input.push(Uint8Array.from(data, (c) => c.charCodeAt(0)))),
+    ];
   }
 
   close(): void {
     this.#socket.close();
+    for (const listener of this.#typing) listener.dispose();
   }
 
   /** Gives the terminal the size of this screen. */
@@ -131,6 +138,7 @@ export class TerminalConnection {
   }
 
   #draw(bytes: Uint8Array): void {
+    this.#listener.onOutput?.(bytes);
     const history = bytes.subarray(0, this.#historyDue);
     const live = bytes.subarray(history.length);
     if (history.length > 0) {

@@ -1,6 +1,6 @@
 import { TriangleAlert } from "lucide-react";
 import { Component, type ReactNode, StrictMode } from "react";
-import { createRoot } from "react-dom/client";
+import { createRoot, type Root } from "react-dom/client";
 import { messageOf } from "../api/client";
 import { Button } from "./Button";
 import { Confirmations } from "./confirm";
@@ -12,13 +12,19 @@ import "./ui.css";
 export function mount(screen: (data: DOMStringMap) => ReactNode): void {
   const root = document.getElementById("root");
   if (!root) throw new Error("The page has no #root element.");
-  createRoot(root, { onCaughtError: (error) => reportError(error) }).render(
+  mountIn(root, screen(root.dataset));
+}
+
+export function mountIn(element: HTMLElement, screen: ReactNode): Root {
+  const root = createRoot(element, { onCaughtError: (error) => reportError(error) });
+  root.render(
     <StrictMode>
-      <CrashBoundary>{screen(root.dataset)}</CrashBoundary>
+      <CrashBoundary>{screen}</CrashBoundary>
       <Confirmations />
       <Toasts />
     </StrictMode>,
   );
+  return root;
 }
 
 class CrashBoundary extends Component<{ children: ReactNode }, { problem?: string }> {

@@ -3,6 +3,7 @@ import { HOME } from "../../files/paths";
 import { withoutEscapes } from "../../notebook/outputs/escapes";
 import type { Fork } from "../fork";
 import type { Machine } from "../machine";
+import { INTERRUPTED, nothingToRun } from "../runner";
 import { absolute, settings } from "../settings";
 import type { Output } from "./channel";
 
@@ -21,7 +22,6 @@ const CONTEXT = "embed";
 /** The fork's own life is the limit. */
 const TIMEOUT_S = 86_400;
 const INSIST_MS = 1000;
-const INTERRUPTED = 130;
 const AFRESH = "The sandbox had ended, so this runs in a new one, without the earlier state.\n";
 
 /** Runs that the host page asks for. They go to it alone, and each resolves to an exit code. */
@@ -137,12 +137,6 @@ export class Runs {
     await drain(fork.stream("code", { code, context: CONTEXT }));
     this.#settled = fork;
   }
-}
-
-export function nothingToRun(): ApiError {
-  const detail =
-    "There is nothing to run here. Choose another file, or ask the author for a command.";
-  return new ApiError(404, "nothing_to_run", detail);
 }
 
 /** Once `stopped`, interrupts again and again, until the returned function is called. */

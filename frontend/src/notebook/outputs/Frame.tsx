@@ -5,6 +5,8 @@ import { useNear } from "../useNear";
 
 const FIRST_HEIGHT = 21;
 const MAX_HEIGHT = 20_000;
+/** An embed has its own, which the sites that frame the embed may frame too. */
+const ADDRESS = `${/^\/e\/[^/]+/.exec(location.pathname)?.[0] ?? ""}/notebook-frame`;
 
 /** HTML or JavaScript from a sandbox, in a frame that has no origin and is as tall as it needs. */
 export function Frame({ html, script }: FrameContent) {
@@ -38,7 +40,7 @@ export function Frame({ html, script }: FrameContent) {
       ref={ref}
       className="output-frame"
       title="Cell output"
-      src="/notebook-frame"
+      src={ADDRESS}
       sandbox="allow-scripts allow-popups allow-popups-to-escape-sandbox allow-downloads"
       referrerPolicy="no-referrer"
       style={{ height, colorScheme: theme }}
