@@ -40,7 +40,7 @@ ENOUGH = 2
 COSTLY = re.compile(
     r"DELETE .*}$|PATCH .*/(classrooms|assignments)/[^/]*$|POST .*/(sandboxes|fork|attempts|keep"
     r"|stop|restart|restore|code|contexts|builds|handouts|tests|preview|publish|sandbox|practice"
-    r"|assignments|check|submissions|regrade|slips)$"
+    r"|assignments|check|submissions|regrade|slips|embeds|copies)$"
 )
 CHECKS = [
     not_a_server_error,
