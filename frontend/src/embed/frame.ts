@@ -10,7 +10,7 @@ import { type Run, Runner } from "./runner";
 import { settings, type View } from "./settings";
 import { Stage } from "./stage";
 
-const OUTPUT_PX = 180;
+const OUTPUT_PX = 200;
 const STAGE_PX = 400;
 const HAS_ENDED = "This sandbox has ended. Run starts a new one, with your edits.";
 

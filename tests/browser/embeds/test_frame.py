@@ -9,6 +9,7 @@ from playwright.sync_api import expect
 
 from tests.browser.embeds.driver import Docs
 from tests.browser.test_accessibility import AUDIT, AXE
+from tests.desktop.support import new_desk
 from tests.embeds.support import Reader, change, embed, get
 from tests.support.rest import create, sh
 from tests.support.server import eventually
@@ -16,7 +17,7 @@ from tests.support.server import eventually
 GREEDY_PAGE = """<h1>Home</h1><input autofocus><button onclick="this.append('!')">Press</button>
 <script>
   document.querySelector("input").focus();
-  document.body.dataset.tried = "yes";
+  onblur = () => document.body.dataset.left = "yes";
 </script>"""
 CELLS = [
     {"cell_type": "markdown", "source": "# Sums"},
@@ -33,6 +34,11 @@ LONG_FILE = """python3 -c "
 import base64, random
 random.seed(1)
 for n in range(1, 900): print(f'v{n} = {base64.b85encode(random.randbytes(56))}')" > long.py"""
+WINDOW = """import tkinter
+root = tkinter.Tk()
+root.attributes("-fullscreen", True)
+root.bind("<Button>", lambda _: print("pressed"))
+root.mainloop()"""
 SERVE = "python3 -m http.server 8000"
 
 
@@ -174,18 +180,20 @@ def test_it_works_without_cookies_and_leaves_the_page_alone(new_page, site, made
     docs = Docs(page, site, made, view="preview", file="index.html", command=SERVE)
     search.focus()
     docs.send("run")
-    expect(preview.locator("body")).to_have_attribute("data-tried", "yes")
+    expect(docs.button("Show the preview")).to_be_visible()
     check_undisturbed()
-    docs.frame.get_by_role("group", name="Preview").hover()
+    docs.button("Show the preview").click()
     preview.get_by_role("button").click()
     expect(preview.get_by_role("button")).to_have_text("Press!")
 
+    # Each save reloads a page that takes the keyboard, which the editor gets back.
+    docs.frame.locator("#listing").hover()
     docs.frame.locator("#listing").press("Enter")
     expect(docs.frame.locator(".cm-content")).to_be_focused()
     page.keyboard.insert_text("<h2>Edited</h2>")
-    expect(preview.locator("body[data-tried] h2")).to_have_text("Edited")
+    expect(preview.locator("body[data-left] h2")).to_have_text("Edited")
     page.keyboard.insert_text("<h3>Again</h3>")
-    expect(preview.locator("h3")).to_have_text("Again")
+    expect(preview.locator("h2 + h3")).to_have_text("Again")
 
 
 def test_a_notebook_runs_and_its_edits_outlive_the_fork(new_page, author, site, made):
@@ -202,3 +210,20 @@ def test_a_notebook_runs_and_its_edits_outlive_the_fork(new_page, author, site, 
     assert docs.run() == ({}, 0)
     expect(cells.nth(1)).to_contain_text("142")
     expect(cells.nth(2).frame_locator("iframe").locator("b")).to_have_text("3")
+
+
+@pytest.mark.timeout(300)
+def test_a_program_on_the_desktop_takes_clicks(new_page, server, account, api, site):
+    desk = new_desk(server, account, api)
+    api.put(f"{desk.path}/files", params={"path": "main.py"}, content=WINDOW)
+    made = embed(api, desk.sandbox, view="desktop")
+    docs = Docs(new_page(), site, made)
+    screen, output = docs.frame.get_by_role("application"), docs.frame.locator(".xterm-rows")
+
+    docs.button("Start the desktop").click()
+
+    expect(output).to_contain_text("main.py", timeout=60_000)
+    eventually(lambda: screen.click() or "pressed" in output.inner_text(), 60)
+    docs.page.keyboard.press("F6")
+    expect(docs.button("Run")).to_be_focused()
+    api.delete(f"/embeds/{made['id']}")
