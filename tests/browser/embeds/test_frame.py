@@ -186,6 +186,9 @@ def test_it_works_without_cookies_and_leaves_the_page_alone(new_page, site, made
     preview.get_by_role("button").click()
     expect(preview.get_by_role("button")).to_have_text("Press!")
 
+    docs.button("Run").click()
+    expect(preview.get_by_role("button")).to_have_text("Press")
+
     # Each save reloads a page that takes the keyboard, which the editor gets back.
     docs.frame.locator("#listing").hover()
     docs.frame.locator("#listing").press("Enter")

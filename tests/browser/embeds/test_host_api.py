@@ -25,12 +25,14 @@ def test_a_host_page_runs_reads_and_writes(new_page, api, site, made):
         return api.get(f"/embeds/{made['id']}").json()["running"]
 
     docs = Docs(new_page(), site, made, view="none")
+    docs.page.frames[1].evaluate("postMessage({ forkyard: 1, type: 'run', id: 'no parent' }, '*')")
     ready = {"forkyard": 1, "type": "ready", "embed": made["id"], "view": "none"}
     assert docs.ask("hello", id="a") == ready | {"id": "a"}
     assert (docs.heard()[0], running()) == (ready, 0)
     assert docs.frame.locator("body").inner_text() == ""
 
     assert docs.run() == ({"stdout": "42\n"}, 0)
+    assert "no parent" not in [each.get("id") for each in docs.heard()]
     assert docs.run(command="echo a; echo b >&2; exit 3") == ({"stdout": "a\n", "stderr": "b\n"}, 3)
     assert docs.run(code="$ echo a \\\n b\na b", language="console") == ({"stdout": "a b\n"}, 0)
     assert docs.run(code="console.log(1 + 1)", language="javascript") == ({"stdout": "2\n"}, 0)
