@@ -37,7 +37,7 @@ export function TestList({ label, tests, pointsOf = pointsText }: TestListProps)
 
 function pointsText({ points, max_points }: ShownTest): string {
   const most = formatPoints(max_points);
-  if (points === null) return `${most} ${max_points === 1 ? "point" : "points"}`;
+  if (points === null) return `worth ${most} ${max_points === 1 ? "point" : "points"}`;
   return `${formatPoints(points)} / ${most}`;
 }
 
