@@ -1,7 +1,8 @@
 // A clear textarea lies over the site's own text. So the browser gives undo, input methods and
 // phone keyboards, and the site gives the font and the colours.
+import { colourer } from "./colours";
 import { element } from "./dom";
-import { type Block, type Token, tokensOf } from "./markup";
+import type { Block, Token } from "./markup";
 
 // Set on the elements, which a content security policy allows and no rule of the site outweighs.
 const SHEET = "display:block;position:relative;width:max-content;min-width:100%;white-space:pre";
@@ -18,7 +19,7 @@ export interface Editor {
 
 export function openEditor(block: Block, text: string, onRun: () => void): Editor {
   const { code, layers } = block;
-  const colour = colourer(tokensOf(code));
+  const colour = colourer(block);
   const gutter = layers.at(-1)?.querySelector(".linenodiv pre");
   const firstNumber = Number.parseInt(gutter?.textContent ?? "", 10) || 1;
   const box = code.closest("pre") ?? code;
@@ -38,11 +39,11 @@ export function openEditor(block: Block, text: string, onRun: () => void): Edito
 
   function draw() {
     const lines = area.value.split("\n");
-    shown.replaceChildren(
-      ...colour(lines).map(([part, className]) => element("span", { className }, part)),
+    // The space is room for the caret.
+    shown.replaceChildren(...lines.flatMap((line) => [...colour(line).map(span), " \n"]));
+    gutter?.replaceChildren(
+      ...lines.flatMap((_, index) => [span([`${firstNumber + index}`, "normal"]), "\n"]),
     );
-    const numbers = lines.map((_, index) => `${firstNumber + index}\n`).join("");
-    gutter?.replaceChildren(element("span", { className: "normal" }, numbers));
     area.scrollTo(0, 0);
   }
 
@@ -62,6 +63,10 @@ export function openEditor(block: Block, text: string, onRun: () => void): Edito
   };
 }
 
+function span([text, className]: Token): HTMLElement {
+  return element("span", { className }, text);
+}
+
 function keep(node: Element | null | undefined): () => void {
   if (!(node instanceof HTMLElement)) return () => {};
   const [children, style] = [[...node.childNodes], node.style.cssText];
@@ -69,52 +74,6 @@ function keep(node: Element | null | undefined): () => void {
     node.replaceChildren(...children);
     node.style.cssText = style;
   };
-}
-
-/** With no highlighter at hand, a line takes its colours from the site's line that is most alike. */
-function colourer(tokens: Token[]): (lines: string[]) => Token[] {
-  const originals = [{ text: "", classes: [] as string[] }];
-  for (const [text, className] of tokens) {
-    for (const unit of text.split("")) {
-      const last = originals.at(-1);
-      if (unit === "\n") originals.push({ text: "", classes: [] });
-      else if (last) {
-        last.text += unit;
-        last.classes.push(className);
-      }
-    }
-  }
-  const unchanged = new Map(originals.map(({ text, classes }) => [text, classes]));
-
-  function classesOf(line: string): string[] {
-    let best = { shared: 0, classes: [] as string[] };
-    for (const { text, classes } of originals) {
-      const most = Math.min(text.length, line.length);
-      let [head, tail] = [0, 0];
-      while (head < most && text[head] === line[head]) head++;
-      while (head + tail < most && text.at(-1 - tail) === line.at(-1 - tail)) tail++;
-      if (head + tail <= Math.max(best.shared, 3)) continue;
-      // What is typed inside a string or a comment is part of it.
-      const isInside = classes[head - 1] === classes[text.length - tail];
-      const between = Array(line.length - head - tail).fill(isInside ? classes[head - 1] : "");
-      const all = [...classes.slice(0, head), ...between, ...classes.slice(text.length - tail)];
-      best = { shared: head + tail, classes: all };
-    }
-    return best.classes;
-  }
-
-  return (lines) =>
-    lines.flatMap((line) => {
-      const classes = unchanged.get(line) ?? classesOf(line);
-      const parts: Token[] = [];
-      for (const [index, unit] of line.split("").entries()) {
-        const [last, className] = [parts.at(-1), classes[index] ?? ""];
-        if (last?.[1] === className) last[0] += unit;
-        else parts.push([unit, className]);
-      }
-      // The space is room for the caret.
-      return [...parts, [" \n", ""]];
-    });
 }
 
 function handleKeys(area: HTMLTextAreaElement, unit: string, onRun: () => void): void {

@@ -32,7 +32,9 @@ export function UsageNow({ embed }: { embed: Embed }) {
       </div>
       <div>
         <dt>Allowed sites</dt>
-        <dd>{origins.includes("*") ? "Any" : origins.join(", ") || "None"}</dd>
+        <dd className="embed-sites">
+          {origins.includes("*") ? "Any" : origins.join("\n") || "None"}
+        </dd>
       </div>
     </dl>
   );

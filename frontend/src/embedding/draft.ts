@@ -31,7 +31,8 @@ export class Draft extends Store<DraftState> {
   }
 
   /** Publishes anew, less `patterns`, and with `file` among those shown. Never rejects. */
-  make(patterns: string, file: string): Promise<void> {
+  async make(patterns: string, file: string): Promise<void> {
+    if (this.#isInUse) return;
     this.#wanted = { patterns, file };
     this.update({ busy: true, problem: null });
     return this.#publishLatest();
