@@ -109,7 +109,7 @@ export function PublishDialog(props: PublishDialogProps) {
   }
 
   return (
-    <Dialog title={title} className="embed-dialog" onClose={onClose}>
+    <Dialog key="made" title={title} className="embed-dialog" onClose={onClose}>
       <EmbedForm
         action={earlier ? "Republish" : "Publish"}
         obstacle={obstacle}

@@ -53,6 +53,8 @@ export function OptionFields(props: FieldsProps & { files: string[] }) {
     <div className="embed-fields embed-options">
       <SelectField
         label="File"
+        // Or else the frame would have the focus, and would keep Escape for itself.
+        data-autofocus
         value={settings.file}
         onChange={({ target }) => onChange({ ...settings, file: target.value, lines: "" })}
       >

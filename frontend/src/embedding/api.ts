@@ -10,20 +10,27 @@ const one = (embed_id: string) => ({ path: { embed_id } });
 export const listEmbeds = (sandbox?: string) =>
   allItems((page) => api.GET("/api/v1/embeds", { params: { query: { ...page, sandbox } } }));
 
-export const createDraft = (sandbox: string, choices: Pick<Disk, "exclude" | "keep">) =>
-  body(api.POST("/api/v1/embeds", { body: { sandbox, draft: true, ...choices } }));
-
-export async function changeEmbed(id: string, changes: Changes): Promise<Embed> {
-  try {
-    return await body(api.PATCH(ONE, { params: one(id), body: changes }));
-  } catch (error) {
+/** The server names a bad item by its place in a list, which the form does not show. */
+function quoting(label: string, lists: Record<string, string[] | undefined>) {
+  const quote = (place: string, name: string, index: string) => {
+    const item = lists[name]?.[Number(index)];
+    return item === undefined ? place : `${label}: “${item}”`;
+  };
+  return (error: unknown): never => {
     if (!hasCode(error, "invalid_request")) throw error;
-    // The server names a site by its place in a list, which the form does not show.
-    const site = (_: string, index: string) =>
-      `Allowed sites: “${changes.origins?.[Number(index)]}”`;
-    throw new Error(error.message.replace(/origins\.(\d+):/g, site));
-  }
+    throw new Error(error.message.replace(/(\w+)\.(\d+):/g, quote));
+  };
 }
+
+export const createDraft = (sandbox: string, choices: Pick<Disk, "exclude" | "keep">) =>
+  body(api.POST("/api/v1/embeds", { body: { sandbox, draft: true, ...choices } })).catch(
+    quoting("Also leave out", choices),
+  );
+
+export const changeEmbed = (id: string, changes: Changes) =>
+  body(api.PATCH(ONE, { params: one(id), body: changes })).catch(
+    quoting("Allowed sites", { origins: changes.origins }),
+  );
 
 export const deleteEmbed = (id: string) => api.DELETE(ONE, { params: one(id) });
 

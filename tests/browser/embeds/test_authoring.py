@@ -38,6 +38,7 @@ def test_an_author_looks_it_over_publishes_and_republishes(server, page, api, sa
     expect(files).to_contain_text("notes[1].txt", timeout=90_000)
     expect(left_out).to_contain_text(".env")
     expect(dialog.get_by_label("File", exact=True)).to_have_value("shapes.py")
+    expect(dialog.get_by_label("File", exact=True)).to_be_focused()
     expect(dialog.get_by_label("Lines")).to_have_value("3-4")
     expect(preview).to_contain_text("side = 4")
 
@@ -91,7 +92,7 @@ def test_an_author_looks_it_over_publishes_and_republishes(server, page, api, sa
     dialog = page.get_by_role("dialog", name=f"Embed {sandbox['name']}")
     expect(dialog.locator("iframe")).to_be_visible(timeout=90_000)
     draft = previewed_id(dialog)
-    button(dialog, "Cancel").click()
+    ide.press("Escape")
     eventually(lambda: ide.idle() or api.get(f"/embeds/{draft}").status_code == 404)
 
 
