@@ -76,6 +76,8 @@ class World:
             self.forget("attempts")
         if status < 300 and case.method == "PATCH" and kind in ("classrooms", "assignments"):
             self.forget(kind)
+        if status < 300 and case.path.endswith(("/classrooms", "/copy", "/{classroom_id}")):
+            self._delete_other_classrooms()
         if status < 300 and kind == "assignments" and case.path.endswith(("/preview", "/sandbox")):
             self.forget(kind)
 
@@ -91,6 +93,12 @@ class World:
         for sandbox in self.api.get("/sandboxes").json()["items"]:
             if not any(self.has(kind, sandbox["id"]) for kind in ("sandboxes", "work-sandbox")):
                 self.api.delete(f"/sandboxes/{sandbox['id']}")
+
+    def _delete_other_classrooms(self):
+        """Or a deep run would use up the quota."""
+        for classroom in self.api.get("/classrooms").json()["items"]:
+            if classroom["role"] == "teacher" and not self.has("classrooms", classroom["id"]):
+                self.api.delete(f"/classrooms/{classroom['id']}")
 
     def _is_whole(self):
         record = self.api.get(self.box).json()
