@@ -1,5 +1,6 @@
 import { hasCode } from "../api/client";
 import { openFile } from "../editor/actions";
+import { copyText } from "../ui/clipboard";
 import { confirm } from "../ui/confirm";
 import { plural } from "../ui/plural";
 import { attempt, toast } from "../ui/toasts";
@@ -208,7 +209,7 @@ export async function download(model: Model, paths: string[]): Promise<void> {
 
 export async function copyPaths(paths: string[], from = ""): Promise<void> {
   const text = paths.map((path) => (from ? path.slice(from.length + 1) : path)).join("\n");
-  await attempt("Could not copy the path", () => navigator.clipboard.writeText(text));
+  await attempt("Could not copy the path", () => copyText(text));
 }
 
 export function chooseUpload(model: Model, folder: string, kind: "files" | "folder"): void {

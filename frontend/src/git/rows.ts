@@ -3,6 +3,7 @@ import type { Schemas } from "../api/client";
 import { openFile, showFile } from "../editor/actions";
 import { join } from "../files/paths";
 import type { TreeRow } from "../files/RowTree";
+import { copyText } from "../ui/clipboard";
 import type { MenuItem } from "../ui/Menu";
 import { attempt } from "../ui/toasts";
 import type { Model } from "../workbench/model";
@@ -128,7 +129,7 @@ export function changeNodes(model: Model, status: GitStatus): Node[] {
 export function historyNode(model: Model, repo: string, history: History): Node[] {
   const children = history.commits.map((commit): Node => {
     const { id, author, message } = commit;
-    const copy = () => attempt("Could not copy the hash", () => navigator.clipboard.writeText(id));
+    const copy = () => attempt("Could not copy the hash", () => copyText(id));
     return {
       id,
       commit,

@@ -1,5 +1,6 @@
 import { Globe, KeyRound, Link, Lock, Signpost, Unlink } from "lucide-react";
 import { entranceOf } from "../preview/address";
+import { copyText } from "../ui/clipboard";
 import { confirm } from "../ui/confirm";
 import type { MenuItem } from "../ui/Menu";
 import { attempt, toast } from "../ui/toasts";
@@ -97,10 +98,10 @@ export function sharingItems(model: Model, port: Port, path = "/"): MenuItem[] {
 
 async function copy(link: string, detail: string): Promise<void> {
   try {
-    await navigator.clipboard.writeText(link);
+    await copyText(link);
     toast("Link copied", { detail });
   } catch {
-    // Over plain HTTP there is no Clipboard API.
+    // A browser may refuse, once the click is some time ago.
     prompt(`Copy this link. ${detail}`, link);
   }
 }
