@@ -1,6 +1,7 @@
 """`forkyard e2b-env`: the variables that point E2B's SDKs at a server. Needs no root or Django."""
 
 import argparse
+import os
 import re
 from urllib.parse import urlsplit
 
@@ -27,10 +28,21 @@ def variables(key: str, url: str) -> dict[str, str]:
 
 
 def add_arguments(parser: argparse.ArgumentParser) -> None:
-    parser.add_argument("--key", required=True, help="an API key")
-    parser.add_argument("--url", help="the server's; default: FORKYARD_URL, or this machine's")
+    parser.add_argument("--key", help="default: FORKYARD_API_KEY, or that of `forkyard login`")
+    parser.add_argument("--url", help="default: FORKYARD_URL, that of `login`, or this machine's")
+
+
+def _key_and_url(options: argparse.Namespace) -> tuple[str, str]:
+    from forkyard.client import NotConfigured, login  # Slow to load, and `up` does without.
+
+    try:
+        url = options.url or os.environ.get("FORKYARD_URL")
+        url = url or (saved.url if (saved := login.load()) else config().url)
+        return options.key or login.resolve(url, None).api_key, url
+    except NotConfigured as error:
+        raise SetupError(error.detail) from None
 
 
 def run(options: argparse.Namespace) -> None:
-    for name, value in variables(options.key, options.url or config().url).items():
+    for name, value in variables(*_key_and_url(options)).items():
         print(f"{name}={value}")

@@ -14,6 +14,7 @@ from e2b import (
     TimeoutException,
 )
 
+from forkyard.client import login
 from ide.e2b import routes
 from tests.e2b.support import call, frame, variables
 
@@ -132,7 +133,7 @@ def test_routing_by_host(server, account, box):
     assert call(server, "GET", "/health", envd | {"X-Access-Token": "x"}).status_code == 401
 
 
-def test_e2b_env_needs_no_django_and_checks_its_input():
+def test_e2b_env_needs_no_django_and_checks_its_input(monkeypatch, tmp_path):
     script = "import sys; sys.modules['django'] = None; from forkyard.cli import main; main()"
 
     def run(*arguments):
@@ -143,3 +144,10 @@ def test_e2b_env_needs_no_django_and_checks_its_input():
     assert {"E2B_API_KEY=e2b_12ab", "E2B_API_URL=https://a.test/e2b/api"} < set(printed)
     assert "--key must be" in run("--key", "nonsense").stderr
     assert "--url must be" in run("--key", "fy_12ab", "--url", "a.test").stderr
+
+    monkeypatch.setenv("XDG_CONFIG_HOME", str(tmp_path))
+    for name in ("FORKYARD_URL", "FORKYARD_API_KEY"):
+        monkeypatch.delenv(name, raising=False)
+    login.save(login.Login("https://a.test", "fy_12ab"))
+    assert run().stdout.splitlines() == printed
+    assert "no API key for https://b.test" in run("--url", "https://b.test").stderr
