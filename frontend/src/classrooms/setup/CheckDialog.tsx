@@ -13,7 +13,7 @@ type JUnitCheck = Schemas["JUnitCheck"];
 const POINTS = { type: "number", required: true, min: 0, max: 100_000, step: "any" };
 const USUAL = {
   output: { command: "python main.py", timeout_s: 10 },
-  junit: { command: "python -m pytest --junitxml=report.xml", timeout_s: 60 },
+  junit: { command: "python -m pytest --tb=short --junitxml=report.xml", timeout_s: 60 },
 };
 
 interface CheckDialogProps {
