@@ -14,7 +14,7 @@ from ide.classrooms.models import Member, Visit, Work
 from sandboxes import audit
 from sandboxes.access import get_sandbox, no_such_sandbox
 from sandboxes.actions import sharing
-from sandboxes.errors import Conflict
+from sandboxes.errors import Conflict, Problem
 from sandboxes.models import Role, Sandbox, Share
 
 # The visitor's page renews it. A browser wakes a page in the background only once a minute.
@@ -57,6 +57,10 @@ def present(me: Member, sandbox_id: str | None, *, reveal: bool = False) -> None
     sandbox = None if sandbox_id is None else get_sandbox(me.user, sandbox_id, Role.EDITOR)
     if sandbox and sandbox.owner_id != me.user_id:
         raise no_such_sandbox()
+    # Or a student could show their work to the others in a classroom of their own making.
+    if sandbox and sandbox.is_supervised and not me.work.filter(sandbox=sandbox).exists():
+        detail = "This sandbox belongs to another classroom, and cannot be presented in this one."
+        raise Problem("supervised", detail, 403)
     if sandbox and not reveal and (assignment := sandbox.assignments.first()):
         raise Conflict(
             "holds_hidden_files",

@@ -118,7 +118,7 @@ def test_nothing_of_the_teachers_is_on_a_students_disk(server, api, room):
     assert b"hidden_cases" not in written
 
 
-def test_students_reach_nothing_of_each_others_and_staff_are_seen(api, room):
+def test_students_reach_nothing_of_each_others_and_staff_are_seen(server, api, room):
     assignment = room.assign({"main.py": DOUBLING}, checks=[output_check("Two", "1", "2")])
     room.publish(assignment)
     ann, ben = (room.enrol(name).start(assignment) for name in ("Ann", "Ben"))
@@ -136,6 +136,10 @@ def test_students_reach_nothing_of_each_others_and_staff_are_seen(api, room):
         ("DELETE", box, None),
     ):
         problem(ann.api.request(method, route, json=body), 403, "supervised")
+    study_group = Class(server, ann.api)
+    showing = ann.api.put(f"{study_group.url}/presentation", json={"sandbox": ann.sandbox["id"]})
+    problem(showing, 403, "supervised")
+    ok(ann.api.delete(study_group.url))
     for outsider in (ben.api, api):
         problem(outsider.get(f"{box}/dir"), 404, "sandbox_not_found")
 
@@ -161,6 +165,8 @@ def test_students_reach_nothing_of_each_others_and_staff_are_seen(api, room):
 
     source = {"sandbox": assignment["source"]["id"]}
     problem(api.put(f"{room.url}/presentation", json=source), 409, "holds_hidden_files")
+    practice = ok(api.post(f"{room.url}/practice"))["sandbox"]
+    ok(api.put(f"{room.url}/presentation", json={"sandbox": practice["id"]}))
     ok(api.put(f"{room.url}/presentation", json=source | {"reveal": True}))
     shown = ok(ben.api.post(f"{room.url}/presentation/attend"))["presentation"]
     assert ok(ben.api.get(f"/sandboxes/{shown['sandbox_id']}"))["role"] == "viewer"
