@@ -111,7 +111,8 @@ def delete(me: Member) -> None:
     for assignment in classroom.assignments.all():
         assignments.delete(me, assignment)
     assignments.delete_sandboxes(Work.objects.filter(member__classroom=classroom))
-    for member in classroom.members.filter(made_account=True).exclude(user=me.user):
+    made = classroom.members.filter(made_account=True, user__is_superuser=False)
+    for member in made.exclude(user=me.user):
         if not member.user.memberships.exclude(classroom=classroom).exists():
             User.objects.filter(pk=member.user_id).update(is_active=False)
             announce_access_change(member.user)

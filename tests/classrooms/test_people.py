@@ -48,9 +48,13 @@ def test_a_roster_makes_accounts_and_takes_over_none(server, api, room):
         theirs = ok(rival.post(f"{Class(server, rival).url}/roster", content=roster))["students"]
     assert {each["account"] for each in theirs}.isdisjoint({first["account"], second["account"]})
 
+    admin = slips[1]["username"]
+    key = server.quickly("token", admin, "--admin")
     api.delete(room.url)
     api.delete(next_class.url)
     assert not signs_in(server, reset["username"], reset["password"])
+    with server.client(Account(admin, key)) as promoted:
+        assert ok(promoted.get("/me"))["username"] == admin
 
 
 def test_an_account_that_joined_is_not_the_teachers_to_reset(api, room):
