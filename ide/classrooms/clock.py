@@ -14,7 +14,7 @@ from datetime import timedelta
 from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
-from django.db.models import F, QuerySet
+from django.db.models import Exists, F, OuterRef, QuerySet
 from django.utils import timezone
 
 from guest.tasks import race, run_in_background
@@ -82,6 +82,13 @@ def _out_of_date() -> QuerySet[Work]:
     return awake.filter(handout__number__lt=F("assignment__handout__number"))
 
 
+def _next_to_grade() -> QuerySet[Submission]:
+    """One of each student's, so that nobody takes every grader by submitting again and again."""
+    ungraded = Submission.objects.filter(state=Submission.State.WAITING)
+    earlier = ungraded.filter(work=OuterRef("work"), created_at__lt=OuterRef("created_at"))
+    return ungraded.exclude(Exists(earlier))
+
+
 async def _wake(work_id: str) -> None:
     detail = ""
     try:
@@ -96,11 +103,7 @@ _LANES = (
     _Lane(lambda: Handout.objects.filter(state=Handout.State.BUILDING), handouts.build, 4),
     _Lane(_out_of_date, updates.apply, 4),
     _Lane(lambda: Work.objects.exclude(wake_at=None), _wake, 8),
-    _Lane(
-        lambda: Submission.objects.filter(state=Submission.State.WAITING),
-        grading.grade,
-        grading.AT_ONCE,
-    ),
+    _Lane(_next_to_grade, grading.grade, grading.AT_ONCE),
 )
 
 
@@ -109,10 +112,7 @@ def _look(rooms: list[int]) -> list[list[str]]:
     if not Classroom.objects.exists():
         return []
     for work_id in submissions.to_collect():
-        try:
-            submissions.collect(work_id)
-        except Problem as problem:
-            logger.warning("Work %s cannot be collected yet: %s", work_id, problem)
+        submissions.collect(work_id)
     for assignment in Assignment.objects.filter(prepare_at__lte=timezone.now()):
         working.begin_preparing(assignment)
     visits.end_the_abandoned()

@@ -6,7 +6,6 @@ from collections.abc import Mapping
 from weakref import WeakValueDictionary
 
 from django.db import transaction
-from django.db.models import F
 from django.utils import timezone
 
 from ide.classrooms import access, checks, submissions, working
@@ -67,9 +66,11 @@ def _stored(results: Mapping[str, Result]) -> dict[str, object]:
 
 
 async def grade(submission_id: str) -> None:
-    submission = await in_db(_begin, submission_id)
+    submission = await in_db(_fetch, submission_id)
     if not await submissions.confirm(submission):
         return
+    # Only now, because waiting for its checkpoint is no try.
+    await in_db(submission.change, tries=submission.tries + 1)
     work, results = submission.work, dict[str, Result]()
     assignment = work.assignment
     assert assignment is not None
@@ -96,8 +97,7 @@ async def reader(submission: Submission) -> Sandbox:
     return await reader_for(work.member.user, working.sandbox_of(work), submission.checkpoint_id)
 
 
-def _begin(submission_id: str) -> Submission:
-    Submission.objects.filter(pk=submission_id).update(tries=F("tries") + 1)
+def _fetch(submission_id: str) -> Submission:
     submission = Submission.objects.select_related("handout__template__current").get(
         pk=submission_id
     )

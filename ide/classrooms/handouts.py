@@ -71,6 +71,10 @@ async def build(handout_id: str) -> None:
         contents = await _build(handout)
     except Problem as problem:
         await in_db(_finish, handout, None, problem.detail)
+    except Exception:
+        # Left building, it would be tried for ever, and no other could be ordered.
+        await in_db(_finish, handout, None, "The server failed. Its log has the cause.")
+        raise
     else:
         await in_db(_finish, handout, contents, "")
 

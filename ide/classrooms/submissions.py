@@ -1,5 +1,6 @@
 """Handing work in: by the student, or for them at their deadline."""
 
+import logging
 from contextlib import suppress
 from datetime import datetime, timedelta
 
@@ -15,6 +16,8 @@ from sandboxes.db import in_db
 from sandboxes.errors import Conflict, NotFound, Problem
 from sandboxes.models import MAX_NAME_LENGTH, Checkpoint, Operation
 
+logger = logging.getLogger(__name__)
+
 MAX_KEPT = 20
 OPENED_FOR = timedelta(days=1)
 # If the server was away for longer, and the student has worked since, what it finds is late.
@@ -26,6 +29,8 @@ _RETRY_AFTER = timedelta(seconds=30)
 def submit(work: Work) -> tuple[Submission, Operation]:
     now, due_at = timezone.now(), deadlines.of(work)
     limits.lock_user(work.member.user)
+    # A fix may have been applied since, and the handout before it let go.
+    work.refresh_from_db(fields=["handout"], from_queryset=Work.objects.select_for_update())
     if work.assignment is None:
         raise Conflict("nothing_to_submit", "A practice sandbox is not handed in.")
     if due_at and now > due_at and not work.assignment.accepts_late:
@@ -74,8 +79,9 @@ def _settle(submission: Submission) -> bool:
         raise Conflict("still_working", "The work is handed in, and is still being copied.")
     all_of_them = list(work.submissions.order_by("-created_at"))
     needed = (deadlines.counted(work, all_of_them), deadlines.last_on_time(work, all_of_them))
+    returned_id = work.returned and work.returned["submission_id"]
     for old in all_of_them[MAX_KEPT:]:
-        if old not in needed:
+        if old not in needed and old.id != returned_id:
             with suppress(NotFound):
                 actions.delete_checkpoint(work.member.user, checkpoint.sandbox, old.checkpoint_id)
             old.delete()
@@ -96,11 +102,13 @@ def to_collect() -> list[str]:
 
 
 def collect(work_id: str) -> None:
+    """One that fails is put off, so that it holds up nobody else's."""
     try:
         _collect(work_id)
-    except Problem:
+    except Exception as error:
+        is_bug = not isinstance(error, Problem)
+        logger.warning("Work %s cannot be collected yet: %s", work_id, error, exc_info=is_bug)
         Work.objects.filter(pk=work_id).update(collect_after=timezone.now() + _RETRY_AFTER)
-        raise
 
 
 @transaction.atomic

@@ -87,6 +87,10 @@ def _awake(work: Work) -> list[Operation]:
     if work.sandbox and not work.sandbox.deleted_at:
         start = actions.use(work.member.user, work.sandbox)
         return [start] if start else []
+    # Since these were read, a fix may have let the handout go, or the rules may have changed.
+    work.member.classroom.refresh_from_db()
+    if work.assignment:
+        assignments.lock(work.assignment)
     return _create(work, work.assignment.handout if work.assignment else None)
 
 

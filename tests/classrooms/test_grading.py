@@ -42,9 +42,12 @@ def points(marks):
 
 def test_a_hidden_test_gives_away_only_its_name_and_score(api, room):
     command = "python -m pytest --junitxml=report.xml"
+    # The teacher's sandbox fetches this very package below, so only the grader's rule stops it.
+    fetch = "pip download -q --no-deps --no-cache-dir --retries 0 pytest || echo refused"
     listed = [
         {"kind": "junit", "name": "Unit", "command": command},
         output_check("Echo", MARKER, f"not {MARKER}", hidden=True, command="cat"),
+        output_check("Offline", "", "refused", hidden=True, command=fetch, timeout_s=60),
     ]
     assignment = room.assign(TESTS, checks=listed, manual_points=2, shows_scores_at_once=True)
     sh(api, assignment["source"], f"pip install -q pytest && ! {command}")
@@ -55,7 +58,7 @@ def test_a_hidden_test_gives_away_only_its_name_and_score(api, room):
     [visible] = ok(ann.api.post(f"{ann.url}/check"))["checked"]["tests"]
     assert (visible["outcome"], "ValueError" in visible["message"]) == ("failed", True)
     submission = ann.submit()
-    expected = {"test_two": 0, "test_text": 0, "test_zero": 1, "Echo": 0}
+    expected = {"test_two": 0, "test_text": 0, "test_zero": 1, "Echo": 0, "Offline": 1}
     assert points(ann.graded()["marks"]) == expected | {"Marked by the teacher": None}
     staffs = ok(api.get(ann.url))["marks"]["tests"]
     telling = {test["name"] for test in staffs if MARKER in (test["message"] or "")}
@@ -67,7 +70,7 @@ def test_a_hidden_test_gives_away_only_its_name_and_score(api, room):
     assert ok(api.post(f"{assignment['api']}/return")) == {"count": 1}
     ok(api.patch(ann.url, json={"score": 0}))
     returned = ann.read()["returned"]
-    assert (returned["marks"]["score"], returned["marks"]["max_score"]) == (3, 6)
+    assert (returned["marks"]["score"], returned["marks"]["max_score"]) == (4, 7)
     assert returned["comments"][0]["text"] == "No."
 
     box = f"/sandboxes/{ann.sandbox['id']}"
@@ -84,14 +87,15 @@ def test_a_hidden_test_gives_away_only_its_name_and_score(api, room):
 
 def test_deadlines_and_broken_work(api, room):
     listed = [
-        output_check("Doubles", "21", "42", timeout_s=3),
-        output_check("Offline", "", "refused", command="getent hosts a.invalid || echo refused"),
-        output_check("Negative", "-1", "-2", hidden=True, points=3, timeout_s=3),
+        output_check("Doubles", "21", "42"),
+        output_check("Negative", "-1", "-2", hidden=True, points=3),
     ]
     assignment = room.assign({"main.py": DOUBLING}, checks=listed, due_at=in_seconds(3600))
     room.publish(assignment)
     wrecking = "import os; os.system('sudo rm -rf /usr/bin /etc/passwd /home/user')"
-    endless = room.enrol("Endless").start(assignment, {"main.py": "while True: pass"})
+    endless = room.enrol("Endless").start(
+        assignment, {"main.py": "if int(input()) > 0:\n  while 1: pass"}
+    )
     wrecker = room.enrol("Wrecker").start(assignment, {"main.py": wrecking})
     forgetful = room.enrol("=Forgetful").start(assignment, {"main.py": SOLVED})
     extended = room.enrol("Extended").start(assignment, {"main.py": "half"})
@@ -120,15 +124,15 @@ def test_deadlines_and_broken_work(api, room):
     assert wrecker.graded()["submission"]["state"] == "failed"
     scores = {name: row["score"] for name, row in room.grid(assignment).items()}
     assert scores == {
-        "Endless": 1,
-        "Wrecker": None,
-        "=Forgetful": 5,
-        "Late": 1,
+        "Endless": 0,
+        "Wrecker": 0,
+        "=Forgetful": 4,
+        "Late": 0,
         "Extended": None,
         "Absent": None,
     }
 
-    assert ok(api.patch(late.url, json={"submission": after["id"]}))["score"] == 5
+    assert ok(api.patch(late.url, json={"submission": after["id"]}))["score"] == 4
     ok(api.patch(late.url, json={"submission": None}))
     ok(
         api.patch(
