@@ -63,7 +63,11 @@ async def apply(work_id: str) -> None:
     update, _ = await in_db(Update.objects.get_or_create, work=work, handout=new)
     try:
         sandbox = working.sandbox_of(work)
-        taking = await in_db(actions.checkpoint, None, sandbox, "Before the update", for_undo=True)
+        # Few are kept for undoing. A fix that keeps failing must not push out the student's own.
+        for_undo = not update.checkpoint_id
+        taking = await in_db(
+            actions.checkpoint, None, sandbox, "Before the update", for_undo=for_undo
+        )
         await waiting.finished([taking])
         await in_db(update.change, checkpoint_id=update.checkpoint_id or taking.checkpoint_id)
         results = await _Merge(sandbox, old, new, writes=True).run()
@@ -105,6 +109,9 @@ class _Merge:
     async def run(self) -> list[UpdatedFile]:
         before, after = await handouts.files_of(self._old), await handouts.files_of(self._new)
         changed = projects.changes(before, after)
+        if changed and self._writes:
+            # Started later, it would leave seconds for an edit between a look and an overwrite.
+            await handouts.reader(self._new)
         results = []
         # Deletions first, since a file may have given way to a folder.
         for path in sorted(changed, key=lambda path: changed[path] != "deleted"):
@@ -192,10 +199,12 @@ async def reset_file(work: Work, sandbox: Sandbox, path: str) -> str:
     """Put the handout's version back. Returns the checkpoint that has the student's."""
     if not work.handout or path not in await handouts.files_of(work.handout):
         raise NotFound("file_not_found", f"The handout has no file {path}, so it cannot be reset.")
+    # First, so that nothing is typed between the checkpoint and the copy while it starts.
+    source = await handouts.reader(work.handout)
     taking = await in_db(
         actions.checkpoint, work.member.user, sandbox, "Before a file's reset", for_undo=True
     )
     await waiting.finished([taking])
     place = projects.absolute(work.handout.folder, path)
-    await projects.copy(await handouts.reader(work.handout), place, sandbox, place)
+    await projects.copy(source, place, sandbox, place)
     return str(taking.checkpoint_id)
