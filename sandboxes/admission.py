@@ -1,5 +1,6 @@
 """A host has a number of places. When they are taken, starts wait in line."""
 
+from collections.abc import Iterable
 from functools import partial
 
 from django.db import transaction
@@ -31,6 +32,13 @@ def position(sandbox: Sandbox) -> int | None:
         return None
     ahead = Q(queued_at__lt=sandbox.queued_at) | Q(queued_at=sandbox.queued_at, pk__lt=sandbox.pk)
     return _line(sandbox.host_id).filter(ahead).count() + 1
+
+
+def positions(sandboxes: Iterable[Sandbox]) -> dict[str, int]:
+    """By id, of all that wait on these sandboxes' hosts. It takes one query a host."""
+    hosts = {sandbox.host_id for sandbox in sandboxes if sandbox.queued_at}
+    lines = (_line(host).values_list("pk", flat=True) for host in hosts)
+    return {pk: place for line in lines for place, pk in enumerate(line, 1)}
 
 
 def admit_waiting(host_name: str) -> None:

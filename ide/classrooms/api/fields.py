@@ -1,6 +1,7 @@
 """Kinds of field that several classroom routes take."""
 
 from datetime import datetime
+from functools import cache
 from typing import Annotated, Any
 from zoneinfo import available_timezones
 
@@ -17,10 +18,12 @@ RAW_FILE: dict[str, Any] = {
     "content": {"application/octet-stream": {"schema": {"type": "string", "format": "binary"}}}
 }
 DOWNLOAD = {"responses": {200: {"description": "The file.", **RAW_FILE}}}
+# Listing them opens every zone's file, and this runs on the event loop.
+_zones = cache(available_timezones)
 
 
 def _known_zone(name: str) -> str:
-    if name not in available_timezones():
+    if name not in _zones():
         raise ValueError("must be a time zone's name, such as Europe/Paris")
     return name
 

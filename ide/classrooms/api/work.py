@@ -28,8 +28,8 @@ from ide.classrooms.api.classrooms import Classroom
 from ide.classrooms.api.work_schemas import Work, WorkSummary
 from ide.classrooms.checks import ProjectPath
 from ide.classrooms.models import Role
+from sandboxes import admission, scopes, waiting
 from sandboxes import models as sandbox_models
-from sandboxes import scopes, waiting
 from sandboxes.db import in_db
 from sandboxes.errors import Conflict
 
@@ -115,9 +115,11 @@ async def list_work(request: ApiRequest, assignment_id: str) -> Page[WorkSummary
         tests = marks.tests_of(assignment)
         visiting = models.Visit.objects.filter(work__assignment=assignment)
         seen = list(visiting.select_related("member", "share"))
+        everyone = working.of_all(assignment)
+        places = admission.positions(work.sandbox for work in everyone if work.sandbox)
         return [
-            WorkSummary.model_validate(WorkSummary.facts(work, me, tests, seen))
-            for work in working.of_all(assignment)
+            WorkSummary.model_validate(WorkSummary.facts(work, me, tests, seen, places))
+            for work in everyone
         ]
 
     return Page(items=await in_db(grid), next_cursor=None)

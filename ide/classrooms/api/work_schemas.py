@@ -1,6 +1,6 @@
 """A student's work, as they see it and as the staff do. Build these on a database thread."""
 
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
 from datetime import datetime
 from typing import Literal, Self
 
@@ -129,6 +129,7 @@ class WorkSummary(BaseModel):
         me: models.Member,
         tests: Sequence[Test],
         visits: Sequence[models.Visit],
+        places: Mapping[str, int],
     ) -> dict[str, object]:
         box = work.sandbox if work.sandbox and not work.sandbox.deleted_at else None
         handed_in = sorted(work.submissions.all(), key=lambda each: each.created_at)
@@ -144,8 +145,7 @@ class WorkSummary(BaseModel):
             "name": work.member.name,
             "account": work.member.user.username,
             "status": _status(work, is_passing=passed == len(visible)),
-            "sandbox": box
-            and vars(box) | {"url": box.url, "queue_position": admission.position(box)},
+            "sandbox": box and vars(box) | {"url": box.url, "queue_position": places.get(box.id)},
             "last_active_at": box.last_active_at if box and working.has_begun(work) else None,
             "is_being_woken": work.wake_at is not None,
             "wake_problem": work.wake_problem or None,
@@ -226,4 +226,5 @@ class Work(WorkSummary):
             "comments": marks.comments_on(work) if me.is_staff else [],
             "update": update if update and update.state != "not_needed" else None,
         }
-        return cls.model_validate(cls.facts(work, me, tests, visits) | more)
+        places = admission.positions([work.sandbox] if work.sandbox else [])
+        return cls.model_validate(cls.facts(work, me, tests, visits, places) | more)
