@@ -3379,7 +3379,7 @@ export interface paths {
          * @description Answers with the file in the body, with one column filled in and nothing else changed.
          *
          *     The header `Forkyard-Filled` has the number of grades, and `Forkyard-Unmatched` a JSON list of
-         *     the first 50 students who have no row.
+         *     the first 50 students who have no row, or whom the file excuses.
          */
         post: operations["fill_gradebook"];
         delete?: never;

@@ -10,9 +10,7 @@ from pydantic import BaseModel
 
 from ide.api.base import ApiRequest
 from ide.api.paging import Page
-from ide.classrooms import (
-    exports,
-)
+from ide.classrooms import exports
 from ide.classrooms.api import classrooms, fields
 from ide.classrooms.api.assignments import ONE as ASSIGNMENT
 from ide.classrooms.api.assignments import opened
@@ -84,7 +82,7 @@ async def fill_gradebook(
     """Answers with the file in the body, with one column filled in and nothing else changed.
 
     The header `Forkyard-Filled` has the number of grades, and `Forkyard-Unmatched` a JSON list of
-    the first 50 students who have no row.
+    the first 50 students who have no row, or whom the file excuses.
     """
     _, assignment = await opened(request, assignment_id, Role.ASSISTANT)
     if column is not None and header is not None:

@@ -174,7 +174,7 @@ def test_marking_returning_and_exporting(api, room, page):
     dialog.get_by_label("Gradebook file").set_input_files(book)
     expect(dialog.get_by_label("Column")).to_have_value("1")
     button(dialog, "Fill in").click()
-    expect(dialog.get_by_role("list", name="Not matched")).to_have_text("Ben")
+    expect(dialog.get_by_role("list", name="Not filled in")).to_have_text("Ben")
     with page.expect_download() as saved:
         button(dialog, "Download").click()
     assert saved.value.path().read_text() == "Name,Loops\nAnn,4\nCy,1\n"

@@ -128,17 +128,17 @@ function Report({ name, href, count, unmatched, onClose }: Filled & { onClose():
         <div className="banner warning grading-unmatched">
           <p>
             {more}
-            {plural(unmatched.length, "student")} could not be matched to a row:
+            {plural(unmatched.length, "student")} had no matching row, or one marked as excused:
           </p>
-          <ul aria-label="Not matched">
+          <ul aria-label="Not filled in">
             {unmatched.map((student, index) => (
               // biome-ignore lint/suspicious/noArrayIndexKey: two students may share a name.
               <li key={index}>{student}</li>
             ))}
           </ul>
           <p>
-            Type their grades in yourself, or give them the file's email address or student ID in
-            the classroom's list of people and fill it in again.
+            Type their grades in yourself. Or, for those with no row, give them the file's email
+            address or student ID in the classroom's list of people and fill it in again.
           </p>
         </div>
       )}
