@@ -1,7 +1,9 @@
 """Publishing a sandbox for an embed, and letting go of what no embed uses."""
 
+import posixpath
 from collections.abc import Sequence
 from contextlib import suppress
+from fnmatch import fnmatchcase
 
 from django.contrib.auth.models import User
 from django.db import transaction
@@ -20,6 +22,8 @@ MAX_PATHS = 1000
 PATIENCE_S = 3600
 # They are public too, but would bury the author's own files in the list.
 _PACKAGES = ("node_modules", "site-packages", ".venv", "venv", "__pycache__", "/.cache", "/.npm")
+# Unlike a colleague, the whole world should not get a project's deleted files either.
+_ALWAYS_LEFT_OUT = dict.fromkeys(sharing.LEFT_OUT, "credentials") | {".git": "history"}
 
 
 def version_of(disk: Disk) -> TemplateVersion:
@@ -45,19 +49,25 @@ async def publish(
         await in_db(release, disk)
         raise
     omissions = (made.left_out or {}).get("items", [])
-    disk.left_out = [item for item in omissions if item["reason"] != "temporary"]
+    disk.left_out = [_explained(item) for item in omissions if item["reason"] != "temporary"]
     await in_db(disk.save)
     await in_db(ShownFile.objects.bulk_create, shown)
     return disk
+
+
+def _explained(omission: dict[str, str]) -> dict[str, str]:
+    """What every embed leaves out is passed on as a choice, though not the author's."""
+    name = posixpath.basename(omission["path"])
+    reasons = (reason for pattern, reason in _ALWAYS_LEFT_OUT.items() if fnmatchcase(name, pattern))
+    return omission | {"reason": next(reasons, omission["reason"])}
 
 
 @transaction.atomic
 def _begin(
     user: User, sandbox: Sandbox, exclude: Sequence[str], keep: Sequence[str]
 ) -> tuple[Disk, Build, list[Operation]]:
-    # Unlike a colleague, the whole world should not get a project's deleted files either.
     build, work = start_build(
-        user, sandbox, exclude=[*sharing.LEFT_OUT, ".git", *exclude], keep=[*sharing.KEPT, *keep]
+        user, sandbox, exclude=[*_ALWAYS_LEFT_OUT, *exclude], keep=[*sharing.KEPT, *keep]
     )
     assert build.template
     disk = Disk.objects.create(

@@ -13,7 +13,7 @@ from tests.support.server import eventually
 
 PROJECT = """
 printf 'import math\\n\\nside = 4\\nprint(math.sqrt(side))\\n' >shapes.py
-echo KEY=1 >.env; echo private >'notes[1].txt'; echo old >old.txt
+mkdir .ssh; echo private >'notes[1].txt'; echo old >old.txt
 """
 
 
@@ -36,7 +36,7 @@ def test_an_author_looks_it_over_publishes_and_republishes(server, page, api, sa
     files, left_out = (dialog.get_by_role("list", name=n) for n in ("Public files", "Left out"))
     preview = dialog.frame_locator("iframe").locator("body")
     expect(files).to_contain_text("notes[1].txt", timeout=90_000)
-    expect(left_out).to_contain_text(".env")
+    expect(left_out).to_contain_text(re.compile(r"\.ssh\s*Credentials"))
     expect(dialog.get_by_label("File", exact=True)).to_have_value("shapes.py")
     expect(dialog.get_by_label("File", exact=True)).to_be_focused()
     expect(dialog.get_by_label("Lines")).to_have_value("3-4")
