@@ -36,7 +36,7 @@ def _live() -> QuerySet[Sandbox]:
 
 
 def sandboxes_of(user: User) -> QuerySet[Sandbox]:
-    return _live().filter(owner=user)
+    return _live().filter(owner=user, is_withheld=False)
 
 
 def shared_with(user: User) -> QuerySet[Sandbox]:

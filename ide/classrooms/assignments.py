@@ -25,7 +25,7 @@ from sandboxes.errors import Conflict, Problem
 from sandboxes.models import MAX_NAME_LENGTH, Operation, Sandbox, Template, TemplateVersion
 
 MAX_ASSIGNMENTS = 200
-HIDDEN = ["*hidden*"]
+HIDDEN = ["*hidden*", "*Hidden*"]
 PROTECTED = ["tests", "test_*", "*_test.*", "*.test.*", "conftest.py", "pytest.ini"]
 _COPIED = (
     *("title", "instructions", "hidden", "protected", "checks", "time_limit_s"),

@@ -6,6 +6,7 @@ from dataclasses import dataclass
 from typing import Literal
 
 from django.db import transaction
+from django.db.models import Exists, OuterRef
 
 from ide.accounts import users
 from ide.classrooms import members
@@ -29,7 +30,12 @@ def enrol(me: Member, students: Sequence[Student], *, dry_run: bool) -> list[Enr
     known = _Index(classroom.members.filter(role=Role.STUDENT).select_related("user"))
     others = Member.objects.filter(made_account=True, user__in=members.managed_by(me.user))
     others = others.exclude(user__in=classroom.members.values("user")).select_related("user")
-    taught_elsewhere = _Index(others.filter(role=Role.STUDENT))
+    # Anybody can name this user a teacher of their own classroom, and know its passwords.
+    earlier = Member.objects.filter(
+        classroom=OuterRef("classroom"), created_at__lt=OuterRef("created_at")
+    )
+    founded = Member.objects.filter(~Exists(earlier), user=me.user).values("classroom")
+    taught_elsewhere = _Index(others.filter(role=Role.STUDENT, classroom__in=founded))
     namesakes = Counter((student.name or "").casefold() for student in students)
     reserved: set[str] = set()
     done = []

@@ -17,9 +17,9 @@ from ide.accounts.models import SignInLink
 from ide.classrooms import access, visits
 from ide.classrooms.classes import random_text
 from ide.classrooms.models import Classroom, Member, Role
-from sandboxes import audit
+from sandboxes import actions, audit
 from sandboxes.errors import Conflict, NotFound, Problem
-from sandboxes.models import Supervision
+from sandboxes.models import AWAKE, Sandbox, Supervision
 
 MAX_MEMBERS = 2000
 # A class's worth at the usual strength would take a minute. These passwords have 59 random bits,
@@ -128,12 +128,21 @@ def update(me: Member, member_id: str, **fields: Any) -> Member:
         raise Conflict("last_teacher", "A classroom needs a teacher. Make somebody else one first.")
     if before != (member.role, member.removed_at):
         visits.end(member.visits.all())
+        _withhold_if_removed(member)
         if me.classroom.presented and me.classroom.presented.owner_id == member.user_id:
             visits.present(me, None)
     details: dict[str, Any] = {"classroom": me.classroom_id, "username": member.user.username}
     audit.record("classroom.member_updated", actor=me.user, fields=list(fields), **details)
     access.tell({member, me})
     return member
+
+
+def _withhold_if_removed(member: Member) -> None:
+    theirs = Sandbox.objects.filter(work__member=member, deleted_at=None)
+    theirs.update(is_withheld=member.removed_at is not None)
+    for sandbox in theirs.filter(is_withheld=True, state__in=AWAKE):
+        actions.stop(member.user, sandbox)
+    users.announce_access_change(member.user)
 
 
 def managed_by(user: User) -> QuerySet[User]:

@@ -141,6 +141,7 @@ class Work(Job):
     handout = models.ForeignKey(
         Handout, models.SET_NULL, null=True, related_name="work", help_text="The last it took"
     )
+    is_preview = models.BooleanField(default=False, help_text="So it may be thrown away")
     opened_at = models.DateTimeField(null=True)
     wake_at = models.DateTimeField(null=True, help_text="Prepare class has yet to wake it")
     woken_at = models.DateTimeField(null=True)

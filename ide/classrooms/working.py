@@ -74,10 +74,13 @@ def preview(me: Member, assignment: Assignment, handout: Handout) -> tuple[Work,
     """What a student would get. An earlier preview goes."""
     limits.lock_user(me.user)
     earlier = assignment.work.filter(member=me)
+    if earlier.filter(is_preview=False, sandbox__isnull=False).exists():
+        detail = "You worked on this assignment as a student, and a preview would replace that."
+        raise Conflict("has_own_work", detail)
     assignments.delete_sandboxes(earlier)
     earlier.delete()
     work = of(me, assignment)
-    work.change(opened_at=timezone.now())
+    work.change(is_preview=True, opened_at=timezone.now())
     starts = _create(work, handout)
     assignments.forget_unused_handouts(assignment)
     return work, starts

@@ -136,7 +136,9 @@ def _edits(user_id: int | None, sandbox: Sandbox) -> bool:
     """Not a viewer, who could run things through the app behind the port."""
     if user_id is None:
         return False
-    return user_id == sandbox.owner_id or Role.EDITOR in shared_roles(user_id, sandbox.id)
+    if user_id == sandbox.owner_id:
+        return not sandbox.is_withheld
+    return Role.EDITOR in shared_roles(user_id, sandbox.id)
 
 
 def _key_edits(holder: User, sandbox: Sandbox) -> bool:

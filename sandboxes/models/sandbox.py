@@ -78,6 +78,9 @@ class Sandbox(models.Model):
     is_supervised = models.BooleanField(
         db_default=False, default=False, help_text="Somebody else sets its rules: see `access`"
     )
+    is_withheld = models.BooleanField(
+        db_default=False, default=False, help_text="From its owner, by whoever supervises it"
+    )
     name = models.CharField(max_length=MAX_NAME_LENGTH)
     labels = models.JSONField(default=dict)
     env = models.JSONField(default=dict)

@@ -45,6 +45,8 @@ def test_a_roster_makes_accounts_and_takes_over_none(server, api, room):
     linked = ok(api.post(f"{next_class.url}/roster", content=roster))["students"]
     assert linked == [each | {"status": "linked"} for each in (first, second)]
     with server.client(server.new_user()) as rival:
+        colleague = {"username": ok(rival.get("/me"))["username"], "role": "teacher"}
+        ok(api.post(f"{next_class.url}/members", json=colleague))
         theirs = ok(rival.post(f"{Class(server, rival).url}/roster", content=roster))["students"]
     assert {each["account"] for each in theirs}.isdisjoint({first["account"], second["account"]})
 
@@ -68,10 +70,14 @@ def test_an_account_that_joined_is_not_the_teachers_to_reset(api, room):
     )
     assert ok(student.api.get(room.url))["settings"] is None
 
+    theirs = f"/sandboxes/{ok(student.api.post(f'{room.url}/practice'))['sandbox']['id']}"
     ok(api.patch(f"{room.url}/members/{ann['id']}", json={"removed": True}))
+    problem(student.api.get(f"{theirs}/dir"), 404, "sandbox_not_found")
     problem(student.api.get(room.url), 404, "classroom_not_found")
     code = {"code": room.record["settings"]["code"]}
     problem(student.api.post("/memberships", json=code), 403, "classroom_closed")
+    ok(api.patch(f"{room.url}/members/{ann['id']}", json={"removed": False}))
+    ok(student.api.get(f"{theirs}/dir"))
 
 
 def test_joining_by_link_gives_an_account_for_the_classroom_alone(server, api, room):
