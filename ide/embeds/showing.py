@@ -25,7 +25,7 @@ MAX_NOTEBOOK_BYTES = 8 * 1024 * 1024
 _MAX_TOTAL = 16 * 1024 * 1024
 _HIGHLIGHT_PATIENCE_S = 20
 # Of HTML. Even at its least compressible, a page then weighs under 60 kB.
-_PAGE_BYTES = 40_000
+_PAGE_BYTES = 34_000
 _LINES_ABOVE = 20
 _LIKELY_NAMES = ("main", "app", "index", "server", "example", "demo", "hello")
 _NOT_CODE = (".md", ".txt", ".rst", ".json", ".toml", ".lock", ".yml", ".yaml", ".csv", ".cfg", "")

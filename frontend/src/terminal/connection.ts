@@ -1,7 +1,7 @@
 import type { IDisposable, Terminal } from "@xterm/xterm";
 import { CloseCode, type SocketStatus } from "../events/socket";
 import type { FileApi } from "../files/api";
-import { SandboxSocket } from "../workbench/sandboxSocket";
+import { SandboxSocket, type SocketSession } from "../workbench/sandboxSocket";
 import type { Session } from "../workbench/session";
 import { InputQueue } from "./input";
 import type { PathOpener } from "./paths";
@@ -26,7 +26,9 @@ export interface TerminalServices {
   followLink(link: string): boolean;
 }
 
-type Services = Pick<TerminalServices, "session" | "pendingSaves">;
+interface Services extends Pick<TerminalServices, "pendingSaves"> {
+  session: SocketSession & Pick<Session, "canEdit" | "use">;
+}
 
 interface Listener {
   onOutput?(bytes: Uint8Array): void;

@@ -2,16 +2,18 @@ import { CloseCode, ReconnectingSocket, type SocketOptions } from "../events/soc
 import { RETRY_MS } from "./calls";
 import type { Session } from "./session";
 
+export type SocketSession = Pick<Session, "id" | "live" | "onLiveChange" | "refresh">;
+
 /** A socket into the sandbox that is open whenever the sandbox is live, and only then. */
 export class SandboxSocket<Message extends { type: string }> {
-  readonly #session: Session;
+  readonly #session: SocketSession;
   readonly #options: SocketOptions<Message>;
   readonly #unsubscribe: () => void;
   #socket: ReconnectingSocket<Message> | null = null;
   #timer: number | undefined;
 
   /** `options.path` is relative to the sandbox's socket routes. */
-  constructor(session: Session, options: SocketOptions<Message>) {
+  constructor(session: SocketSession, options: SocketOptions<Message>) {
     this.#session = session;
     this.#options = options;
     this.#unsubscribe = session.onLiveChange((live) => (live ? this.#open() : this.#suspend()));

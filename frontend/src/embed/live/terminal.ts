@@ -5,7 +5,6 @@ import { TerminalConnection } from "../../terminal/connection";
 import { createXterm, xtermTheme } from "../../terminal/xterm";
 import type { Fork } from "../fork";
 import { INTERRUPTED, type Run } from "../runner";
-import { ReaderSession } from "./session";
 import "./terminal.css";
 
 const HIDE_CURSOR = "\x1b[?25l";
@@ -44,7 +43,7 @@ export class Screen {
 
   /** Shows a terminal until its program exits, and resolves to the exit code. */
   attach(fork: Fork, id: string, { stopped, emit, mayFocus }: Run): Promise<number> {
-    const services = { session: new ReaderSession(fork), pendingSaves: this.#pendingSaves };
+    const services = { session: sessionOf(fork), pendingSaves: this.#pendingSaves };
     const decoder = new TextDecoder();
     this.#xterm.reset();
     if (mayFocus()) this.focus();
@@ -74,4 +73,16 @@ export class Screen {
       over.addEventListener("abort", () => end(INTERRUPTED));
     });
   }
+}
+
+/** Not a ReaderSession, which would put React between the click and the first output. */
+function sessionOf(fork: Fork) {
+  return {
+    id: fork.id,
+    live: true,
+    canEdit: true,
+    onLiveChange: () => () => {},
+    use: () => null,
+    refresh: () => fork.check().catch(() => {}),
+  };
 }
