@@ -17,7 +17,7 @@ from tests.support.server import eventually
 GREEDY_PAGE = """<h1>Home</h1><input autofocus><button onclick="this.append('!')">Press</button>
 <script>
   document.querySelector("input").focus();
-  onblur = () => document.body.dataset.left = "yes";
+  setInterval(() => document.body.dataset.focused = document.hasFocus(), 20);
 </script>"""
 CELLS = [
     {"cell_type": "markdown", "source": "# Sums"},
@@ -187,14 +187,15 @@ def test_it_works_without_cookies_and_leaves_the_page_alone(new_page, site, made
     expect(preview.get_by_role("button")).to_have_text("Press!")
 
     docs.button("Run").click()
-    expect(preview.get_by_role("button")).to_have_text("Press")
+    expect(preview.locator("body[data-focused] button")).to_have_text("Press")
 
     # Each save reloads a page that takes the keyboard, which the editor gets back.
     docs.frame.locator("#listing").hover()
     docs.frame.locator("#listing").press("Enter")
     expect(docs.frame.locator(".cm-content")).to_be_focused()
     page.keyboard.insert_text("<h2>Edited</h2>")
-    expect(preview.locator("body[data-left] h2")).to_have_text("Edited")
+    expect(preview.locator("body[data-focused=false] h2")).to_have_text("Edited")
+    expect(docs.frame.locator(".cm-content")).to_be_focused()
     page.keyboard.insert_text("<h3>Again</h3>")
     expect(preview.locator("h2 + h3")).to_have_text("Again")
 
