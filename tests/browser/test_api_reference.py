@@ -26,7 +26,7 @@ def test_anyone_can_read_about_every_operation(new_page, api):
 def test_the_examples_run(new_page, account, sandbox):
     page = new_page()
     page.goto("/docs/api")
-    env = {"PATH": os.environ["PATH"], "FORKYARD_KEY": account.key, "SANDBOX_ID": sandbox["id"]}
+    env = {"PATH": os.environ["PATH"], "FORKYARD_API_KEY": account.key, "SANDBOX_ID": sandbox["id"]}
 
     def run(operation):
         command = page.locator(f"#{operation} pre").inner_text()

@@ -123,6 +123,6 @@ async def test_a_caller_who_leaves_leaves_no_forks(agent, api, sandbox, mode):
 def test_the_example_in_the_docs_runs(server, account, api):
     page = Path(__file__).parents[2] / "docs/mcp.md"
     example = page.read_text().partition("```python\n")[2].partition("```")[0]
-    env = {"FORKYARD_URL": server.url, "FORKYARD_KEY": account.key}
+    env = {"FORKYARD_URL": server.url, "FORKYARD_API_KEY": account.key}
     printed = subprocess.check_output([sys.executable, "-B", "-c", example], env=env, text=True)
     assert printed == "hello\n[Exit code 0.]\n"

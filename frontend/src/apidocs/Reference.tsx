@@ -66,7 +66,7 @@ function Introduction({ api }: { api: Api }) {
       </h1>
       <Prose text={api.info.description} />
       <p className="prose">
-        The examples read an <a href="/keys">API key</a> from <code>FORKYARD_KEY</code>, and ids
+        The examples read an <a href="/keys">API key</a> from <code>FORKYARD_API_KEY</code>, and ids
         from variables such as <code>SANDBOX_ID</code>. To generate a client, use the{" "}
         <a href={SCHEMA_URL}>OpenAPI schema</a>.
       </p>

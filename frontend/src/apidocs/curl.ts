@@ -1,6 +1,6 @@
 import { alternatives, type Operation, type Schema } from "./openapi";
 
-/** A command that runs as it is, once FORKYARD_KEY and the variables in its path are set. */
+/** A command that runs as it is, once FORKYARD_API_KEY and the variables in its path are set. */
 export function curlExample({ method, path, parameters = [], requestBody }: Operation): string {
   const query = parameters
     .filter((parameter) => parameter.in === "query" && parameter.required)
@@ -11,7 +11,7 @@ export function curlExample({ method, path, parameters = [], requestBody }: Oper
   return [
     `curl -X ${method}`,
     `"${url}"`,
-    '-H "Authorization: Bearer $FORKYARD_KEY"',
+    '-H "Authorization: Bearer $FORKYARD_API_KEY"',
     ...bodyArguments(requestBody),
   ].join(" \\\n  ");
 }

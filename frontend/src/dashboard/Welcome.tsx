@@ -4,7 +4,7 @@ import { EmptyState } from "../ui/EmptyState";
 import { CreateButton } from "./NewSandbox";
 
 const EXAMPLE = `curl -X POST ${location.origin}/api/v1/sandboxes \\
-  -H "Authorization: Bearer $FORKYARD_KEY"`;
+  -H "Authorization: Bearer $FORKYARD_API_KEY"`;
 
 export function Welcome() {
   return (
@@ -22,7 +22,7 @@ export function Welcome() {
         <div>
           <h2>Or from a script or an agent</h2>
           <p className="muted">
-            Put an <a href="/keys">API key</a> in <code>FORKYARD_KEY</code> and run this. The
+            Put an <a href="/keys">API key</a> in <code>FORKYARD_API_KEY</code> and run this. The
             sandbox appears here as it starts.
           </p>
         </div>

@@ -170,7 +170,7 @@ function NewKey({ secret, onClose }: { secret: string; onClose(): void }) {
     <SecretDialog title="Your new API key" kind="key" secret={secret} onClose={onClose}>
       <p className="muted">Try it in a terminal:</p>
       <CodeBlock label="command">
-        {`export FORKYARD_KEY=${secret}\ncurl ${location.origin}/api/v1/me \\\n  -H "Authorization: Bearer $FORKYARD_KEY"`}
+        {`export FORKYARD_API_KEY=${secret}\ncurl ${location.origin}/api/v1/me \\\n  -H "Authorization: Bearer $FORKYARD_API_KEY"`}
       </CodeBlock>
     </SecretDialog>
   );
