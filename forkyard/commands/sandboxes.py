@@ -60,8 +60,11 @@ def new(client: Forkyard, options: Namespace) -> None:
     )
     if options.json:
         print_json(sandbox.info.raw)
-    else:
-        print(sandbox.id)
+        return
+    print(sandbox.id)
+    if options.name and len(client.list(name=options.name, limit=2)) > 1:
+        warning = f"Another is named {options.name!r} too, so call each by its id."
+        print(f"forkyard: {warning}", file=sys.stderr)
 
 
 def ls(client: Forkyard, options: Namespace) -> None:

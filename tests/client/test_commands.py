@@ -33,6 +33,9 @@ def test_new_fork_ls_and_rm(forkyard, client):
     assert table[-1].endswith(r"by=\x1b[2J")
 
     assert b"'three'" in forkyard("rm", "one", "three", exits=1).stderr
+    twin = forkyard("new", "one")
+    assert b"Another is named 'one'" in twin.stderr
+    forkyard("rm", twin.stdout.decode().strip())
     deleted = json.loads(forkyard("rm", "one", "two", "--json").stdout)
     assert deleted == {"deleted": [made["id"], fork]}
     assert not client.list(name="one")
