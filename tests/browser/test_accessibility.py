@@ -1,33 +1,13 @@
 """axe finds nothing serious on any page or panel, in either theme."""
 
 import json
-from pathlib import Path
 
 from playwright.sync_api import expect
 
+from tests.browser.screens import violations
 from tests.browser.workbench.driver import Workbench
 from tests.support import rest
 
-AXE = Path(__file__).parents[2] / "frontend/node_modules/axe-core/axe.min.js"
-# Only colours differ between the themes, so the second gets only that rule.
-AUDIT = """async (within) => {
-  const still = new CSSStyleSheet();
-  still.replaceSync("* { transition: none !important; animation: none !important }");
-  document.adoptedStyleSheets = [...document.adoptedStyleSheets, still];
-  const found = [];
-  for (const [theme, runOnly] of [["light"], ["dark", ["color-contrast"]]]) {
-    document.documentElement.dataset.theme = theme;
-    await new Promise(requestAnimationFrame);
-    await new Promise(requestAnimationFrame);
-    const options = { runOnly, iframes: false, resultTypes: ["violations"] };
-    for (const { id, impact, nodes } of (await axe.run(within, options)).violations) {
-      if (impact !== "serious" && impact !== "critical") continue;
-      const [{ html, failureSummary }] = nodes;
-      found.push(`${theme}: ${id} (${nodes.length}): ${html.slice(0, 160)} ${failureSummary}`);
-    }
-  }
-  return found;
-}"""
 CELL = {"id": "a", "cell_type": "code", "source": "1", "metadata": {}, "execution_count": 1}
 OUTPUT = {"output_type": "stream", "name": "stderr", "text": "careful"}
 NOTEBOOK = {
@@ -51,20 +31,12 @@ DIALOGS = [
 ]
 
 
-def assert_accessible(page, within="html"):
-    """For a screen that takes another test's steps to reach."""
-    page.evaluate(AXE.read_text())
-    assert page.evaluate(AUDIT, within) == []
-
-
 def test_no_screen_has_a_serious_violation(server, new_page):
     faults = []
 
     def audit(page, name, within="html"):
         expect(page.locator(f"{within} .spinner-row:visible")).to_have_count(0)
-        if page.evaluate("typeof axe") == "undefined":
-            page.evaluate(AXE.read_text())
-        found = [f"{name}, {fault}" for fault in page.evaluate(AUDIT, within)]
+        found = [f"{name}, {fault}" for fault in violations(page, within)]
         # Shown even if a later screen cannot be reached.
         print(*found or [f"{name}: nothing"], sep="\n", flush=True)
         faults.extend(found)

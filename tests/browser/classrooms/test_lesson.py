@@ -6,7 +6,7 @@ import secrets
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_accessibility import AUDIT, AXE
+from tests.browser.screens import assert_accessible
 from tests.browser.workbench.driver import Workbench
 from tests.classrooms.support import DOUBLING, SOLVED, ok
 from tests.support.server import eventually
@@ -97,8 +97,7 @@ class Student:
         expect(handed_in).to_have_count(1)
 
     def audit(self):
-        self.page.evaluate(AXE.read_text())
-        assert self.page.evaluate(AUDIT, "[data-area=assignment], .notice") == []
+        assert_accessible(self.page, "[data-area=assignment], .notice")
 
     def all_they_are_told(self):
         again = [self.page.request.get(url).body() for url in sorted(self.addresses)]

@@ -8,7 +8,7 @@ from datetime import datetime, timedelta
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_accessibility import AUDIT, AXE
+from tests.browser.screens import assert_accessible, button
 from tests.classrooms.support import DOUBLING, SOLVED, Class, ok, output_check
 
 
@@ -25,18 +25,9 @@ def notebook(*sources):
     return json.dumps({"cells": cells, "metadata": {}, "nbformat": 4, "nbformat_minor": 4})
 
 
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=isinstance(name, str))
-
-
 def choose(page, opener, item):
     opener.click()
     page.get_by_role("menuitem", name=item).click()
-
-
-def audit(page):
-    page.evaluate(AXE.read_text())
-    assert page.evaluate(AUDIT, "main") == []
 
 
 def test_following_a_lesson(api, room, page):
@@ -68,7 +59,7 @@ def test_following_a_lesson(api, room, page):
     ok(ann.api.put(f"{ann.url}/hand"))
     hands = page.get_by_role("list", name="Raised hands").get_by_role("listitem")
     expect(hands).to_have_text([re.compile(r"1Ben.*What is input\?"), re.compile("2Ann")])
-    audit(page)
+    assert_accessible(page, "main")
     button(page, "Passing 1").click()
     expect(tiles).to_have_text(["Ann Passing · 1/1 tests"])
     button(page, "All 2").click()
@@ -134,7 +125,7 @@ def test_marking_returning_and_exporting(api, room, page):
     page.keyboard.type("Just right.")
     page.keyboard.press("Control+Enter")
     expect(code.get_by_role("list", name="Comments")).to_contain_text("Just right.")
-    audit(page)
+    assert_accessible(page, "main")
 
     # Stepping away saves the points that were typed, and keeps a comment that was not added.
     remark = page.get_by_label("Comment", exact=True)

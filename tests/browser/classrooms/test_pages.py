@@ -6,20 +6,10 @@ import secrets
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_accessibility import AUDIT, AXE
+from tests.browser.screens import assert_accessible, button
 from tests.classrooms.support import DOUBLING, Class, Student, ok, write
 
 HANDOUT_MS = 120_000
-
-
-def audit(page, within="html"):
-    if page.evaluate("typeof axe") == "undefined":
-        page.evaluate(AXE.read_text())
-    assert page.evaluate(AUDIT, within) == []
-
-
-def button(scope, name):
-    return scope.get_by_role("button", name=name, exact=True)
 
 
 def field(scope, label):
@@ -48,7 +38,7 @@ def test_a_teacher_makes_a_class_and_lets_students_in(api, page, new_page):
     field(page, "Name").fill("Programming 1")
     button(page, "Create").click()
     expect(page.get_by_role("list", name="First steps")).to_be_visible()
-    audit(page)
+    assert_accessible(page)
     classroom = f"/classrooms/{page.url.rpartition('/')[2]}"
 
     button(page, "Add students").click()
@@ -64,7 +54,7 @@ def test_a_teacher_makes_a_class_and_lets_students_in(api, page, new_page):
     field(page, "First name").select_option("1")
     expect(page.get_by_role("cell", name="Mei Ng")).to_be_visible()
     expect(page.get_by_text("Row 3: This repeats the name in row 2")).to_be_visible()
-    audit(page, "dialog[open]")
+    assert_accessible(page, "dialog[open]")
     button(page, "Add 2 students").click()
     button(page, "Make sign-in slips").click()
     slips = dialog(page, "Sign-in slips")
@@ -95,7 +85,7 @@ def test_a_teacher_makes_a_class_and_lets_students_in(api, page, new_page):
     field(zoe, "Username").fill(f"zoe{secrets.token_hex(4)}")
     for label in ("Password", "Repeat the password"):
         field(zoe, label).fill("a long walk home")
-    audit(zoe)
+    assert_accessible(zoe)
     button(zoe, "Join").click()
     expect(projector).to_contain_text("3 students so far")
     button(projector, "Close").click()
@@ -104,7 +94,7 @@ def test_a_teacher_makes_a_class_and_lets_students_in(api, page, new_page):
     button(page, "Remove").click()
     expect(mei.get_by_text("This classroom is gone")).to_be_visible()
     expect(page.get_by_role("row", name="Mei Ng")).to_contain_text("Removed")
-    audit(page)
+    assert_accessible(page)
 
     page.get_by_role("tab", name="Settings").click()
     field(page, "Internet access").select_option("allowlist")
@@ -143,7 +133,7 @@ def test_an_assignment_is_set_up_published_started_and_fixed(server, api, room, 
     expect(page.get_by_role("list", name="Checks")).to_contain_text("3 points")
     # That reloaded the assignment, which must not cost what was typed.
     expect(page.get_by_role("heading", name="Double it")).to_be_visible()
-    audit(page)
+    assert_accessible(page)
 
     button(page, "Publish").click()
     plan = dialog(page, "Publish Loops")
@@ -156,7 +146,7 @@ def test_an_assignment_is_set_up_published_started_and_fixed(server, api, room, 
 
     hers.get_by_role("link", name="Loops").click()
     expect(hers.get_by_role("heading", name="Double it")).to_be_visible()
-    audit(hers)
+    assert_accessible(hers)
     button(hers, "Start Loops").dblclick()
     hers.wait_for_url("**/s/*", wait_until="commit")
     opened = hers.url
@@ -171,7 +161,7 @@ def test_an_assignment_is_set_up_published_started_and_fixed(server, api, room, 
     foreseen = dialog(page, "Push a fix").get_by_role("row", name="Mei")
     expect(foreseen).to_contain_text("Would conflict", timeout=HANDOUT_MS)
     assert mei.sh("test -e data.txt || echo absent").strip() == "absent"
-    audit(page, "dialog[open]")
+    assert_accessible(page, "dialog[open]")
     button(page, "Push the fix").click()
     result = dialog(page, "The fix is pushed").get_by_role("row", name="Mei")
     expect(result).to_contain_text(

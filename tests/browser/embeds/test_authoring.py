@@ -5,7 +5,7 @@ from urllib.parse import urlencode
 
 from playwright.sync_api import expect
 
-from tests.browser.test_accessibility import assert_accessible
+from tests.browser.screens import assert_accessible, button
 from tests.browser.workbench.driver import Workbench
 from tests.embeds.support import Reader, ask_for_fork, change, embed
 from tests.support import rest
@@ -15,10 +15,6 @@ PROJECT = """
 printf 'import math\\n\\nside = 4\\nprint(math.sqrt(side))\\n' >shapes.py
 mkdir .ssh; echo private >'notes[1].txt'; echo old >old.txt
 """
-
-
-def button(within, name):
-    return within.get_by_role("button", name=name, exact=True)
 
 
 def previewed_id(dialog):

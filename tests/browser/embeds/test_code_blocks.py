@@ -9,7 +9,7 @@ from pathlib import Path
 import pytest
 from playwright.sync_api import expect
 
-from tests.browser.test_accessibility import assert_accessible
+from tests.browser.screens import assert_accessible
 from tests.embeds.support import change, embed, get
 from tests.support import rest
 from tests.support.server import eventually

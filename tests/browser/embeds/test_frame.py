@@ -8,7 +8,7 @@ import pytest
 from playwright.sync_api import expect
 
 from tests.browser.embeds.driver import Docs
-from tests.browser.test_accessibility import AUDIT, AXE
+from tests.browser.screens import assert_accessible
 from tests.desktop.support import new_desk
 from tests.embeds.support import Reader, change, embed, get
 from tests.support.rest import create, sh
@@ -76,13 +76,6 @@ def running(author, made):
     return author.get(f"/embeds/{made['id']}").json()["running"]
 
 
-def audit(docs):
-    frame = docs.page.frames[1]
-    if frame.evaluate("typeof axe") == "undefined":
-        frame.evaluate(AXE.read_text())
-    assert frame.evaluate(AUDIT, "html") == []
-
-
 def test_before_the_click_it_is_light_and_readable(new_page, server, author, site, made):
     page, asked = new_page(viewport={"width": 360, "height": 640}), set()
     page.on("request", lambda request: asked.add(request.url))
@@ -97,7 +90,7 @@ def test_before_the_click_it_is_light_and_readable(new_page, server, author, sit
     assert sum(len(gzip.compress(content, 6)) for content in ours) < 60_000
     docs.frame.get_by_label("File", exact=True).select_option("main.py")
     expect(docs.frame.locator("#listing .string").first).to_contain_text('"')
-    audit(docs)
+    assert_accessible(docs.page.frames[1])
     assert (running(author, made), page.context.cookies()) == (0, [])
 
     plain = Docs(new_page(java_script_enabled=False), site, made)
@@ -134,7 +127,7 @@ def test_a_reader_runs_edits_and_loses_nothing(new_page, server, author, site, m
     keys.insert_text("print(6 * 7)\n")
     keys.press("Control+Enter")
     expect(output).to_contain_text("42")
-    audit(docs)
+    assert_accessible(docs.page.frames[1])
     end_forks(author, made)
     expect(notice).to_contain_text("This sandbox has ended")
 
