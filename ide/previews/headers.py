@@ -83,7 +83,10 @@ def for_the_browser(
         ancestors = b" ".join([_framed_only_by_us(), *map(str.encode, framed_by)])
         headers.append((b"Content-Security-Policy", ancestors))
         if not any(name.lower() == b"cache-control" for name, _ in headers):
-            headers.append((b"Cache-Control", b"private"))
+            # An edit must show. A browser would guess a lifetime from this date, and the date
+            # cannot tell two saves in one second apart.
+            headers = [header for header in headers if header[0].lower() != b"last-modified"]
+            headers.append((b"Cache-Control", b"private, no-cache"))
     return headers
 
 

@@ -154,6 +154,8 @@ def test_a_preview_needs_no_cookie_and_opens_only_in_a_frame(server, made):
     eventually(lambda: visit(host).status_code == 200)
     assert visit(host).text == "<h1>Home</h1>\n"
     assert visit(host).headers["Content-Security-Policy"].endswith(" https://docs.example.org")
+    assert visit(host).headers["Cache-Control"] == "private, no-cache"
+    assert "Last-Modified" not in visit(host).headers
     problem(visit(host, "document"), 403, "preview_private")
     assert visit(f"8000-{reader.id}.{host.partition('.')[2]}").status_code == 401
     reader.leave()
