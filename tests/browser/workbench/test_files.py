@@ -45,6 +45,16 @@ def test_a_big_folder_is_listed_whole_and_drawn_in_part(ide):
     expect(ide.row("3500")).to_be_in_viewport()
 
 
+def test_a_path_is_copied_without_the_clipboard_api_as_over_plain_http(ide):
+    ide.page.add_init_script("delete Navigator.prototype.clipboard")
+    ide.write("a.txt", "")
+    ide.visit().row("a.txt").click(button="right")
+    ide.choose("Copy path")
+    ide.edit("a.txt")
+    ide.press("Control+V")
+    ide.expect_lines("/home/user/a.txt")
+
+
 def test_create_rename_download_and_delete(ide):
     ide.visit().button("New folder").click()
     ide.type("docs\n")
