@@ -153,7 +153,7 @@ function copy({ id, name }: Classroom) {
   void ask((done) => (
     <FormDialog title="Copy to next term" action="Copy" onSubmit={submit} onClose={done}>
       <p className="muted">The assignments are copied as drafts. This classroom stays as it is.</p>
-      <NameField label="Name of the copy" defaultValue={name} data-autofocus />
+      <NameField label="Name of the copy" defaultValue={`${name} (next term)`} data-autofocus />
       <Field
         label="Weeks to move deadlines by"
         name="weeks"
