@@ -54,7 +54,8 @@ def _delete_the_expired(now: datetime) -> None:
     unused = Q(last_active_at__lt=now - _READER_IDLE) | Q(from_checkpoint=None)
     spent_reader = Q(purpose=Purpose.READER) & unused & ~Q(state=State.STARTING)
     left = Q(last_active_at__lt=now - timedelta(seconds=config().embed_idle_s))
-    spent_fork = Q(purpose=Purpose.EMBED) & (left | ~Q(state__in=[State.STARTING, State.RUNNING]))
+    has_started = ~Q(state=State.STARTING)
+    spent_fork = Q(purpose=Purpose.EMBED) & has_started & (left | ~Q(state=State.RUNNING))
     expired = _here().filter(Q(expires_at__lte=now) | spent_reader | spent_fork)
     for sandbox_id in expired.values_list("id", flat=True):
         with transaction.atomic():

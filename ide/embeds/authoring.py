@@ -80,9 +80,11 @@ def delete(user: User, embed_id: str) -> None:
 
 @transaction.atomic
 def remove(embed: Embed) -> None:
-    forks.end_all(embed)
-    Embed.objects.filter(pk=embed.pk).delete()
-    disks.release(embed.disk)
+    """Unless it is a draft that has been published since it was read."""
+    for fresh in Embed.objects.select_for_update().filter(pk=embed.pk, is_draft=embed.is_draft):
+        forks.end_all(fresh)
+        fresh.delete()
+        disks.release(fresh.disk)
 
 
 def _locked(user: User, embed_id: str) -> Embed:

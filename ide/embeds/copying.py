@@ -1,5 +1,7 @@
 """A signed-in reader's own sandbox: from an embed's disk, or with the changes in their fork."""
 
+from functools import partial
+
 from django.contrib.auth.models import User
 from django.db import transaction
 
@@ -48,10 +50,12 @@ def _publish_fork(user: User, embed: Embed, ticket: str) -> tuple[Build, list[Op
 def _create(
     user: User, embed: Embed, version: TemplateVersion | None
 ) -> tuple[Sandbox, list[Operation]]:
+    limits.lock_user(user)  # Before the version, as everywhere.
     # It runs a stranger's code, so it gets none of the user's secrets.
     sandbox, start = actions.create(
         user, template=version or disks.version_of(embed.disk), name=embed.name, secret_names=[]
     )
     sandbox.change(folder=embed.disk.folder)
-    forks.count(embed.id, "copies")
+    # Afterwards, because a reader locks the embed first and then waits for the version and host.
+    transaction.on_commit(partial(forks.count, embed.id, "copies"))
     return sandbox, start

@@ -20,10 +20,15 @@ from sandboxes.models import Build, Operation, Sandbox, Template, TemplateVersio
 
 MAX_PATHS = 1000
 PATIENCE_S = 3600
+TEMPLATE_PREFIX = "embed:"
 # They are public too, but would bury the author's own files in the list.
 _PACKAGES = ("node_modules", "site-packages", ".venv", "venv", "__pycache__", "/.cache", "/.npm")
-# Unlike a colleague, the whole world should not get a project's deleted files either.
-_ALWAYS_LEFT_OUT = dict.fromkeys(sharing.LEFT_OUT, "credentials") | {".git": "history"}
+# Unlike a colleague, the whole world should not get a project's past, or its author's address.
+_ALWAYS_LEFT_OUT = {
+    **dict.fromkeys((*sharing.LEFT_OUT, ".gitconfig", ".config/git/config"), "credentials"),
+    **dict.fromkeys((".git", "/root/**/.git", ".hg", ".svn", ".jj"), "history"),
+    ".ipynb_checkpoints": "history",
+}
 
 
 def version_of(disk: Disk) -> TemplateVersion:
@@ -33,7 +38,11 @@ def version_of(disk: Disk) -> TemplateVersion:
         found = found.select_for_update(no_key=True)
     if version := found.first():
         return version
-    raise Conflict("embed_changed", "The embed was republished just now. Try again.")
+    raise _changed()
+
+
+def _changed() -> Conflict:
+    return Conflict("embed_changed", "The embed was republished just now. Try again.")
 
 
 async def publish(
@@ -50,8 +59,9 @@ async def publish(
         raise
     omissions = (made.left_out or {}).get("items", [])
     disk.left_out = [_explained(item) for item in omissions if item["reason"] != "temporary"]
-    await in_db(disk.save)
-    await in_db(ShownFile.objects.bulk_create, shown)
+    # Not `source`, which may have been deleted meanwhile.
+    await in_db(disk.save, update_fields=["paths", "has_more_paths", "left_out"])
+    await in_db(_show, disk, shown)
     return disk
 
 
@@ -87,7 +97,7 @@ def start_build(
     limits.lock_user(user)
     limits.require_quota(user, disk=True)
     templates.require_build_slot(user)
-    template = Template.objects.create(owner=user, name=f"embed:{new_id()}", is_listed=False)
+    template = Template.objects.create(owner=user, name=TEMPLATE_PREFIX + new_id(), is_listed=False)
     build = templates.publish(user, sandbox, template, exclude=exclude, keep=keep)
     return build, list(operations.pending(str(build.sandbox_id)))
 
@@ -135,7 +145,14 @@ async def require_shown(disk: Disk, file: str | None) -> None:
             f"file: {file} is missing from {disk.folder} or was left out of the published disk, "
             f"or it is not text of up to {showing.MAX_TEXT_BYTES >> 10} KiB.",
         )
-    await in_db(ShownFile.objects.bulk_create, shown, ignore_conflicts=True)
+    await in_db(_show, disk, shown)
+
+
+@transaction.atomic
+def _show(disk: Disk, shown: list[ShownFile]) -> None:
+    if not Disk.objects.select_for_update().filter(pk=disk.pk).first():
+        raise _changed()
+    ShownFile.objects.bulk_create(shown, ignore_conflicts=True)
 
 
 @transaction.atomic

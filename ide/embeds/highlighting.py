@@ -4,7 +4,9 @@ It reads a JSON object of paths and texts, and writes a line of JSON for each fi
 """
 
 import json
+import re
 import sys
+from contextlib import suppress
 from functools import cache
 from html import escape
 from typing import Any
@@ -17,6 +19,7 @@ from pygments.token import Token
 from pygments.util import ClassNotFound
 
 MAX_OUTPUT = 4000
+_COLOUR = re.compile(r"\x1b\[[0-9;]*[A-Za-z]")
 # The first that holds a token names its class.
 _CLASSES: tuple[tuple[Any, str], ...] = (
     (Token.Comment, "comment"),
@@ -73,22 +76,25 @@ def _cell(cell: dict[str, Any], lexer: Lexer) -> str:
     if cell["cell_type"] == "markdown":
         return f'<div class="prose">{_MARKDOWN.render(source)}</div>'
     code = "\n".join(lines(source, lexer) if cell["cell_type"] == "code" else plain_lines(source))
-    texts = (
-        "".join(output.get("text") or output.get("data", {}).get("text/plain", ""))
-        for output in cell.get("outputs", ())
-    )
-    output = escape("\n".join(filter(None, (each.rstrip("\n") for each in texts)))[:MAX_OUTPUT])
-    return f'<pre class="source">{code}</pre>' + f'<pre class="output">{output}</pre>' * bool(
-        output
-    )
+    printed = "\n".join(filter(None, map(_printed, cell.get("outputs", ()))))[:MAX_OUTPUT]
+    output = f'<pre class="output">{escape(printed)}</pre>' if printed else ""
+    return f'<pre class="source">{code}</pre>{output}'
+
+
+def _printed(output: dict[str, Any]) -> str:
+    text = output.get("text") or output.get("data", {}).get("text/plain", "")
+    if output.get("output_type") == "error":
+        text = f"{output['ename']}: {output['evalue']}"
+    return _COLOUR.sub("", "".join(text)).rstrip("\n")
 
 
 def _lexer(find: Any, name: str | None) -> Lexer:
-    try:
-        found: Lexer = find(name or "python", stripnl=False)
-    except ClassNotFound:
-        return TextLexer(stripnl=False)
-    return found
+    # As it is first, because `a.C` is not in the language of `a.c`.
+    for spelling in (name, name.lower()) if name else ("python",):
+        with suppress(ClassNotFound):
+            found: Lexer = find(spelling, stripnl=False)
+            return found
+    return TextLexer(stripnl=False)
 
 
 def render(path: str, text: str) -> tuple[bool, list[str]]:

@@ -5,12 +5,15 @@ import contextvars
 import logging
 from datetime import timedelta
 
+from django.db import transaction
 from django.utils import timezone
 
 from guest.tasks import run_in_background
 from ide.embeds import authoring, disks, forks
 from ide.embeds.models import Day, Disk, Embed, Fork
+from sandboxes.actions import templates
 from sandboxes.db import in_db
+from sandboxes.models import Template
 
 logger = logging.getLogger(__name__)
 
@@ -26,6 +29,12 @@ def tidy() -> None:
     given_up = now - timedelta(seconds=2 * disks.PATIENCE_S)
     for disk in Disk.objects.filter(embeds=None, created_at__lt=given_up):
         disks.release(disk)
+    # Those of readers' copies have no disk, and would count against a quota for ever.
+    ours = Template.objects.filter(name__startswith=disks.TEMPLATE_PREFIX, deleted_at=None)
+    old = ours.filter(builds__created_at__lt=given_up)
+    for template in old.exclude(pk__in=Disk.objects.values("template")):
+        with transaction.atomic():
+            templates.withdraw(template)
     Fork.objects.filter(sandbox=None, created_at__lt=now - forks.REMEMBERED_FOR).delete()
     Day.objects.filter(date__lt=now.date() - timedelta(days=DAYS_KEPT)).delete()
 

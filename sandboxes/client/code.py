@@ -10,11 +10,13 @@ from pydantic import Field, TypeAdapter, ValidationError
 
 from sandboxes import environment
 from sandboxes.client.calls import NOTHING, PATIENCE_S, Call, Reply, ask, bad_reply, open_call
-from sandboxes.models import Sandbox
+from sandboxes.models import Purpose, Sandbox
 
 DEFAULT_TIMEOUT_S = 300.0
 # What the agent allows itself, with room for JSON's escapes.
 _MAX_BYTES = 48 * 1024 * 1024
+# An output is held whole until its caller has read it, and anybody can be an embed's reader.
+_MAX_ANONYMOUS_OUTPUT = 2 * 1024 * 1024
 _MAX_OUTPUTS = 4000
 # An empty list takes 2 bytes to send and 56 to hold.
 _MAX_CONTAINERS = 2_000_000
@@ -153,9 +155,11 @@ class Code:
 class CodeExecution:
     """Code that is queued. Closing this stops listening; the code carries on until its timeout."""
 
-    def __init__(self, call: Call, is_streamed: bool) -> None:
+    def __init__(self, call: Call, is_streamed: bool, max_output: int) -> None:
         self._call = call
         self._is_streamed = is_streamed
+        self._max_output = max_output
+        self._max_containers = _MAX_CONTAINERS * max_output // _MAX_BYTES
 
     async def events(self) -> AsyncIterator[Event]:
         """The last is a CodeEnd."""
@@ -169,7 +173,7 @@ class CodeExecution:
             for end in ends:
                 line, unfinished = unfinished + end, bytearray()
                 more = _count_containers(line)
-                fits = containers + more <= _MAX_CONTAINERS
+                fits = len(line) <= self._max_output and containers + more <= self._max_containers
                 containers += more * fits
                 event = _parse(line) if fits else _LEFT_OUT
                 yield event
@@ -178,6 +182,7 @@ class CodeExecution:
                 if self._is_streamed:
                     size = containers = 0
             unfinished += rest
+            del unfinished[self._max_output + 1 :]
         raise bad_reply("it ended too soon")
 
     def close(self) -> None:
@@ -223,7 +228,8 @@ async def _submit(sandbox: Sandbox, code: Code, is_streamed: bool) -> CodeExecut
             await call.send(text)
         if is_streamed:
             await call.reply(NOTHING)
-        return CodeExecution(call, is_streamed)
+        most = _MAX_ANONYMOUS_OUTPUT if sandbox.purpose == Purpose.EMBED else _MAX_BYTES
+        return CodeExecution(call, is_streamed, most)
     except BaseException:
         call.stream.close()
         raise

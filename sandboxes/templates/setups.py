@@ -9,7 +9,7 @@ from typing import Any
 from urllib.parse import unquote, urlsplit
 
 from guest.paths import HOME
-from sandboxes.models import Build, Sandbox
+from sandboxes.models import Build, Purpose, Sandbox
 from sandboxes.templates import catalog, sources
 
 Service = dict[str, Any]
@@ -39,6 +39,8 @@ def repository_name(url: str) -> str:
 
 
 def template_name(sandbox: Sandbox) -> str:
+    if sandbox.purpose == Purpose.EMBED:  # The name of a user's template holds that user's.
+        return "embed"
     starter = sandbox.setup and sandbox.setup["starter"]
     version = sandbox.template_version
     if not version.template.is_listed and version.parent:  # A copy of somebody else's sandbox.

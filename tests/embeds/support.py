@@ -27,11 +27,16 @@ def ask_for_fork(server, made, **headers):
 
 
 class Reader:
-    def __init__(self, server, made, **headers):
-        response = ask_for_fork(server, made, **headers)
+    def __init__(self, server, made, response=None, **headers):
+        response = response or ask_for_fork(server, made, **headers)
         assert response.status_code == 201, response.text
         self.server, self.embed_id, self.fork = server, made["id"], response.json()
         self.id = self.fork["sandbox_id"]
+
+    @classmethod
+    def if_admitted(cls, server, made):
+        response = ask_for_fork(server, made)
+        return None if response.status_code == 503 else cls(server, made, response)
 
     def call(self, method, path, **options):
         headers = {"Authorization": f"Bearer {self.fork['token']}"}

@@ -3,11 +3,12 @@ from concurrent.futures import ThreadPoolExecutor
 import pytest
 
 from tests.embeds.support import Reader, ask_for_fork, change, embed, get
+from tests.support.host import query
 from tests.support.rest import create, problem, sh
 from tests.support.server import eventually
 
-IDLE_S = 20
-HOG = "python -c 'import time; a = b\"x\" * (300 << 20); time.sleep(60)' >/dev/null 2>&1 &"
+IDLE_S = 900
+HOG = "python -c 'import time; a = b\"x\" * (300 << 20); time.sleep(600)' >/dev/null 2>&1 &"
 
 
 @pytest.fixture(scope="module")
@@ -53,15 +54,19 @@ def test_readers_stay_within_limits_and_never_crowd_out_users(server, api, sandb
     shares = "cat /sys/fs/cgroup/cpu*/cpu.shares /sys/fs/cgroup/cpu.weight 2>/dev/null | head -1"
     assert int(greedy.sh(shares)) < int(sh(api, sandbox, shares)) / 10
     greedy.sh(HOG)
-    eventually(lambda: modest.sh("echo on") == "on" and greedy.has_ended())
+    eventually(greedy.has_ended, 120)
+    assert modest.sh("echo on") == "on"
 
-    eventually(lambda: ask_for_fork(server, made).status_code == 201)
+    idle = eventually(lambda: Reader.if_admitted(server, made), 120)
     spent = ask_for_fork(server, made)
     problem(spent, 429, "budget_spent")
     assert 0 < int(spent.headers["Retry-After"]) <= 86_400
     (day,) = api.get(f"/embeds/{made['id']}/usage").json()["days"]
     assert (day["forks"], day["refused"] >= 7) == (5, True)
 
-    # Reading its record is not use.
-    eventually(modest.has_ended, IDLE_S + 30)
-    eventually(lambda: not server.config.guest_socket(modest.id).exists())
+    # It has two seconds left, and reading its record is not use.
+    backdate = "UPDATE sandboxes_sandbox SET last_active_at = datetime('now', ?) WHERE id = ?"
+    query(server, backdate, f"-{IDLE_S - 2} seconds", idle.id)
+    eventually(idle.has_ended, 120)
+    eventually(lambda: not server.config.guest_socket(idle.id).exists(), 120)
+    assert not modest.has_ended()

@@ -20,6 +20,8 @@ echo '<h1>Home</h1>' > index.html
 echo {MARKER} | tee .env .bash_history notes.txt /tmp/scrap deleted.txt
 git init -q; git add deleted.txt; git -c user.name=a -c user.email=a@example.org commit -qm 1
 rm deleted.txt
+git config --global user.name {MARKER}
+mkdir .ipynb_checkpoints; echo {MARKER} > .ipynb_checkpoints/old.ipynb
 python3 -c "
 import base64, os
 for n in range(3000): print(f'v{{n}} = {{base64.b85encode(os.urandom(56))}}')" > long.py
@@ -97,6 +99,10 @@ def test_each_reader_has_a_private_fork_with_nothing_of_the_authors(server, auth
     assert second.sh(f"({search}) 2>/dev/null") == ""
     record = first.record().json()
     assert (record["network"]["egress"], record["memory_mb"]) == ("none", 512)
+    assert record["template"] == "embed"
+    large = {"code": "display({'text/plain': 'x' * 3_000_000}, raw=True); print('after')"}
+    shown = first.call("POST", f"/api/v1/sandboxes/{first.id}/code/stream", json=large).text
+    assert (len(shown) < 2000, "left out" in shown, "after" in shown) == (True, True, True)
     disk = author.get(f"/embeds/{made['id']}/disk").json()
     assert "/home/user/main.py" in disk["paths"]
     assert {"/home/user/.env", "/home/user/notes.txt"} <= {x["path"] for x in disk["left_out"]}
@@ -162,7 +168,7 @@ def test_a_preview_needs_no_cookie_and_opens_only_in_a_frame(server, made):
     assert visit(host).status_code in (401, 410)
 
 
-def test_a_signed_in_reader_keeps_their_changes(server, api, made):
+def test_a_signed_in_reader_keeps_their_changes(server, api, author, made):
     reader = Reader(server, made)
     reader.sh("echo mine > .env; rm index.html")
     api.put("/secrets/TOKEN", json={"value": "theirs"})
@@ -174,6 +180,7 @@ def test_a_signed_in_reader_keeps_their_changes(server, api, made):
     assert sh(api, kept, "cat .env; ls; echo $TOKEN").split() == ["mine", "long.py", "main.py"]
     assert sh(api, fresh, "cat index.html") == "<h1>Home</h1>"
     assert (kept["expires_at"], kept["disk_mb"], kept["role"]) == (None, 10_240, "owner")
+    assert author.get(f"/embeds/{made['id']}/usage").json()["days"][0]["copies"] == 2
     problem(api.post(copies, json=ticket), 410, "fork_ended")
     assert httpx.post(f"{server.url}/api/v1{copies}", trust_env=False).status_code == 401
 
