@@ -45,5 +45,7 @@ def _forget_the_whole(now: float) -> None:
     global _tidied_at
     if now - _tidied_at > _TIDY_EVERY_S:
         _tidied_at = now
-        for caller in [caller for caller, at in _whole_at.items() if at < now]:
-            del _whole_at[caller]
+        # A copy, because pages count on threads of their own.
+        for caller, at in _whole_at.copy().items():
+            if at < now:
+                _whole_at.pop(caller, None)

@@ -1,8 +1,6 @@
 """Giving a reader a fork, within the limits of the embed, the address and the server."""
 
 import asyncio
-import hmac
-import ipaddress
 from contextlib import suppress
 from datetime import timedelta
 from typing import Literal
@@ -15,7 +13,7 @@ from forkyard.config import config
 from ide.accounts.tokens import is_id
 from ide.embeds import disks
 from ide.embeds.models import Day, Embed, Fork
-from sandboxes import actions, anonymous, sealing, waiting
+from sandboxes import actions, anonymous, waiting
 from sandboxes.db import in_db
 from sandboxes.errors import NotFound, Problem
 from sandboxes.models import Operation, Sandbox
@@ -45,16 +43,6 @@ def enabled(embed: Embed) -> Embed:
 
 def running() -> QuerySet[Fork]:
     return Fork.objects.filter(sandbox__isnull=False, sandbox__deleted_at=None)
-
-
-def address_key(address: str | None) -> str:
-    """Whoever has one IPv6 address has the whole /64."""
-    with suppress(ValueError):
-        parsed = ipaddress.ip_address(address or "")
-        if isinstance(parsed, ipaddress.IPv6Address):
-            address = str(parsed.ipv4_mapped or ipaddress.ip_network((parsed, 64), strict=False))
-    key = sealing.derived_key("readers' addresses")
-    return hmac.digest(key, (address or "").encode(), "sha256")[:16].hex()
 
 
 async def start(embed_id: str, address: str) -> Fork:

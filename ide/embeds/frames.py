@@ -9,11 +9,13 @@ from django.views.decorators.gzip import gzip_page
 from django.views.decorators.http import require_safe
 
 from forkyard.config import config
-from ide.embeds import forks, options, showing
+from ide.api import rates
+from ide.embeds import addresses, forks, options, showing
 from ide.embeds.models import Embed
 from ide.workbench.views import notebook_frame_for
 from sandboxes.errors import Problem
 
+_VIEWS_PER_MINUTE = 3000
 # When a reader chooses another file.
 _KEPT_OPTIONS = [name for name in options.Options.model_fields if name not in ("file", "lines")]
 
@@ -24,6 +26,7 @@ _KEPT_OPTIONS = [name for name in options.Options.model_fields if name not in ("
 def page(request: HttpRequest, embed_id: str) -> HttpResponse:
     embed = None
     try:
+        rates.spend(f"pages {addresses.key_of(request)}", _VIEWS_PER_MINUTE)
         embed = forks.public(embed_id)
         context = _context(request, forks.enabled(embed))
         response = render(request, "embeds/frame.html", context)

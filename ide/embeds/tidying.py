@@ -26,6 +26,8 @@ def tidy() -> None:
     now = timezone.now()
     for draft in Embed.objects.filter(is_draft=True, created_at__lt=now - DRAFT_LASTS):
         authoring.remove(draft)
+    for embed in Embed.objects.filter(owner__is_active=False, forks__in=forks.running()).distinct():
+        forks.end_all(embed)
     given_up = now - timedelta(seconds=2 * disks.PATIENCE_S)
     for disk in Disk.objects.filter(embeds=None, created_at__lt=given_up):
         disks.release(disk)

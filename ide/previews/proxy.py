@@ -9,6 +9,7 @@ from typing import Any
 from django.http import HttpResponse
 
 from guest.tasks import race
+from ide.api import rates
 from ide.e2b import traffic
 from ide.previews import access, entering, pages
 from ide.previews.access import Admission, NotAdmitted
@@ -19,7 +20,7 @@ from sandboxes import previews, waiting
 from sandboxes.client import ports, services
 from sandboxes.db import in_db
 from sandboxes.errors import Conflict, NotFound, Problem, Unavailable
-from sandboxes.models import Activity, Sandbox, State
+from sandboxes.models import Activity, Purpose, Sandbox, State
 
 READY = f"{OWN_PATH}ready"
 RECHECK_EVERY_S = 2
@@ -27,10 +28,13 @@ RECHECK_EVERY_S = 2
 SHOW_WAKING_AFTER_S = 2
 # Half of what a guest's link carries, so that visitors cannot lock its owner out.
 MAX_AT_ONCE = 256
+# A dev server sends each module by itself.
+READER_REQUESTS_PER_MINUTE = 3000
 
 _ABOUT_THE_REQUEST = {
     *("port_closed", "waking", "sandbox_not_running", "bad_answer", "connection_reset"),
     *("bad_request", "route_not_found", "too_many_requests", "preview_private", "sandbox_gone"),
+    "rate_limited",
 }
 
 _under_way = Counter[str]()
@@ -74,6 +78,8 @@ async def serve(scope: Scope, receive: Receive, send: Send) -> None:
 
 
 async def _relay(visit: Visit, admission: Admission, receive: Receive, send: Send) -> None:
+    if admission.sandbox.purpose == Purpose.EMBED:
+        rates.spend(f"previews {admission.sandbox.id}", READER_REQUESTS_PER_MINUTE)
     sandbox = await _awake(visit, admission)
     with await ports.connect(sandbox, visit.port) as call:
         exchange = Exchange(visit, admission, call, receive, send)

@@ -14,6 +14,7 @@ from pydantic import BaseModel, TypeAdapter, ValidationError
 from redis import RedisError
 
 from guest.tasks import race
+from ide.api import rates
 from ide.api.base import Body
 from ide.sockets.credentials import Credentials
 from sandboxes import events
@@ -98,6 +99,8 @@ class UserConsumer(AsyncConsumer):
             user = await in_db(self._credentials.user)
             if self._credentials.reader_token and not self.admits_readers:
                 raise Problem("key_limited", "A reader's token does not open this socket.", 403)
+            if self._credentials.reader_token:
+                rates.count(user)
             async with subscription(user) as inbox:
                 await self._check_access()  # Again, now that no revocation can be missed.
                 await self._accept(self.max_message)

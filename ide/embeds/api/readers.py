@@ -2,8 +2,6 @@
 
 from datetime import datetime
 
-from allauth.core.internal.httpkit import get_client_ip
-from django.core.exceptions import ImproperlyConfigured
 from django.http import HttpRequest
 from ninja import Router, Status
 from pydantic import BaseModel, Field
@@ -13,7 +11,7 @@ from ide.api import rates, sandbox_schemas
 from ide.api.base import ApiRequest, Body
 from ide.api.idempotency import idempotent
 from ide.api.sandboxes import Wait, settle
-from ide.embeds import copying, forks, tokens
+from ide.embeds import addresses, copying, forks, tokens
 from sandboxes import access, previews
 from sandboxes.db import in_db
 from sandboxes.errors import Problem
@@ -50,7 +48,7 @@ async def fork_embed(request: HttpRequest, embed_id: str) -> Status[ReaderFork]:
     # Or else a site that may not frame it could still spend its budget.
     if request.headers.get("Origin") not in (None, config().url, *_own_origins(request)):
         raise Problem("wrong_origin", "Pages reach an embed through its frame.", 403)
-    address = forks.address_key(_address_of(request))
+    address = addresses.key_of(request)
     rates.spend(address, _ASKS_PER_MINUTE * config().max_embed_forks_per_address)
     fork = await forks.start(embed_id, address)
     sandbox = fork.sandbox
@@ -71,14 +69,6 @@ async def fork_embed(request: HttpRequest, embed_id: str) -> Status[ReaderFork]:
 
 def _own_origins(request: HttpRequest) -> list[str]:
     return [f"{scheme}://{request.get_host()}" for scheme in ("http", "https")]
-
-
-def _address_of(request: HttpRequest) -> str | None:
-    try:
-        address: str | None = get_client_ip(request)
-    except ImproperlyConfigured:  # It did not come through every trusted proxy.
-        return request.META.get("REMOTE_ADDR")
-    return address
 
 
 @router.delete(
