@@ -32,6 +32,8 @@ export class CodePane {
   /** Of several files that were asked for, the last is shown. */
   #turn = 0;
   #saveTimer: number | undefined;
+  /** What the reader typed between their click and the editor's arrival. */
+  #typedAhead = "";
 
   constructor(machine: Machine, listener: Listener) {
     this.#machine = machine;
@@ -39,13 +41,20 @@ export class CodePane {
     revealMarked(this.#firstListing);
     const inListing = ({ target }: Event) =>
       this.#listing?.hasAttribute("tabindex") && this.#listing.contains(target as Node);
-    const edit = () => void this.goLive(whileHere()).catch(listener.onFailure);
+    const edit = () =>
+      void this.goLive(whileHere())
+        .then(() => this.#editor?.type(this.#typedAhead), listener.onFailure)
+        .finally(() => {
+          this.#typedAhead = "";
+        });
     this.#element.addEventListener("click", (event) => {
       // Somebody who selects code wants to copy it.
       if (inListing(event) && getSelection()?.isCollapsed !== false) edit();
     });
     this.#element.addEventListener("keydown", (event) => {
-      if (event.key === "Enter" && inListing(event)) edit();
+      if (!inListing(event)) return;
+      if (this.#opening && !this.isNotebook) this.#typeAhead(event);
+      else if (event.key === "Enter") edit();
     });
     this.#element.addEventListener("focusin", () => this.refresh());
     this.#chooser.addEventListener("change", ({ target }) => {
@@ -128,6 +137,17 @@ export class CodePane {
     clearTimeout(this.#saveTimer);
     this.#showListing(this.#firstListing, settings.file, settings.lines);
     this.#name();
+  }
+
+  #typeAhead(event: KeyboardEvent): void {
+    const { key } = event;
+    // AltGr, which some keyboards need for brackets, comes as Ctrl with Alt.
+    if (event.metaKey || (event.ctrlKey && !event.altKey)) return;
+    if (key.length === 1) this.#typedAhead += key;
+    else if (key === "Enter" && this.#typedAhead) this.#typedAhead += "\n";
+    else if (key === "Backspace") this.#typedAhead = this.#typedAhead.slice(0, -1);
+    else return;
+    event.preventDefault();
   }
 
   #showListing(listing: HTMLElement, file: string | null, lines: string | null): void {

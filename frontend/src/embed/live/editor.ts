@@ -80,6 +80,11 @@ export class Editor {
     this.#view.focus();
   }
 
+  /** At the cursor, if the reader is still there. */
+  type(text: string): void {
+    if (text && this.#view.hasFocus) this.#view.dispatch(this.#view.state.replaceSelection(text));
+  }
+
   replace(text: string): void {
     const [{ doc, selection }, insert] = [this.#view.state, linesOf(text)];
     if (doc.eq(insert)) return;
