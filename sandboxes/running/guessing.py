@@ -59,6 +59,15 @@ def for_file(project: Project, path: str) -> Runnable | None:
     return project.runnable("file", name, command)
 
 
+def stands_alone(project: Project, runnable: Runnable) -> bool:
+    """Whether it is a plain script, such as main.py, that imports none of the project's files."""
+    if runnable.kind != "app" or runnable.name not in PYTHON_ENTRIES:
+        return False
+    lines = (line for line in project.texts[runnable.name].splitlines() if "import" in line)
+    own = {name.removesuffix(".py") for name in project.files if name.endswith(".py")}
+    return (own | project.folders).isdisjoint(re.findall(r"\w+", " ".join(lines)))
+
+
 def script(runnable: Runnable) -> str:
     """Its command, which installs the Python tool that was guessed if the project has not."""
     tool = None if runnable.kind == "configured" else _PYTHON_TOOL.search(runnable.command)

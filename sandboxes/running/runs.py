@@ -13,7 +13,7 @@ from guest.paths import HOME
 from sandboxes.client import terminals
 from sandboxes.client.terminals import Terminal
 from sandboxes.errors import Invalid, NotFound, Problem
-from sandboxes.models import Sandbox
+from sandboxes.models import Purpose, Sandbox
 from sandboxes.running import guessing, settings
 from sandboxes.running.project import Project, Runnable, look_at
 
@@ -43,6 +43,9 @@ async def choices(sandbox: Sandbox, file: str | None = None) -> RunChoices:
         # A server's own file is run the way that the project is.
         if alone and all(each.name != alone.name for each in found):
             found.append(alone)
+            # An embed's reader has no menu, and expects Run to run the code that they see.
+            if sandbox.purpose == Purpose.EMBED and alone.name.endswith(".py"):
+                found = [each for each in found if not guessing.stands_alone(project, each)]
         items += sorted(found, key=lambda each: _ORDER.index(each.kind))
     return RunChoices(
         items=_distinct(items), settings_path=settings.path_in(sandbox), problem=problem

@@ -185,6 +185,19 @@ def test_a_signed_in_reader_keeps_their_changes(server, api, author, made):
     assert httpx.post(f"{server.url}/api/v1{copies}", trust_env=False).status_code == 401
 
 
+def test_run_takes_the_file_on_show_unless_main_imports_the_projects_files(server, made):
+    reader = Reader(server, made)
+
+    def guess(main):
+        folder = reader.sh(f"echo '{main}' >main.py; touch shown.py other.py; pwd")
+        path, query = f"/api/v1/sandboxes/{reader.id}/run", {"file": f"{folder}/shown.py"}
+        return reader.call("GET", path, params=query).json()["items"][0]["name"]
+
+    assert guess("import os") == "shown.py"
+    assert guess("from other import x") == "main.py"
+    reader.leave()
+
+
 def test_republishing_switching_off_and_deleting(server, api, sandbox):
     notebook = {"cells": [{"cell_type": "markdown", "source": ["# Title <script>"]}]}
     sh(api, sandbox, "echo 'print(1)' > a.py; cat > b.ipynb", stdin=json.dumps(notebook))
