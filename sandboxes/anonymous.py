@@ -1,42 +1,83 @@
 """Forks for an embed's readers. They get only what the host can spare, and never a user's place."""
 
-from datetime import timedelta
+from datetime import datetime, timedelta
 
+from django.db.models import QuerySet
 from django.utils import timezone
 
 from forkyard.config import config
 from sandboxes import admission, limits, operations
 from sandboxes.errors import Unavailable
-from sandboxes.models import Host, Operation, Purpose, Sandbox, TemplateVersion
+from sandboxes.models import Host, Operation, Purpose, Sandbox, State, TemplateVersion
 
 CPUS = 1
 DISK_MB = 512
 DESKTOP_MEMORY_MB = 1024
+_TAKEN, _WARM = "embed", "warm"
+_MOST_WARM = 4
 
 
-def create(version: TemplateVersion, folder: str, *, has_desktop: bool) -> Operation:
-    """Its start. Call this in a transaction."""
-    settings, most = config(), limits.largest()
-    host = Host.objects.select_for_update().get(name=settings.host_name)
-    forks = Sandbox.objects.filter(host=host, purpose=Purpose.EMBED, deleted_at=None)
-    has_room = host.has_spare and host.pool_has_room and admission.places_for_newcomers(host.name)
-    if not has_room or forks.count() >= settings.max_embed_forks:
+def create(
+    version: TemplateVersion, folder: str, *, has_desktop: bool
+) -> tuple[Sandbox, list[Operation]]:
+    """The fork, and its start unless a warm one was running. Call this in a transaction."""
+    if not _has_room():
         raise server_full()
-    memory_mb = max(settings.embed_memory_mb, DESKTOP_MEMORY_MB * has_desktop)
+    ready = warm(version).filter(state=State.RUNNING, memory_mb=_memory_mb(has_desktop))
+    if sandbox := ready.select_for_update().first():
+        sandbox.change(name=_TAKEN, last_active_at=timezone.now(), expires_at=_end_of_life())
+        return sandbox, []
+    start = _start(version, folder, has_desktop, _TAKEN)
+    return start.sandbox, [start]
+
+
+def warm_up(version: TemplateVersion, folder: str, *, has_desktop: bool) -> None:
+    """Start one for the next reader. It goes as an idle one does. Call this in a transaction."""
+    if config().warm_sandboxes and _has_room():
+        is_wanted = not warm(version).exists() and _forks().filter(name=_WARM).count() < _MOST_WARM
+        if is_wanted:
+            _start(version, folder, has_desktop, _WARM)
+
+
+def warm(version: TemplateVersion) -> QuerySet[Sandbox]:
+    return _forks().filter(name=_WARM, template_version=version)
+
+
+def _forks() -> QuerySet[Sandbox]:
+    return Sandbox.objects.filter(host=config().host_name, purpose=Purpose.EMBED, deleted_at=None)
+
+
+def _has_room() -> bool:
+    host = Host.objects.select_for_update().get(name=config().host_name)
+    if not (host.has_spare and host.pool_has_room and admission.places_for_newcomers(host.name)):
+        return False
+    return _forks().filter(name=_TAKEN).count() < config().max_embed_forks
+
+
+def _memory_mb(has_desktop: bool) -> int:
+    wanted = max(config().embed_memory_mb, DESKTOP_MEMORY_MB * has_desktop)
+    return min(wanted, limits.largest().memory_mb)
+
+
+def _end_of_life() -> datetime:
+    return timezone.now() + timedelta(seconds=config().embed_lifetime_s)
+
+
+def _start(version: TemplateVersion, folder: str, has_desktop: bool, name: str) -> Operation:
     sandbox = Sandbox.objects.create(
         purpose=Purpose.EMBED,
-        name="embed",
-        host=host,
+        name=name,
+        host_id=config().host_name,
         template_version=version,
         template_env=version.env,
         services=version.services,
         folder=folder,
         runtime="container",
-        cpus=min(CPUS, most.cpus),
-        memory_mb=min(memory_mb, most.memory_mb),
-        disk_mb=min(DISK_MB, most.disk_mb),
+        cpus=min(CPUS, limits.largest().cpus),
+        memory_mb=_memory_mb(has_desktop),
+        disk_mb=min(DISK_MB, limits.largest().disk_mb),
         network={"egress": "none"},
-        expires_at=timezone.now() + timedelta(seconds=settings.embed_lifetime_s),
+        expires_at=_end_of_life(),
     )
     return operations.submit(sandbox, Operation.Kind.START, None)
 

@@ -24,7 +24,8 @@ def cycles(rig: Rig) -> list[Row]:
     _forkyard_cycle(server, "warm-up")
     before = server.holdings()
     ours = _rate(server.another_client, _forkyard_cycle, seconds)
-    expect("What the server holds after the cycles", server.holdings(), before)
+    added = {kind: count - before[kind] for kind, count in server.holdings().items()}
+    expect("What the cycles left", {kind: count for kind, count in added.items() if count > 0}, {})
     theirs = _rate(lambda: nullcontext(peer), _podman_cycle, seconds)
     title = f"Create, write, run, read and delete, by {CLIENTS} clients"
     target = Target("at least", 2)

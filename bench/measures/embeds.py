@@ -6,6 +6,7 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
+from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import TYPE_CHECKING
 
@@ -13,10 +14,12 @@ from bench.harness import Row, Target, interleave
 from bench.measures.commands import checked_echo
 from bench.measures.workbench import chromium
 from bench.rig import Rig
+from bench.systems import forkyard
 
 if TYPE_CHECKING:
     from playwright.sync_api import Browser
 
+_UNTIL_WARM_S = 2.5
 # Playwright's own click would first move the pointer there, which starts the terminal's download.
 _CLICK = """word => new Promise((resolve, reject) => {
   const look = () => {
@@ -33,20 +36,22 @@ _CLICK = """word => new Promise((resolve, reject) => {
 
 
 def first_output(rig: Rig) -> list[Row]:
-    server, podman, word = rig.forkyard, rig.podman, secrets.token_hex(8)
+    podman, word = rig.podman, secrets.token_hex(8)
     weights: list[float] = []
-    sandbox_id = server.call("POST", "/sandboxes", {})["id"]
-    with server.deleting(sandbox_id) as sandbox:
-        sandbox.run(f"echo 'echo {word}' > main.sh")
-        embed = server.call("POST", "/embeds", {"sandbox": sandbox_id})
 
-    def ours() -> float:
+    def switch(is_on: bool) -> None:
+        server.call("PATCH", f"/embeds/{embed['id']}", {"enabled": is_on})
+
+    def ours(follows_a_reader: bool) -> float:
+        if follows_a_reader:
+            server.call("POST", f"/embeds/{embed['id']}/forks")
+            time.sleep(_UNTIL_WARM_S)
         elapsed, weight = _visit(browser, site, word)
         weights.append(weight)
-        # Before podman's turn, which must not pay for the fork's removal.
-        server.call("PATCH", f"/embeds/{embed['id']}", {"enabled": False})
-        server.call("PATCH", f"/embeds/{embed['id']}", {"enabled": True})
-        server.collect_garbage()
+        # Before podman's turn, which must not pay for the forks' removal.
+        switch(False)
+        switch(True)
+        time.sleep(0.5)
         return elapsed
 
     def peer() -> float:
@@ -56,15 +61,21 @@ def first_output(rig: Rig) -> list[Row]:
     def sample(side: Callable[[], float]) -> float:
         return side()
 
-    try:
+    with forkyard.running(rig.new_folder(), {"FORKYARD_WARM_SANDBOXES": "2"}) as server:
+        with server.box() as sandbox:
+            sandbox.run(f"echo 'echo {word}' > main.sh")
+            embed = server.call("POST", "/embeds", {"sandbox": sandbox.id})
         with _site(embed["html"]) as site, chromium(rig) as browser:
-            times = interleave(sample, ours, peer, rig.rounds(20), warm_up=2)
-    finally:
-        server.call("DELETE", f"/embeds/{embed['id']}")
-    title, light = "Embed: click to first output", Target("under", 60, "median")
+            first, later = (
+                interleave(sample, partial(ours, follows), peer, rig.rounds(12), warm_up=1)
+                for follows in (False, True)
+            )
+    title, quick = "Embed: click to first output", Target("at most", 2)
+    light = Target("under", 60, "median")
     return [
-        Row(title, "ms", "`podman run --rm`", *times, Target("at most", 2)),
-        Row("Embed: gzipped page before the click", "kB", "", weights[2:], [], light),
+        Row(f"{title}, for a first reader", "ms", "`podman run --rm`", *first, quick),
+        Row(f"{title}, after another reader", "ms", "`podman run --rm`", *later, quick),
+        Row("Embed: gzipped page before the click", "kB", "", weights, [], light),
     ]
 
 

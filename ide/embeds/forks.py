@@ -10,6 +10,7 @@ from django.db.models import F, QuerySet
 from django.utils import timezone
 
 from forkyard.config import config
+from guest.tasks import run_in_background
 from ide.accounts.tokens import is_id
 from ide.embeds import disks
 from ide.embeds.models import Day, Embed, Fork
@@ -24,6 +25,8 @@ STARTS_PER_HOUR = 10
 # So a user's start never waits for a worker behind more than these.
 _STARTING_AT_ONCE = 2
 _PATIENCE_S = 30
+# So that the next reader's fork does not slow this one's first run.
+_WARM_UP_AFTER_S = 2
 
 _turns = asyncio.Semaphore(_STARTING_AT_ONCE)
 
@@ -54,7 +57,8 @@ async def start(embed_id: str, address: str) -> Fork:
     admitting = asyncio.ensure_future(in_db(_admit, embed_id, address))
     try:
         fork, begun = await asyncio.shield(admitting)
-        await waiting.finished([begun], _PATIENCE_S)
+        if begun:
+            await waiting.finished(begun, _PATIENCE_S)
     except BaseException as error:
         fork, _ = await admitting
         await in_db(end, fork.sandbox)
@@ -63,10 +67,30 @@ async def start(embed_id: str, address: str) -> Fork:
         raise
     finally:
         _turns.release()
+    run_in_background(_warm_up_soon(fork))
     return fork
 
 
-def _admit(embed_id: str, address: str) -> tuple[Fork, Operation]:
+async def _warm_up_soon(fork: Fork) -> None:
+    await asyncio.sleep(_WARM_UP_AFTER_S)
+    with suppress(Problem):
+        await in_db(_warm_up, fork)
+
+
+@transaction.atomic
+def _warm_up(fork: Fork) -> None:
+    embed = Embed.objects.select_for_update().filter(pk=str(fork.embed_id), is_draft=False).first()
+    if embed and running().filter(pk=fork.pk).exists():
+        anonymous.warm_up(
+            disks.version_of(embed.disk), embed.disk.folder, has_desktop=_has_desktop(embed)
+        )
+
+
+def _has_desktop(embed: Embed) -> bool:
+    return bool(embed.options.get("view") == "desktop")
+
+
+def _admit(embed_id: str, address: str) -> tuple[Fork, list[Operation]]:
     try:
         return _create(embed_id, address)
     except Problem as refusal:
@@ -76,7 +100,7 @@ def _admit(embed_id: str, address: str) -> tuple[Fork, Operation]:
 
 
 @transaction.atomic
-def _create(embed_id: str, address: str) -> tuple[Fork, Operation]:
+def _create(embed_id: str, address: str) -> tuple[Fork, list[Operation]]:
     Embed.objects.select_for_update().filter(pk=public(embed_id).pk).first()
     embed, now = enabled(public(embed_id)), timezone.now()
     if embed.days.filter(date=now.date(), forks__gte=embed.daily_forks).exists():
@@ -91,12 +115,11 @@ def _create(embed_id: str, address: str) -> tuple[Fork, Operation]:
         or lately.count() >= most * STARTS_PER_HOUR
     ):
         raise _wait("address_limited", "Your network has started too many runs. Try later.", 60)
-    has_desktop = embed.options.get("view") == "desktop"
-    begun = anonymous.create(
-        disks.version_of(embed.disk), embed.disk.folder, has_desktop=has_desktop
+    sandbox, begun = anonymous.create(
+        disks.version_of(embed.disk), embed.disk.folder, has_desktop=_has_desktop(embed)
     )
     count(embed_id, "forks")
-    return Fork.objects.create(embed=embed, sandbox=begun.sandbox, address=address), begun
+    return Fork.objects.create(embed=embed, sandbox=sandbox, address=address), begun
 
 
 def _wait(code: str, detail: str, seconds: int) -> Problem:
@@ -121,3 +144,5 @@ def end(sandbox: Sandbox | None) -> None:
 def end_all(embed: Embed) -> None:
     for fork in running().filter(embed=embed).select_related("sandbox"):
         end(fork.sandbox)
+    for sandbox in anonymous.warm(disks.version_of(embed.disk)):
+        end(sandbox)

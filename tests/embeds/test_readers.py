@@ -1,6 +1,8 @@
 import json
 import re
 import secrets
+import sqlite3
+from contextlib import closing
 from urllib.parse import urlsplit
 
 import httpx
@@ -44,6 +46,14 @@ def made(author):
     made = embed(author, author.sandbox, exclude=["notes.txt"], origins=[site], lines="2")
     yield made
     author.delete(f"/embeds/{made['id']}")
+
+
+def warm_fork(server, beside):
+    query = """SELECT id FROM sandboxes_sandbox WHERE name = 'warm' AND state = 'running'
+        AND template_version_id IN
+        (SELECT template_version_id FROM sandboxes_sandbox WHERE id = ?)"""
+    with closing(sqlite3.connect(server.config.sqlite_path, timeout=30)) as database:
+        return next((found for (found,) in database.execute(query, [beside.id])), None)
 
 
 def test_the_page_shows_code_and_starts_nothing(author, made):
@@ -93,6 +103,9 @@ def test_each_reader_has_a_private_fork_with_nothing_of_the_authors(server, auth
     first, second = Reader(server, made), Reader(server, made)
 
     first.sh("echo 'print(1)' > main.py")
+    warm_id = eventually(lambda: warm_fork(server, first))
+    third = Reader(server, made)
+    assert (third.id, third.sh("python main.py")) == (warm_id, "<b>hello</b>")
 
     assert (first.sh("python main.py"), second.sh("python main.py")) == ("1", "<b>hello</b>")
     search = f"env | grep {MARKER}; sudo grep -rl {MARKER} /home /root /tmp /etc; ls -d .git"

@@ -8,7 +8,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
-from forkyard.config import MIB, checked_id
+from forkyard.config import MIB, checked_id, config
 from sandboxes import limits
 from sandboxes.errors import Conflict, Problem
 from workers.disks import pool
@@ -39,9 +39,9 @@ class Disk:
 
     def create_blank(self, size_mb: int) -> None:
         with files.replacing(self.path) as partial:
-            blank = _blank_path(size_mb)
-            if blank.exists():
-                files.reflink(blank, partial)
+            # Only the usual sizes, so that there are few to keep.
+            if size_mb == limits.default().disk_mb or size_mb.bit_count() == 1:
+                files.reflink(_blank(size_mb), partial)
             else:
                 _format(partial, size_mb)
 
@@ -95,15 +95,18 @@ def _device_number(mountpoint: Path) -> str:
 
 
 def prepare_blank() -> None:
-    """Format the default size once. New sandboxes clone that, which is faster."""
-    size_mb = limits.default().disk_mb
-    if not _blank_path(size_mb).exists():
-        with files.replacing(_blank_path(size_mb)) as partial:
-            _format(partial, size_mb)
+    _blank(limits.default().disk_mb)
 
 
-def _blank_path(size_mb: int) -> Path:
-    return pool.current().path / f"{FORMAT_LABEL}-blank-{size_mb}.img"
+def _blank(size_mb: int) -> Path:
+    """Formatted once. New sandboxes clone it, which is faster."""
+    path = pool.current().path / f"{FORMAT_LABEL}-blank-{size_mb}.img"
+    if not path.exists():
+        with files.locked(config().run_dir / "blanks.lock"):
+            if not path.exists():
+                with files.replacing(path) as partial:
+                    _format(partial, size_mb)
+    return path
 
 
 def _format(image: Path, size_mb: int) -> None:

@@ -55,6 +55,11 @@ class Cgroup:
         else:
             self._file("freezer", "freezer.state").write_text("FROZEN" if frozen else "THAWED")
 
+    def give_way(self) -> None:
+        """Leave it a hundredth of the usual share of a busy CPU."""
+        name, value = ("cpu.weight", "1") if self._v2 else ("cpu.shares", "10")
+        self._file("cpu", name).write_text(value)
+
     def unwritten_bytes(self) -> int:
         """What its processes have written that has not reached a disk yet."""
         stats = self._table("memory", "memory.stat")

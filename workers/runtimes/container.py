@@ -66,6 +66,9 @@ class ContainerRuntime:
             files.make_dir(container.folder, 0o710, gid=first_id)
             _mount_root(container, spec, first_id)
             _boot(container, spec, first_id)
+            # Not sooner, or on a busy host its boot would hold a worker's slot for long.
+            if spec.gives_way:
+                container.cgroup.give_way()
             # The container has its own copies. Every mount left here slows each later start.
             container.remove_lower_mounts()
             mounts.unmount(container.root)

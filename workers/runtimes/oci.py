@@ -25,8 +25,6 @@ _MASKED = [
 ]
 _READ_ONLY = [f"/proc/{name}" for name in ("bus", "fs", "irq", "sys", "sysrq-trigger")]
 _CPU_PERIOD_US = 100_000
-# Others have 1024.
-_FEW_SHARES = 10
 _SAFE = ["nosuid", "nodev", "noexec"]
 
 
@@ -36,7 +34,6 @@ def configuration(spec: Spec, root: Path, first_id: int, cgroup: str) -> dict[st
     # Some hosts cannot raise a hard limit.
     open_files = min(resource.getrlimit(resource.RLIMIT_NOFILE)[1], 65_536)
     shown = _mount("bind", BENEATH, "bind", "ro", *_SAFE) | {"source": str(root.with_name("shown"))}
-    cpu = {"quota": round(spec.cpus * _CPU_PERIOD_US), "period": _CPU_PERIOD_US}
     return {
         "ociVersion": "1.0.2",
         "hostname": spec.hostname,
@@ -79,7 +76,7 @@ def configuration(spec: Spec, root: Path, first_id: int, cgroup: str) -> dict[st
             "cgroupsPath": f"/{cgroup}",
             "resources": {
                 "memory": {"limit": memory, "swap": memory},
-                "cpu": cpu | {"shares": _FEW_SHARES} if spec.gives_way else cpu,
+                "cpu": {"quota": round(spec.cpus * _CPU_PERIOD_US), "period": _CPU_PERIOD_US},
                 "pids": {"limit": config().max_processes},
                 "devices": [{"allow": False, "access": "rwm"}],
             },
