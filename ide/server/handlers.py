@@ -13,6 +13,7 @@ from django.http import HttpResponse, HttpResponseBase
 
 from ide.api.problems import problem_response
 from ide.mcp import endpoint as mcp
+from ide.server import assets
 from ide.server.bodies import Receive, Scope, Send, chunks, read_whole
 from sandboxes.errors import Problem
 
@@ -87,7 +88,7 @@ class HttpRouter:
 
     def __init__(self) -> None:
         self._api = ApiHandler()
-        self._pages = ASGIHandler()
+        self._pages = assets.remembering(ASGIHandler())
         self._mcp = mcp.McpEndpoint(self)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:
