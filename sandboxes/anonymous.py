@@ -23,7 +23,7 @@ def create(
     """The fork, and its start unless a warm one was running. Call this in a transaction."""
     if not _has_room():
         raise server_full()
-    ready = warm(version).filter(state=State.RUNNING, memory_mb=_memory_mb(has_desktop))
+    ready = warm(version.template_id).filter(state=State.RUNNING, memory_mb=_memory_mb(has_desktop))
     if sandbox := ready.select_for_update().first():
         sandbox.change(name=_TAKEN, last_active_at=timezone.now(), expires_at=_end_of_life())
         return sandbox, []
@@ -34,13 +34,17 @@ def create(
 def warm_up(version: TemplateVersion, folder: str, *, has_desktop: bool) -> None:
     """Start one for the next reader. It goes as an idle one does. Call this in a transaction."""
     if config().warm_sandboxes and _has_room():
-        is_wanted = not warm(version).exists() and _forks().filter(name=_WARM).count() < _MOST_WARM
+        is_wanted = (
+            not warm(version.template_id).exists()
+            and _forks().filter(name=_WARM).count() < _MOST_WARM
+        )
         if is_wanted:
             _start(version, folder, has_desktop, _WARM)
 
 
-def warm(version: TemplateVersion) -> QuerySet[Sandbox]:
-    return _forks().filter(name=_WARM, template_version=version)
+def warm(template_id: int) -> QuerySet[Sandbox]:
+    """An embed's template has only one version."""
+    return _forks().filter(name=_WARM, template_version__template=template_id)
 
 
 def _forks() -> QuerySet[Sandbox]:

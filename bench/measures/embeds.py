@@ -6,7 +6,6 @@ import threading
 import time
 from collections.abc import Callable, Iterator
 from contextlib import closing, contextmanager
-from functools import partial
 from http.server import BaseHTTPRequestHandler, ThreadingHTTPServer
 from typing import TYPE_CHECKING
 
@@ -42,10 +41,12 @@ def first_output(rig: Rig) -> list[Row]:
     def switch(is_on: bool) -> None:
         server.call("PATCH", f"/embeds/{embed['id']}", {"enabled": is_on})
 
-    def ours(follows_a_reader: bool) -> float:
-        if follows_a_reader:
-            server.call("POST", f"/embeds/{embed['id']}/forks")
-            time.sleep(_UNTIL_WARM_S)
+    def after_a_reader() -> float:
+        server.call("POST", f"/embeds/{embed['id']}/forks")
+        time.sleep(_UNTIL_WARM_S)
+        return ours()
+
+    def ours() -> float:
         elapsed, weight = _visit(browser, site, word)
         weights.append(weight)
         # Before podman's turn, which must not pay for the forks' removal.
@@ -67,8 +68,8 @@ def first_output(rig: Rig) -> list[Row]:
             embed = server.call("POST", "/embeds", {"sandbox": sandbox.id})
         with _site(embed["html"]) as site, chromium(rig) as browser:
             first, later = (
-                interleave(sample, partial(ours, follows), peer, rig.rounds(12), warm_up=1)
-                for follows in (False, True)
+                interleave(sample, side, peer, rig.rounds(12), warm_up=1)
+                for side in (ours, after_a_reader)
             )
     title, quick = "Embed: click to first output", Target("at most", 2)
     light = Target("under", 60, "median")

@@ -144,5 +144,5 @@ def end(sandbox: Sandbox | None) -> None:
 def end_all(embed: Embed) -> None:
     for fork in running().filter(embed=embed).select_related("sandbox"):
         end(fork.sandbox)
-    for sandbox in anonymous.warm(disks.version_of(embed.disk)):
+    for sandbox in anonymous.warm(embed.disk.template_id):
         end(sandbox)

@@ -82,7 +82,7 @@ def test_the_students_way_of_saving_is_kept():
 def test_a_broken_notebook_is_left_alone_and_a_diff_shows_only_sources():
     for own in (notebook(BASE)[:-9], b"[" * 100_000, b'{"nbformat": 4, "cells": [1]}'):
         assert merge(notebook(BASE), own, notebook([HINT])) == Merged(own, ["whole file"])
-    shown = "# Cell 1 (markdown)\nUse a plus sign\n\n# Cell 2 (code)\nprint(40 + 2)\n"
+    shown = "# Cell (markdown)\nUse a plus sign\n# Cell (code)\nprint(40 + 2)\n"
     assert merging.readable("lab.ipynb", notebook([HINT, MINE])) == shown
 
 
