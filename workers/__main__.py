@@ -20,10 +20,14 @@ def main() -> None:
     # The OCI runtime makes cgroups under this umask, and a guest must be able to read its own.
     os.umask(0o022)
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forkyard.settings")
+    gc.disable()  # Loading makes many objects and little garbage.
     django.setup()
     from sandboxes.queues import app, bulk_queue, interactive_queue
     from workers import monitor, tasks  # noqa: F401 - Importing the tasks registers them.
 
+    # Keeps the collector from touching, and so copying, what a worker's slots share.
+    gc.freeze()
+    gc.enable()
     # With a receiver here, Celery leaves Django's logging alone.
     signals.setup_logging.connect(lambda **_: None, weak=False)
     host = config().host_name
@@ -40,8 +44,6 @@ def main() -> None:
             queue, slots = bulk_queue(host), 4 + 2 * config().max_builds
         # Mounts and namespaces need root, and the app accepts only JSON.
         warnings.simplefilter("ignore", SecurityWarning)
-        # Keeps the collector from touching, and so copying, what the slots share.
-        gc.freeze()
         app.start(
             [
                 *("--quiet", "worker", "--hostname", f"{role}@{host}", "--queues", queue),

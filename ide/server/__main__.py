@@ -9,6 +9,7 @@ from forkyard.config import config
 
 
 def main() -> None:
+    gc.disable()  # Loading makes many objects and little garbage.
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forkyard.settings")
     from ide.asgi import application
     from ide.e2b.lifecycle import pause_when_due
@@ -23,6 +24,7 @@ def main() -> None:
     cast(Any, reactor).callLater(0, clock.start)
     cast(Any, reactor).callLater(0, tidying.start)
     gc.freeze()  # Full collections would otherwise walk all of Django, and stall every terminal.
+    gc.enable()
     server = BoundedServer(application, config().bind, config().port)
     server.run_beside(pause_when_due())
     # Without waiting for threads: one may be in a query that is waiting for a lock.

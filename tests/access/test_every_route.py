@@ -15,6 +15,7 @@ from tests.access import classroom_rules
 from tests.access.rules import READ_BY_ANY_KEY, REPOSITORIES, ROLES, RULES, UNUSED_WEBHOOK, Who
 from tests.ssh.support import new_public_key
 from tests.support.rest import create, read, sh
+from tests.support.server import PLAIN_HTTP
 
 
 def paths(patterns, prefix="/"):
@@ -38,7 +39,7 @@ class Caller:
     def __init__(self, server, account=None):
         self.server, self.account = server, account
         self.key = {"Authorization": f"Bearer {account.key}"} if account else {}
-        self.http = httpx.Client(base_url=server.url, timeout=60, trust_env=False)
+        self.http = httpx.Client(base_url=server.url, timeout=60, **PLAIN_HTTP)
         self.cookie = {}
         if account:
             session = self.http.get(server.login_link(account)).cookies

@@ -3,6 +3,8 @@ from urllib.parse import urlsplit
 
 import httpx
 
+from tests.support.server import PLAIN_HTTP
+
 PASSWORD = "plum-kettle-railway"
 
 
@@ -14,7 +16,7 @@ class Visitor(httpx.Client):
     """A browser without scripts: it keeps cookies, follows redirects and submits forms."""
 
     def __init__(self, server):
-        super().__init__(base_url=server.url, follow_redirects=True, timeout=60, trust_env=False)
+        super().__init__(base_url=server.url, follow_redirects=True, timeout=60, **PLAIN_HTTP)
 
     def open(self, url):
         return self.get(urlsplit(url).path)

@@ -5,7 +5,7 @@ from itertools import islice
 import httpx
 
 from tests.support.rest import act, checkpoint, create, problem, restore, sh
-from tests.support.server import Account, eventually
+from tests.support.server import PLAIN_HTTP, Account, eventually
 
 
 @contextmanager
@@ -66,7 +66,7 @@ def test_a_revoked_key_hears_no_more(server, api, sandbox):
 
 
 def test_signing_out_ends_an_event_stream(server, account):
-    with httpx.Client(base_url=server.url, timeout=60, trust_env=False) as browser:
+    with httpx.Client(base_url=server.url, timeout=60, **PLAIN_HTTP) as browser:
         browser.get(server.login_link(account), follow_redirects=True)
         with browser.stream("GET", "/api/v1/events/stream") as stream:
             [token] = [value for name, value in browser.cookies.items() if "csrf" in name]

@@ -4,7 +4,7 @@ import httpx
 
 from tests.classrooms.support import Class, ok
 from tests.support.rest import problem
-from tests.support.server import Account
+from tests.support.server import PLAIN_HTTP, Account
 
 
 def post_form(browser, path, **fields):
@@ -13,7 +13,7 @@ def post_form(browser, path, **fields):
 
 
 def signs_in(server, username, password):
-    with httpx.Client(base_url=server.url, trust_env=False) as browser:
+    with httpx.Client(base_url=server.url, **PLAIN_HTTP) as browser:
         return post_form(browser, "/login", login=username, password=password).is_redirect
 
 
@@ -89,13 +89,13 @@ def test_joining_by_link_gives_an_account_for_the_classroom_alone(server, api, r
         "password": "plum tree 8",
         "password_again": "plum tree 8",
     }
-    with httpx.Client(base_url=server.url, trust_env=False) as browser:
+    with httpx.Client(base_url=server.url, **PLAIN_HTTP) as browser:
         assert post_form(browser, link, **form).headers["Location"] == room.url
         assert browser.get("/").headers["Location"] == "/classrooms"
     ok(api.patch(room.url, json={"is_open": False}))
-    assert httpx.get(link, trust_env=False).status_code == 403
+    assert httpx.get(link, **PLAIN_HTTP).status_code == 403
     ok(api.post(f"{room.url}/code"))
-    assert httpx.get(link, trust_env=False).status_code == 404
+    assert httpx.get(link, **PLAIN_HTTP).status_code == 404
 
     with server.client(Account(name, server.quickly("token", name))) as zoe:
         problem(zoe.post("/sandboxes"), 403, "supervised")

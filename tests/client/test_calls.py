@@ -21,7 +21,7 @@ from forkyard.client import (
     options,
     records,
 )
-from tests.support.server import eventually
+from tests.support.server import PLAIN_HTTP, eventually
 
 
 def test_a_sandbox_lives_as_long_as_its_block(client, box, monkeypatch):
@@ -132,7 +132,7 @@ def test_git_previews_and_usage(box):
         eventually(lambda: 8123 in [each.port for each in box.ports()])
         preview = box.preview(8123)
         headers = {"Host": httpx.URL(preview.url).netloc, "Forkyard-Preview-Token": preview.token}
-        assert httpx.get(f"{box.client.url}/f", headers=headers, trust_env=False).text == "1\n"
+        assert httpx.get(f"{box.client.url}/f", headers=headers, **PLAIN_HTTP).text == "1\n"
         box.revoke_preview(8123)
         web.signal("KILL")
         assert web.wait().exit_code == 137

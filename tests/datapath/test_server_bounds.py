@@ -12,7 +12,7 @@ import pytest
 from websockets.exceptions import ConnectionClosed
 
 from tests.datapath.support import MIB, flat_memory, problem
-from tests.support.server import eventually
+from tests.support.server import PLAIN_HTTP, eventually
 
 
 def raw_request(box, request_line, *headers):
@@ -51,7 +51,7 @@ def test_a_client_that_neither_reads_nor_stops_sending(box):
 
 @pytest.mark.parametrize("path", ["/login", "/api/v1/sandboxes"])
 def test_large_bodies_are_refused_as_they_arrive(server, path):
-    with flat_memory(server), httpx.Client(base_url=server.url, trust_env=False) as client:
+    with flat_memory(server), httpx.Client(base_url=server.url, **PLAIN_HTTP) as client:
         assert problem(client.post(path, content=megabytes(200))) == (413, "body_too_large")
         assert problem(client.post(path, content=bytes(3 * MIB))) == (413, "body_too_large")
         assert client.get("/healthz").status_code == 200

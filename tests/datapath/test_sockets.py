@@ -7,6 +7,7 @@ import pytest
 from websockets.exceptions import InvalidStatus
 
 from tests.datapath.support import Box, closing_words, open_socket
+from tests.support.server import PLAIN_HTTP
 
 HOME = "/home/user"
 
@@ -25,7 +26,7 @@ def watch(socket, path):
 
 @pytest.fixture
 def browser(server, account):
-    with httpx.Client(base_url=server.url, trust_env=False, follow_redirects=True) as client:
+    with httpx.Client(base_url=server.url, **PLAIN_HTTP, follow_redirects=True) as client:
         client.get(server.login_link(account))
         yield client
 

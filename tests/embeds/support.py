@@ -4,6 +4,8 @@ import json
 
 import httpx
 
+from tests.support.server import PLAIN_HTTP
+
 
 def embed(api, sandbox, **options):
     response = api.post("/embeds", json={"sandbox": sandbox["id"], **options})
@@ -18,12 +20,12 @@ def change(api, made, **fields):
 
 
 def get(url, **options):
-    return httpx.get(url, trust_env=False, timeout=60, **options)
+    return httpx.get(url, **PLAIN_HTTP, timeout=60, **options)
 
 
 def ask_for_fork(server, made, **headers):
     url = f"{server.url}/api/v1/embeds/{made['id']}/forks"
-    return httpx.post(url, headers=headers, trust_env=False, timeout=120)
+    return httpx.post(url, headers=headers, **PLAIN_HTTP, timeout=120)
 
 
 class Reader:
@@ -41,7 +43,7 @@ class Reader:
     def call(self, method, path, **options):
         headers = {"Authorization": f"Bearer {self.fork['token']}"}
         url = self.server.url + path
-        return httpx.request(method, url, headers=headers, trust_env=False, timeout=60, **options)
+        return httpx.request(method, url, headers=headers, **PLAIN_HTTP, timeout=60, **options)
 
     def record(self):
         return self.call("GET", f"/api/v1/sandboxes/{self.id}")

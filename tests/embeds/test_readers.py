@@ -13,7 +13,7 @@ from websockets.sync.client import connect
 from tests.access.rules import RULES
 from tests.embeds.support import Reader, ask_for_fork, change, embed, get
 from tests.support.rest import create, problem, sh
-from tests.support.server import eventually
+from tests.support.server import PLAIN_HTTP, eventually
 
 MARKER = f"private-{secrets.token_hex(8)}"
 PROJECT = f"""
@@ -195,7 +195,7 @@ def test_a_signed_in_reader_keeps_their_changes(server, api, author, made):
     assert (kept["expires_at"], kept["disk_mb"], kept["role"]) == (None, 10_240, "owner")
     assert author.get(f"/embeds/{made['id']}/usage").json()["days"][0]["copies"] == 2
     problem(api.post(copies, json=ticket), 410, "fork_ended")
-    assert httpx.post(f"{server.url}/api/v1{copies}", trust_env=False).status_code == 401
+    assert httpx.post(f"{server.url}/api/v1{copies}", **PLAIN_HTTP).status_code == 401
 
 
 def test_run_takes_the_file_on_show_unless_main_imports_the_projects_files(server, made):

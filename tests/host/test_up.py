@@ -10,7 +10,7 @@ import pytest
 
 from tests.support import host
 from tests.support.rest import create, fork, read, sh
-from tests.support.server import Server, eventually
+from tests.support.server import PLAIN_HTTP, Server, eventually
 
 UNPRIVILEGED = ["web", "gateway", "redis", "beat", "ssh"]
 AS_ROOT = ["worker", "bulk-worker", "monitor"]
@@ -27,7 +27,7 @@ def own(servers):
 def test_the_printed_link_signs_the_admin_in(own):
     (link,) = re.findall(r"http://\S+", own.log())
 
-    with httpx.Client(follow_redirects=True, trust_env=False) as browser:
+    with httpx.Client(follow_redirects=True, **PLAIN_HTTP) as browser:
         assert browser.get(link).url == f"{own.url}/"
         assert browser.get(f"{own.url}/api/v1/me").json()["admin"] is True
 

@@ -10,6 +10,7 @@ import httpx
 import pytest
 
 from tests.support.rest import create, fork, sh
+from tests.support.server import PLAIN_HTTP
 
 CHECKOUT = Path(__file__).parents[2]
 UV = CHECKOUT / ".tools/bin/uv"
@@ -44,7 +45,7 @@ def test_a_wheel_builds_with_no_node_and_runs_from_a_private_folder(tmp_path, se
         sandbox = create(api)
         sh(api, sandbox, "echo from a wheel > file")
         assert sh(api, fork(api, sandbox)[0], "cat file") == "from a wheel"
-    with httpx.Client(base_url=server.url, trust_env=False) as browser:
+    with httpx.Client(base_url=server.url, **PLAIN_HTTP) as browser:
         scripts = re.findall(r'src="(/static/\S+\.js)"', browser.get("/docs/api").text)
         assert {browser.get(script).status_code for script in scripts} == {200}
     assert server.stop() == 0

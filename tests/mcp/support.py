@@ -7,12 +7,14 @@ import httpx2
 from mcp import Client
 from mcp.client.streamable_http import streamable_http_client
 
+from tests.support.server import PLAIN_HTTP
+
 
 @asynccontextmanager
 async def connect(server, key, sandbox=None, **options):
     headers = {"Authorization": f"Bearer {key}"}
     async with (
-        httpx2.AsyncClient(headers=headers, timeout=120, trust_env=False) as http,
+        httpx2.AsyncClient(headers=headers, timeout=120, **PLAIN_HTTP) as http,
         Client(streamable_http_client(f"{server.url}/mcp", http_client=http), **options) as client,
     ):
         yield Agent(client, sandbox)

@@ -12,7 +12,7 @@ from tests.datapath.support import MIB
 from tests.mcp.support import connect
 from tests.support import rest
 from tests.support.rest import problem
-from tests.support.server import eventually
+from tests.support.server import PLAIN_HTTP, eventually
 
 LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 
@@ -20,20 +20,20 @@ LIST = {"jsonrpc": "2.0", "id": 1, "method": "tools/list"}
 def post(server, key=None, **options):
     headers = {"Accept": "application/json, text/event-stream", **options.pop("headers", {})}
     headers |= {"Authorization": f"Bearer {key}"} if key else {}
-    return httpx.post(f"{server.url}/mcp", headers=headers, trust_env=False, timeout=60, **options)
+    return httpx.post(f"{server.url}/mcp", headers=headers, **PLAIN_HTTP, timeout=60, **options)
 
 
 def test_only_a_live_key_gets_in(server, account, api):
     spare = api.post("/keys", json={"name": "spare"}).json()
     assert post(server, spare["secret"], json=LIST).status_code == 200
     api.delete(f"/keys/{spare['id']}")
-    session = httpx.get(server.login_link(account), trust_env=False).cookies
+    session = httpx.get(server.login_link(account), **PLAIN_HTTP).cookies
 
     for refused, code in [
         (post(server, json=LIST), "unauthenticated"),
         (post(server, json=LIST, cookies=session), "unauthenticated"),
         (post(server, content=bytes(3 * MIB)), "unauthenticated"),
-        (httpx.get(f"{server.url}/mcp", trust_env=False), "unauthenticated"),
+        (httpx.get(f"{server.url}/mcp", **PLAIN_HTTP), "unauthenticated"),
         (post(server, spare["secret"], json=LIST), "invalid_key"),
     ]:
         problem(refused, 401, code)

@@ -8,6 +8,7 @@ import httpx
 from ide.mcp.clipping import MAX_CHARACTERS
 from tests.datapath.support import flat_memory
 from tests.support import rest
+from tests.support.server import PLAIN_HTTP
 
 PNG = (
     "iVBORw0KGgoAAAANSUhEUgAAAAEAAAABCAYAAAAfFcSJ"
@@ -92,7 +93,7 @@ async def test_a_server_runs_in_the_background_is_previewed_and_stopped(agent, s
 
         def visit(address):
             url, host = httpx.URL(address).copy_with(host="localhost"), httpx.URL(address).netloc
-            return httpx.get(url, headers={b"Host": host}, trust_env=False).status_code
+            return httpx.get(url, headers={b"Host": host}, **PLAIN_HTTP).status_code
 
         assert (visit(private), visit(link)) == (401, 200)
         assert '"GET / HTTP/1.1" 200' in await call("read_output", **place)

@@ -21,6 +21,8 @@ import httpx
 from forkyard.config import config
 
 FORKYARD = [sys.executable, "-m", "forkyard"]
+# For httpx, which would otherwise load every certificate authority for each client.
+PLAIN_HTTP = {"trust_env": False, "verify": False}
 RUN_COMMANDS = """
 import sys
 from forkyard.cli import main
@@ -145,7 +147,7 @@ class Server:
 
     def is_healthy(self):
         try:
-            return httpx.get(f"{self.url}/healthz", timeout=10, trust_env=False).status_code == 200
+            return httpx.get(f"{self.url}/healthz", timeout=10, **PLAIN_HTTP).status_code == 200
         except httpx.TransportError:
             return False
 
@@ -185,5 +187,5 @@ class Server:
             base_url=f"{self.url}/api/v1",
             headers={"Authorization": f"Bearer {account.key}"},
             timeout=120,
-            trust_env=False,
+            **PLAIN_HTTP,
         )

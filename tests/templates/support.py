@@ -14,6 +14,8 @@ from pathlib import Path
 
 import httpx
 
+from tests.support.server import PLAIN_HTTP
+
 TOOLS = Path(__file__).parents[2] / ".tools/debs"
 HOST = "host.forkyard.internal"
 OCI = "application/vnd.oci.image"
@@ -87,7 +89,7 @@ class Image:
 
     def push(self, port, name):
         """Returns what a sandbox calls it."""
-        with httpx.Client(base_url=f"http://127.0.0.1:{port}/v2/{name}", trust_env=False) as http:
+        with httpx.Client(base_url=f"http://127.0.0.1:{port}/v2/{name}", **PLAIN_HTTP) as http:
             for blob in self.blobs:
                 place = http.post("/blobs/uploads/").headers["Location"]
                 http.put(f"{place}&digest={digest(blob)}", content=blob).raise_for_status()

@@ -7,7 +7,7 @@ from playwright.sync_api import expect
 
 from tests.browser.workbench.driver import Workbench
 from tests.support import rest
-from tests.support.server import eventually
+from tests.support.server import PLAIN_HTTP, eventually
 
 # The last major version that runs on every Node 20.
 NEW_VITE_APP = "npm create --yes vite@6 site -- --template vanilla && cd site && npm install"
@@ -169,9 +169,7 @@ def test_a_port_is_kept_running_shared_woken_by_a_visit_and_revoked(ide, new_pag
     def status_for_a_stranger():
         url = httpx.URL(visitor.url)
         headers = {"Host": url.netloc.decode()}
-        return httpx.get(
-            url.copy_with(host="localhost"), headers=headers, trust_env=False
-        ).status_code
+        return httpx.get(url.copy_with(host="localhost"), headers=headers, **PLAIN_HTTP).status_code
 
     act_on(ide, "port 3000", "Make public")
     assert status_for_a_stranger() == 401
