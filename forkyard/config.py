@@ -25,6 +25,8 @@ TEMPLATES_DIR = (
     else PACKAGE_DIR.parent / "templates"
 )
 MIB = 1024 * 1024
+MICROVMS = ("firecracker", "qemu")
+RUNTIMES = ("container", "gvisor", *MICROVMS)
 
 
 class SetupError(Exception):
@@ -47,6 +49,11 @@ class Config:
     service_user: str
     host_name: str
     oci_runtime: str
+    default_runtime: str
+    embed_runtime: str
+    runsc: str
+    firecracker: Path | None
+    jailer: Path | None
     debian_mirror: str
     open_signup: bool
     only_admins_teach: bool
@@ -200,6 +207,11 @@ def config() -> Config:
         service_user=_text("USER") or "forkyard",
         host_name=_text("HOST_NAME") or "local",
         oci_runtime=_text("OCI_RUNTIME") or "runc",
+        default_runtime=(default_runtime := _runtime("DEFAULT_RUNTIME") or "container"),
+        embed_runtime=_runtime("EMBED_RUNTIME") or default_runtime,
+        runsc=_text("RUNSC") or "runsc",
+        firecracker=(firecracker := _path("FIRECRACKER")),
+        jailer=_path("JAILER") or (firecracker and _jailer_beside(firecracker)),
         debian_mirror=_text("DEBIAN_MIRROR") or "http://deb.debian.org/debian",
         open_signup=_choice("OPEN_SIGNUP", "false", "true", "0", "1") in ("true", "1"),
         only_admins_teach=_choice("TEACHERS", "everyone", "admins") == "admins",
@@ -269,6 +281,22 @@ def _choice(name: str, default: str, *others: str) -> str:
         choices = ", ".join((default, *others))
         raise SetupError(f"FORKYARD_{name} must be one of {choices}, not {text!r}.")
     return text
+
+
+def _runtime(name: str) -> str | None:
+    return _choice(name, *RUNTIMES) if _text(name) else None
+
+
+def _path(name: str) -> Path | None:
+    text = _text(name)
+    if text and not text.startswith("/"):
+        raise SetupError(f"FORKYARD_{name} must be an absolute path, not {text!r}.")
+    return Path(text) if text else None
+
+
+def _jailer_beside(firecracker: Path) -> Path:
+    """A release names the two alike: firecracker-v1.16.1-x86_64 and jailer-v1.16.1-x86_64."""
+    return firecracker.parent / firecracker.name.replace("firecracker", "jailer")
 
 
 def _url(name: str, *schemes: str) -> str | None:

@@ -32,8 +32,11 @@ def set_up(progress: Progress) -> None:
     pool.open_pool()
     disk.prepare_blank()
     templates.mounted(version)
-    gateway_url = f"unix://{config().gateway_socket}"
-    Host.objects.update_or_create(name=config().host_name, defaults={"gateway_url": gateway_url})
+    facts = {
+        "gateway_url": f"unix://{config().gateway_socket}",
+        "runtimes": runtimes.availability(),
+    }
+    Host.objects.update_or_create(name=config().host_name, defaults=facts)
 
 
 def _install_template(recipe: templates.Recipe, report: Report) -> str:

@@ -61,6 +61,7 @@ class Monitor:
             "pool_has_room": has_room,
             "has_free_memory": _has_free_memory(),
             "has_spare": eviction.make_room(),
+            "runtimes": runtimes.availability(),
         }
         if (outdated := Host.objects.filter(name=name).exclude(**health)).exists():
             outdated.update(**health)

@@ -3,13 +3,14 @@
 An action that needs the host returns the operations to wait for. No user means the server.
 """
 
+from forkyard.config import RUNTIMES
 from sandboxes.actions.checkpoints import (
     checkpoint,
     delete_checkpoint,
     rename_checkpoint,
     restore,
 )
-from sandboxes.actions.creating import RUNTIMES, create, fork, open_reader
+from sandboxes.actions.creating import create, fork, open_reader
 from sandboxes.actions.lifecycle import archive, delete, pause, restart, start, stop, update, use
 from sandboxes.actions.network import allow, clear_contacts
 from sandboxes.actions.services import declare_service, remove_service

@@ -9,11 +9,20 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from forkyard.config import config
-from sandboxes import activity, admission, audit, events, limits, names, operations, secrets
+from sandboxes import (
+    activity,
+    admission,
+    audit,
+    events,
+    limits,
+    names,
+    operations,
+    runtimes,
+    secrets,
+)
 from sandboxes.access import get_checkpoint, sandboxes_of
 from sandboxes.actions.checks import locked, require_disk, require_room
 from sandboxes.actions.lifecycle import delete
-from sandboxes.errors import Invalid
 from sandboxes.models import (
     Activity,
     Checkpoint,
@@ -28,7 +37,6 @@ from sandboxes.templates import catalog, setups
 from sandboxes.templates.sources import Git
 
 Kind = Operation.Kind
-RUNTIMES = ("container",)
 MAX_READERS_PER_USER = 4
 READER_MEMORY_MB = 256
 _KEPT_BY_OWN_FORKS = (
@@ -59,11 +67,7 @@ def create(
 
     A `template` that is a version is one that the caller has found the user may have.
     """
-    if runtime not in RUNTIMES:
-        raise Invalid(
-            "runtime_unavailable",
-            f"This server has no runtime {runtime!r}. It has: {', '.join(RUNTIMES)}.",
-        )
+    runtimes.require(runtime)
     size, host_name, now = size or limits.default(), config().host_name, timezone.now()
     limits.lock_user(user)
     version, awaited = catalog.resolve(user, template)

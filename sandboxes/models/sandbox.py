@@ -27,6 +27,7 @@ class Host(models.Model):
     has_spare = models.BooleanField(
         db_default=True, default=True, help_text="Memory and disk that anonymous forks may have"
     )
+    runtimes = models.JSONField(default=dict, help_text="By name, its `problem` and `is_emulated`")
 
     def __str__(self) -> str:
         return self.name
@@ -113,6 +114,13 @@ class Sandbox(models.Model):
     # of date, and is kept only so that the next archive finds its chunks in the store.
     disk_is_archived = models.BooleanField(default=False)
     manifest = models.CharField(max_length=128, blank=True)
+    has_memory = models.BooleanField(
+        db_default=False, default=False, help_text="Its next start resumes its processes"
+    )
+    memory_manifest = models.CharField(max_length=128, blank=True, db_default="")
+    kept_processes = models.BooleanField(
+        db_default=False, default=False, help_text="Its latest start resumed them"
+    )
     stored_bytes = models.PositiveBigIntegerField(default=0)
     checkpointed_at = models.DateTimeField(default=timezone.now)
     checkpointed_writes = models.PositiveBigIntegerField(null=True)
@@ -192,7 +200,7 @@ class Sandbox(models.Model):
 
 
 class Checkpoint(models.Model):
-    """A sandbox's whole disk at one instant. It never changes."""
+    """A sandbox's whole disk at one instant, and a microVM's memory. It never changes."""
 
     class Kind(models.TextChoices):
         NAMED = "named"
@@ -205,6 +213,8 @@ class Checkpoint(models.Model):
     name = models.CharField(max_length=MAX_NAME_LENGTH, blank=True)
     is_ready = models.BooleanField(default=False)
     manifest = models.CharField(max_length=128, blank=True, help_text="Of its archive")
+    has_memory = models.BooleanField(db_default=False, default=False)
+    memory_manifest = models.CharField(max_length=128, blank=True, db_default="")
     created_at = models.DateTimeField(default=timezone.now)
     deleted_at = models.DateTimeField(null=True)
 
@@ -238,6 +248,9 @@ class Operation(models.Model):
         Checkpoint, models.DO_NOTHING, null=True, db_constraint=False, related_name="+"
     )
     if_idle_since = models.DateTimeField(null=True, help_text="Later activity calls it off")
+    is_cold = models.BooleanField(
+        db_default=False, default=False, help_text="It leaves a microVM's memory behind"
+    )
     actor = models.ForeignKey(User, models.SET_NULL, null=True, related_name="+")
     after = models.ForeignKey(
         "self",

@@ -4,7 +4,6 @@ import shutil
 
 import pytest
 
-from sandboxes.actions import RUNTIMES
 from tests.support import host
 from tests.support.rest import act, create, execute, fork, read, sh
 from tests.support.server import eventually
@@ -29,7 +28,7 @@ SCATTERED = [
 ]
 
 
-@pytest.fixture(params=RUNTIMES)
+@pytest.fixture(params=["container"])
 def new(api, request):
     return lambda **options: create(api, runtime=request.param, **options)
 

@@ -3,7 +3,7 @@
 from workers.runtimes.base import Runtime, Spec, Status
 from workers.runtimes.container import ContainerRuntime
 
-__all__ = ["RUNTIMES", "Runtime", "Spec", "Status", "present"]
+__all__ = ["RUNTIMES", "Runtime", "Spec", "Status", "availability", "present"]
 
 RUNTIMES: dict[str, Runtime] = {"container": ContainerRuntime()}
 
@@ -13,3 +13,8 @@ def present() -> dict[str, Runtime]:
     return {
         sandbox_id: runtime for runtime in RUNTIMES.values() for sandbox_id in runtime.present()
     }
+
+
+def availability() -> dict[str, dict[str, object]]:
+    """What `Host.runtimes` holds."""
+    return {name: vars(runtime.availability()) for name, runtime in RUNTIMES.items()}

@@ -37,6 +37,13 @@ class Usage:
     disk_bytes: int
 
 
+@dataclass(frozen=True)
+class Availability:
+    problem: str | None = None
+    """Why it does not work on this host, and the remedy."""
+    is_emulated: bool = False
+
+
 class Status(enum.Enum):
     ABSENT = "absent"
     RUNNING = "running"
@@ -45,6 +52,9 @@ class Status(enum.Enum):
 
 
 class Runtime(Protocol):
+    def availability(self) -> Availability:
+        """Cheap enough to ask every second."""
+
     def start(self, spec: Spec) -> None:
         """Boot an absent sandbox on its disk, and return once its guest answers.
 

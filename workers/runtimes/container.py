@@ -19,7 +19,7 @@ from workers.images import templates
 from workers.linux import files, mounts, network, programs
 from workers.linux.cgroups import Cgroup
 from workers.runtimes import id_ranges, oci
-from workers.runtimes.base import Spec, Status, Usage, Writes
+from workers.runtimes.base import Availability, Spec, Status, Usage, Writes
 
 BOOT_TIMEOUT_S = 20
 STOP_GRACE_S = 2
@@ -55,6 +55,10 @@ class _Container:
 
 
 class ContainerRuntime:
+    def availability(self) -> Availability:
+        # A server does not start on a host that cannot run containers.
+        return Availability()
+
     def start(self, spec: Spec) -> None:
         container = _Container(spec.sandbox_id)
         with ExitStack() as undo:
