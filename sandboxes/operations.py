@@ -27,6 +27,7 @@ def submit(
     after: Operation | None = None,
     checkpoint: Checkpoint | None = None,
     if_idle_since: datetime | None = None,
+    is_cold: bool = False,
 ) -> Operation:
     operation = Operation.objects.create(
         sandbox=sandbox,
@@ -35,6 +36,7 @@ def submit(
         after=after,
         checkpoint=checkpoint,
         if_idle_since=if_idle_since,
+        is_cold=is_cold,
     )
     if after is None or after.finished_at:
         transaction.on_commit(partial(queues.ring, sandbox.host_id, sandbox.id))

@@ -24,10 +24,12 @@ def checkpoint(
     for_undo: bool = False,
     is_passing: bool = False,
     is_lasting: bool = False,
+    memory: bool = True,
 ) -> Operation:
     """A user's checkpoint lasts until deleted, unless it `is_passing`. The rest are thinned.
 
-    One that `is_lasting` is kept, and is taken whatever the owner's quotas say.
+    One that `is_lasting` is kept, and is taken whatever the owner's quotas say. Those that
+    nobody asked for never hold a microVM's `memory`, which would soon fill its owner's quota.
     """
     sandbox = locked(user, sandbox)
     require_disk(sandbox)
@@ -41,7 +43,8 @@ def checkpoint(
         kind = Checkpoint.Kind.NAMED
     kind = Checkpoint.Kind.NAMED if is_lasting else kind
     new = Checkpoint.objects.create(sandbox=sandbox, kind=kind, name=name)
-    return operations.submit(sandbox, Kind.CHECKPOINT, user, checkpoint=new)
+    is_cold = not (user and memory)
+    return operations.submit(sandbox, Kind.CHECKPOINT, user, checkpoint=new, is_cold=is_cold)
 
 
 @transaction.atomic

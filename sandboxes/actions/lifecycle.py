@@ -76,14 +76,16 @@ def pause(user: User, sandbox: Sandbox) -> Operation:
 
 
 @transaction.atomic
-def stop(user: User, sandbox: Sandbox) -> Operation:
-    return _submit_past_the_line(locked(user, sandbox), Kind.STOP, user)
+def stop(user: User, sandbox: Sandbox, *, memory: bool = True) -> Operation:
+    """A microVM keeps its `memory`, and so its processes, for its next start."""
+    return _submit_past_the_line(locked(user, sandbox), Kind.STOP, user, is_cold=not memory)
 
 
 @transaction.atomic
 def restart(user: User, sandbox: Sandbox) -> Operation:
-    if locked(user, sandbox).queued_at is None:
-        stop(user, sandbox)
+    fresh = locked(user, sandbox)
+    if fresh.queued_at is None or fresh.has_memory:
+        stop(user, sandbox, memory=False)
     return start(user, sandbox)
 
 
@@ -104,7 +106,9 @@ def delete(user: User | None, sandbox: Sandbox) -> Operation:
     return _submit_past_the_line(sandbox, Kind.DELETE, user)
 
 
-def _submit_past_the_line(sandbox: Sandbox, kind: Kind, user: User | None) -> Operation:
+def _submit_past_the_line(
+    sandbox: Sandbox, kind: Kind, user: User | None, is_cold: bool = False
+) -> Operation:
     """A start that waits for a place would hold this up, so it is called off."""
     copy = None
     if sandbox.queued_at:
@@ -118,4 +122,4 @@ def _submit_past_the_line(sandbox: Sandbox, kind: Kind, user: User | None) -> Op
             copy = copy or waiting.after
             called_off = "It was stopped or deleted while it waited for a place on the host."
             operations.finish(waiting, Conflict("start_cancelled", called_off))
-    return operations.submit(sandbox, kind, user, after=copy)
+    return operations.submit(sandbox, kind, user, after=copy, is_cold=is_cold)

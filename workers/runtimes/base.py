@@ -6,6 +6,7 @@ A runtime holds no state in memory: any process on the host can take over at any
 import enum
 from contextlib import AbstractContextManager
 from dataclasses import dataclass
+from pathlib import Path
 from typing import Protocol
 
 
@@ -22,6 +23,15 @@ class Spec:
     """Those of all these that a build's guest also sees by themselves, to compare with."""
     gives_way: bool = False
     """It gets only the CPU time that others leave."""
+    is_new: bool = False
+    """Its disk is blank, so a runtime may replace that with one that it has booted before."""
+
+
+@dataclass(frozen=True)
+class Started:
+    kept_processes: bool = False
+    why_not: str = ""
+    """Set if there was saved memory that could not be used."""
 
 
 @dataclass(frozen=True)
@@ -55,14 +65,18 @@ class Runtime(Protocol):
     def availability(self) -> Availability:
         """Cheap enough to ask every second."""
 
-    def start(self, spec: Spec) -> None:
+    def start(self, spec: Spec) -> Started:
         """Boot an absent sandbox on its disk, and return once its guest answers.
 
+        Memory that is saved beside the disk is resumed if it can be, and is gone afterwards.
         On failure, leave it absent and raise an error that says why.
         """
 
     def stop(self, sandbox_id: str, *, gracefully: bool = True) -> None:
         """Make it absent, from any status, with all that it wrote safe on its disk."""
+
+    def suspend(self, sandbox_id: str) -> None:
+        """Like a graceful `stop`, but save its memory beside its disk if the runtime can."""
 
     def pause(self, sandbox_id: str) -> None:
         """Stop scheduling its processes."""
@@ -75,8 +89,13 @@ class Runtime(Protocol):
     def present(self) -> list[str]:
         """The ids of all sandboxes that are not absent."""
 
-    def still_disk(self, sandbox_id: str) -> AbstractContextManager[None]:
-        """Within the block its disk's image is consistent and unchanging, whatever its status."""
+    def still_disk(
+        self, sandbox_id: str, memory_to: Path | None = None
+    ) -> AbstractContextManager[None]:
+        """Within the block its disk's image is consistent and unchanging, whatever its status.
+
+        Afterwards `memory_to` holds its memory as of that instant, if it had any to be saved.
+        """
 
     def is_stuck(self, sandbox_id: str) -> bool:
         """Whether a `still_disk` block is open, perhaps because its process died."""

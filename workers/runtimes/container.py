@@ -19,7 +19,7 @@ from workers.images import templates
 from workers.linux import files, mounts, network, programs
 from workers.linux.cgroups import Cgroup
 from workers.runtimes import id_ranges, oci
-from workers.runtimes.base import Availability, Spec, Status, Usage, Writes
+from workers.runtimes.base import Availability, Spec, Started, Status, Usage, Writes
 
 BOOT_TIMEOUT_S = 20
 STOP_GRACE_S = 2
@@ -59,7 +59,7 @@ class ContainerRuntime:
         # A server does not start on a host that cannot run containers.
         return Availability()
 
-    def start(self, spec: Spec) -> None:
+    def start(self, spec: Spec) -> Started:
         container = _Container(spec.sandbox_id)
         with ExitStack() as undo:
             undo.callback(self.stop, spec.sandbox_id, gracefully=False)
@@ -78,6 +78,7 @@ class ContainerRuntime:
             mounts.unmount(container.root)
             container.booted.touch()
             undo.pop_all()
+        return Started()
 
     def stop(self, sandbox_id: str, *, gracefully: bool = True) -> None:
         container = _Container(sandbox_id)
@@ -104,6 +105,9 @@ class ContainerRuntime:
             leftover.unlink()
         container.folder.rmdir()
 
+    def suspend(self, sandbox_id: str) -> None:
+        self.stop(sandbox_id)
+
     def pause(self, sandbox_id: str) -> None:
         _Container(sandbox_id).cgroup.set_frozen(True)
 
@@ -122,7 +126,7 @@ class ContainerRuntime:
         return [folder.name for folder in _containers_dir().glob("*")]
 
     @contextmanager
-    def still_disk(self, sandbox_id: str) -> Iterator[None]:
+    def still_disk(self, sandbox_id: str, memory_to: Path | None = None) -> Iterator[None]:
         mountpoint = _Container(sandbox_id).disk
         if mounts.is_mounted(mountpoint):
             with disk.frozen(mountpoint):
