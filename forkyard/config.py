@@ -51,6 +51,7 @@ class Config:
     oci_runtime: str
     default_runtime: str
     embed_runtime: str
+    classroom_runtime: str
     runsc: str
     firecracker: Path | None
     jailer: Path | None
@@ -209,6 +210,7 @@ def config() -> Config:
         oci_runtime=_text("OCI_RUNTIME") or "runc",
         default_runtime=(default_runtime := _runtime("DEFAULT_RUNTIME") or "container"),
         embed_runtime=_runtime("EMBED_RUNTIME") or default_runtime,
+        classroom_runtime=_runtime("CLASSROOM_RUNTIME") or "container",
         runsc=_text("RUNSC") or "runsc",
         firecracker=(firecracker := _path("FIRECRACKER")),
         jailer=_path("JAILER") or (firecracker and _jailer_beside(firecracker)),
