@@ -2,6 +2,7 @@
 
 import argparse
 import os
+import platform
 import shutil
 import subprocess
 import sys
@@ -40,6 +41,21 @@ def _setup(options: argparse.Namespace) -> None:
         privileges.become_root(options.arguments)
         system_packages.install_missing()
     print("All system packages are installed.")
+
+
+def _prepare_microvms(options: argparse.Namespace) -> None:
+    from forkyard import privileges, system_packages
+    from forkyard.progress import progress
+    from workers.images import machine_parts
+
+    if platform.machine() != "x86_64":
+        raise SetupError(f"MicroVMs need an x86_64 host, and this is {platform.machine()}.")
+    if missing := system_packages.missing():
+        raise SetupError(f"Some system packages are missing. {system_packages.remedy(missing)}")
+    privileges.become_root(options.arguments)
+    with progress("Preparing the guest kernel and QEMU") as report:
+        parts = machine_parts.prepare(report, again=options.update)
+    print(f"MicroVMs boot Linux {parts.kernel_version}. QEMU is {parts.qemu_version}.")
 
 
 def _doctor(options: argparse.Namespace) -> None:
@@ -121,7 +137,9 @@ def _parser() -> tuple[argparse.ArgumentParser, set[str]]:
     commands = parser.add_subparsers(metavar="COMMAND", required=True)
 
     def add(name: str, command: Command, summary: str) -> argparse.ArgumentParser:
-        added = commands.add_parser(name, help=summary, description=f"{summary.capitalize()}.")
+        added = commands.add_parser(
+            name, help=summary, description=f"{summary[0].upper()}{summary[1:]}."
+        )
         added.set_defaults(command=command)
         return added
 
@@ -129,6 +147,8 @@ def _parser() -> tuple[argparse.ArgumentParser, set[str]]:
     up.add_argument("--port", type=_port, metavar="N", help=f"default: {DEFAULT_PORT}")
     up.add_argument("--install", action="store_true", help="first do what `setup` does")
     add("setup", _setup, "install the system packages that are missing")
+    prepare = add("prepare-microvms", _prepare_microvms, "fetch the guest kernel and QEMU")
+    prepare.add_argument("--update", action="store_true", help="take Debian's latest packages")
     add("doctor", _doctor, "check that this machine can run sandboxes")
     token = add("token", _token, "print a new API key for a user")
     token.add_argument("name", metavar="NAME")

@@ -55,6 +55,7 @@ class Config:
     runsc: str
     firecracker: Path | None
     jailer: Path | None
+    microvm_timeout_s: int
     debian_mirror: str
     open_signup: bool
     only_admins_teach: bool
@@ -214,6 +215,7 @@ def config() -> Config:
         runsc=_text("RUNSC") or "runsc",
         firecracker=(firecracker := _path("FIRECRACKER")),
         jailer=_path("JAILER") or (firecracker and _jailer_beside(firecracker)),
+        microvm_timeout_s=_number("MICROVM_TIMEOUT_S") or 90,
         debian_mirror=_text("DEBIAN_MIRROR") or "http://deb.debian.org/debian",
         open_signup=_choice("OPEN_SIGNUP", "false", "true", "0", "1") in ("true", "1"),
         only_admins_teach=_choice("TEACHERS", "everyone", "admins") == "admins",

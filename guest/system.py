@@ -28,23 +28,23 @@ def become_init() -> None:
         signal.signal(number, signal.SIG_DFL)
     signal.pthread_sigmask(signal.SIG_SETMASK, ())
     os.umask(0o022)
-    # A sandbox with a full disk must still start, so that it can be cleaned up.
-    with suppress(OSError):
-        _name_self_in_hosts(os.uname().nodename)
+    name_self()
     # The C libraries ask 127.0.0.1 by default, but other resolvers give up.
     if "nameserver" not in (old := pipes.read_small_file(RESOLV_CONF)):
         with suppress(OSError):
             _replace(RESOLV_CONF, [*old.splitlines(), "nameserver 127.0.0.1"])
 
 
-def _name_self_in_hosts(hostname: str) -> None:
+def name_self(root: str = "") -> None:
     """Without this line sudo complains. A fork starts with its parent's, which must go."""
-    old = pipes.read_small_file(HOSTS).splitlines()
+    old = pipes.read_small_file(root + HOSTS).splitlines()
     new = [line for line in old if not line.endswith(HOSTS_MARK)]
     new = new or ["127.0.0.1\tlocalhost", "::1\tlocalhost ip6-localhost ip6-loopback"]
-    new.append(f"127.0.1.1\t{hostname} {HOSTS_MARK}")
+    new.append(f"127.0.1.1\t{os.uname().nodename} {HOSTS_MARK}")
     if new != old:
-        _replace(HOSTS, new)
+        # A sandbox with a full disk must still start, so that it can be cleaned up.
+        with suppress(OSError):
+            _replace(root + HOSTS, new)
 
 
 def _replace(path: str, lines: list[str]) -> None:

@@ -24,7 +24,8 @@ def make_room() -> bool:
     used: dict[Sandbox, Usage] = {}
     for fork in Sandbox.objects.filter(host=config().host_name, purpose=Purpose.EMBED):
         with suppress(OSError):  # It is starting or stopping.
-            used[fork] = runtimes.RUNTIMES[fork.runtime].usage(fork.id)
+            usage = runtimes.RUNTIMES[fork.runtime].usage(fork.id)
+            used[fork] = Usage(usage.cpu_s, *usage.on_host) if usage.on_host else usage
     # Users are refused at half of each of these margins.
     margin = max(memory.host_bytes("MemTotal") // 10, 512 * MIB)
     spare_memory = min(

@@ -73,8 +73,7 @@ def _stop(entry: tuple[str, runtimes.Runtime]) -> None:
         try:
             up = Sandbox.objects.filter(pk=sandbox_id, state__in=[State.RUNNING, State.PAUSED])
             if sandbox := up.first():
-                power.end_processes(sandbox)
-                power.mark_stopped(sandbox, actor=None)
+                power.mark_stopped(sandbox, None, power.end_processes(sandbox))
         finally:
             connection.close()
             runtime.stop(sandbox_id, gracefully=False)

@@ -62,8 +62,13 @@ def _roots() -> dict[str, str | None]:
     sandboxes = Sandbox.objects.exclude(manifest="")
     for pk, manifest, is_needed in sandboxes.values_list("pk", "manifest", "disk_is_archived"):
         roots[manifest] = f"sandbox {pk}" if is_needed else roots.get(manifest)
-    for owner, manifest in Checkpoint.objects.values_list("sandbox", "manifest"):
-        roots[manifest] = f"a checkpoint of sandbox {owner}"
+    with_memory = Sandbox.objects.exclude(memory_manifest="")
+    for pk, manifest in with_memory.values_list("pk", "memory_manifest"):
+        roots[manifest] = f"the memory of sandbox {pk}"
+    for owner, *manifests in Checkpoint.objects.values_list(
+        "sandbox", "manifest", "memory_manifest"
+    ):
+        roots |= dict.fromkeys(manifests, f"a checkpoint of sandbox {owner}")
     for pk, manifest in TemplateVersion.objects.values_list("pk", "manifest"):
         roots[manifest] = f"template version {pk}"
     roots.pop("", None)

@@ -9,7 +9,8 @@ from itertools import groupby
 from pathlib import Path
 
 from workers.archive.crew import Crew, Report
-from workers.archive.manifests import Manifest, digest_of
+from workers.archive.manifests import Manifest
+from workers.archive.seals import seal
 from workers.archive.shelf import Shelf, look_up
 from workers.blobs.models import Blob
 from workers.linux import libc
@@ -30,7 +31,7 @@ def fetch(manifest_id: str, target: Path, relatives: Sequence[Path], report: Rep
 
     def download(chunk: tuple[int, Blob]) -> tuple[int, bytes]:
         offset, blob = chunk
-        return offset, shelf.download(blob, f"the chunk at offset {offset}")
+        return offset, shelf.download(blob, f"the chunk at offset {offset}", image.seal)
 
     def lacking() -> Iterator[tuple[int, Blob]]:
         blobs = look_up(manifest.chunks.values())
@@ -58,6 +59,7 @@ def fetch(manifest_id: str, target: Path, relatives: Sequence[Path], report: Rep
 class _Image:
     def __init__(self, fd: int, manifest: Manifest, lenders: list[int]) -> None:
         self._fd, self._manifest, self._lenders = fd, manifest, lenders
+        self.seal = seal(manifest.sealed_for)
         os.ftruncate(fd, manifest.size)
 
     def borrow(self, offset: int) -> bool:
@@ -73,7 +75,7 @@ class _Image:
             # The relative may be changing, so only what has landed here can be trusted.
             content = os.pread(self._fd, length, offset)
             os.posix_fadvise(self._fd, offset, length, os.POSIX_FADV_DONTNEED)
-            if digest_of(content) == self._manifest.chunks[offset]:
+            if self.seal.digest(content) == self._manifest.chunks[offset]:
                 self._lenders = [lender, *(other for other in self._lenders if other != lender)]
                 return True
         libc.call("fallocate", self._fd, _PUNCH_HOLE_AND_KEEP_SIZE, offset, length)

@@ -2,10 +2,12 @@
 
 from collections.abc import Iterable, Iterator, Sequence
 from datetime import timedelta
+from functools import partial
 from pathlib import Path
 
 from django.db.models.functions import Now
 
+from workers.archive import seals
 from workers.archive.crew import Crew, Report, batched
 from workers.archive.manifests import CHUNK_SIZE, Manifest, digest_of
 from workers.archive.shelf import Damaged, Shelf, claim, look_up, record_uploads
@@ -18,19 +20,20 @@ _RECHECK_AFTER = timedelta(hours=1)
 _ZEROS = bytes(CHUNK_SIZE)
 
 
-def save(images: Sequence[Path], report: Report) -> list[str]:
+def save(images: Sequence[Path], report: Report, sealed_for: str = "") -> list[str]:
     """Store images that nothing is writing to, and return the ids of their manifests.
 
     Call it within an ARCHIVE operation, and note the ids before that finishes: until then, the
     operation is what keeps garbage collection away.
     """
-    shelf, survey = Shelf(), Survey()
+    shelf, survey, seal = Shelf(), Survey(), seals.seal(sealed_for)
     digests: dict[Span, str] = {}
     manifest_ids: list[str] = []
 
     def chunks() -> Iterator[tuple[str, bytes]]:
         spans = survey.distinct()
-        for number, (span, chunk) in enumerate(zip(spans, crew.local(_read, spans), strict=True)):
+        read = crew.local(partial(_read, seal), spans)
+        for number, (span, chunk) in enumerate(zip(spans, read, strict=True)):
             crew.done = number / len(spans)
             if chunk:
                 digests[span] = chunk[0]
@@ -39,14 +42,14 @@ def save(images: Sequence[Path], report: Report) -> list[str]:
     def manifests() -> Iterator[tuple[str, bytes]]:
         for image, spans in zip(images, layouts, strict=True):
             by_offset = {span.offset: digests[span] for span in spans if span in digests}
-            content = Manifest(image.stat().st_size, by_offset).encode()
+            content = Manifest(image.stat().st_size, by_offset, sealed_for=sealed_for).encode()
             manifest_ids.append(digest_of(content))
             yield manifest_ids[-1], content
 
     with Crew(report) as crew:
         layouts = list(crew.local(survey.add, images))
-        _keep(shelf, crew, chunks(), _BATCH)
-        _keep(shelf, crew, manifests(), _BATCH // 4)
+        _keep(shelf, crew, chunks(), _BATCH, seal)
+        _keep(shelf, crew, manifests(), _BATCH // 4, seals.PLAIN)
     Blob.objects.filter(pk__in=manifest_ids).update(checked_at=Now())
     return manifest_ids
 
@@ -71,12 +74,14 @@ def is_intact(manifest_id: str, report: Report) -> bool:
     return True
 
 
-def _read(span: Span) -> tuple[str, bytes] | None:
+def _read(seal: seals.Plain, span: Span) -> tuple[str, bytes] | None:
     content = span.read()
-    return None if _ZEROS.startswith(content) else (digest_of(content), content)
+    return None if _ZEROS.startswith(content) else (seal.digest(content), content)
 
 
-def _keep(shelf: Shelf, crew: Crew, contents: Iterable[tuple[str, bytes]], batch: int) -> None:
+def _keep(
+    shelf: Shelf, crew: Crew, contents: Iterable[tuple[str, bytes]], batch: int, seal: seals.Plain
+) -> None:
     """Upload whatever the store lacks or has changed. That also heals the archives sharing it."""
 
     def claimed() -> Iterator[tuple[Blob, bytes]]:
@@ -92,7 +97,7 @@ def _keep(shelf: Shelf, crew: Crew, contents: Iterable[tuple[str, bytes]], batch
         blob, content = item
         if shelf.holds(blob):
             return None
-        shelf.upload(blob, content)
+        shelf.upload(blob, content, seal)
         return blob
 
     for uploaded in batched(filter(None, crew.remote(upload_if_needed, claimed())), 4 * _BATCH):

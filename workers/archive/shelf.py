@@ -2,20 +2,18 @@
 
 from collections.abc import Collection, Iterable, Iterator
 
-import zstandard
 from django.db import transaction
 from django.db.models import Max
 from django.db.models.functions import Greatest, Now
 
-from forkyard.config import MIB
 from sandboxes.errors import Problem
 from sandboxes.models import Operation
 from workers import stores
 from workers.archive.crew import batched
-from workers.archive.manifests import Manifest, digest_of
+from workers.archive.manifests import Manifest
+from workers.archive.seals import PLAIN, Plain
 from workers.blobs.models import Blob, Installation
 
-_LARGEST_CONTENT = 256 * MIB
 _LOOKUP_BATCH = 500
 
 
@@ -46,32 +44,24 @@ class Shelf:
         """Whether the object is as it was uploaded, as far as the store says."""
         return bool(blob.stamp) and self.store.stamp(self.key(blob)) == blob.stamp
 
-    def upload(self, blob: Blob, content: bytes) -> None:
-        packed = zstandard.compress(content)
+    def upload(self, blob: Blob, content: bytes, seal: Plain = PLAIN) -> None:
+        packed = seal.pack(content)
         blob.size, blob.stamp = len(packed), self.store.put(self.key(blob), packed)
 
-    def download(self, blob: Blob, what: str) -> bytes:
+    def download(self, blob: Blob, what: str, seal: Plain = PLAIN) -> bytes:
         if not blob.generation:
             raise Damaged(f"{what}, {blob.digest}, is missing from the database")
         # The first failure may be the network's doing.
         for _ in range(2):
             packed = self.store.get(self.key(blob))
-            content = _unpack(packed) if packed else None
-            if content is not None and digest_of(content) == blob.digest:
+            content = seal.unpack(packed) if packed else None
+            if content is not None and seal.digest(content) == blob.digest:
                 return content
         fault = "is missing" if packed is None else "does not match its hash"
         raise Damaged(f"{what}, {self.store.url}/{self.key(blob)}, {fault}")
 
     def manifest(self, blob: Blob) -> Manifest:
         return Manifest.decode(self.download(blob, "its manifest"))
-
-
-def _unpack(packed: bytes) -> bytes | None:
-    try:
-        is_plausible = zstandard.frame_content_size(packed) <= _LARGEST_CONTENT
-        return zstandard.decompress(packed) if is_plausible else None
-    except zstandard.ZstdError:
-        return None
 
 
 def look_up(digests: Iterable[str]) -> Iterator[Blob]:

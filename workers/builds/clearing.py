@@ -11,6 +11,7 @@ from guest.files import placing
 from sandboxes.models import AWAKE, Build, Sandbox, Template, TemplateVersion
 from sandboxes.templates import builds
 from workers.images import templates
+from workers.runtimes.microvm import seeds
 
 # An upload that is still arriving is written to more often than this.
 _ABANDONED_AFTER_S = 3600
@@ -26,6 +27,7 @@ def clear_templates() -> None:
         | Q(builds__in=builds.unfinished().exclude(waits_for=None).values("waits_for"))
     )
     for version in retired.exclude(pk__in=retired.filter(needed).values("pk")):
+        seeds.drop_all_of(version.id)
         templates.delete(version.id)
         version.delete()
     awaited = builds.unfinished().exclude(waits_for=None).values("waits_for")

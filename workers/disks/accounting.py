@@ -9,7 +9,7 @@ from pathlib import Path
 from django.db.models import Q
 from django.utils import timezone
 
-from forkyard.config import config
+from forkyard.config import MICROVMS, config
 from sandboxes.models import Purpose, Sandbox, State
 from workers.disks.disk import Disk
 from workers.linux.extents import extents
@@ -77,7 +77,9 @@ def measure_changed() -> None:
 
 def _images(sandbox: Sandbox) -> list[Path]:
     checkpoints = (Disk.of_checkpoint(each.id) for each in sandbox.checkpoints.all())
-    return [image.path for image in (Disk(sandbox.id), *checkpoints)]
+    disks = [Disk(sandbox.id), *checkpoints]
+    memories = [disk.memory for disk in disks if sandbox.runtime in MICROVMS]
+    return [*(disk.path for disk in disks), *memories]
 
 
 def _stamp(image: Path) -> tuple[int, ...]:

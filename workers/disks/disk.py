@@ -27,6 +27,10 @@ _MAX_UNFLUSHED_BYTES = 32 * MIB
 class Disk:
     def __init__(self, sandbox_id: str, suffix: str = "img") -> None:
         self.path = pool.current().disks_dir / f"{checked_id(sandbox_id)}.{suffix}"
+        # A microVM's, saved at the instant that the image is of. It goes before the image changes.
+        self.memory = Path(f"{self.path}.memory")
+        # While a microVM runs, what its next snapshot starts from.
+        self.next_memory = Path(f"{self.path}.next-memory")
 
     @classmethod
     def of_checkpoint(cls, checkpoint_id: str) -> "Disk":
@@ -37,7 +41,22 @@ class Disk:
         if not self.path.exists():
             raise Conflict("no_disk", f"The disk's image, {self.path.name}, is not on the host.")
 
+    def forget_memory(self) -> None:
+        with suppress(FileNotFoundError):
+            self.memory.unlink()
+            files.fsync(self.memory.parent)
+
+    def clone(self, source: "Disk", *, memory: bool) -> None:
+        """Become a copy of an image that nothing is writing to."""
+        self.forget_memory()
+        with files.replacing(self.path) as copy:
+            files.reflink(source.path, copy)
+        if memory and source.memory.exists():
+            # One file, so that all who resume from it share its pages.
+            self.memory.hardlink_to(source.memory)
+
     def create_blank(self, size_mb: int) -> None:
+        self.forget_memory()
         with files.replacing(self.path) as partial:
             # Only the usual sizes, so that there are few to keep.
             if size_mb == limits.default().disk_mb or size_mb.bit_count() == 1:
@@ -71,8 +90,9 @@ class Disk:
         loop.wait_released(self.path)
 
     def delete(self) -> None:
-        self.path.unlink(missing_ok=True)
-        files.partial_path(self.path).unlink(missing_ok=True)
+        for path in (self.memory, self.next_memory, self.path):
+            path.unlink(missing_ok=True)
+            files.partial_path(path).unlink(missing_ok=True)
 
 
 def unmount(mountpoint: Path) -> None:

@@ -47,6 +47,11 @@ def current() -> Path:
     return config().run_dir / "guest"
 
 
+def initramfs_dir() -> Path:
+    """For microVMs' copies of the bundle."""
+    return config().run_dir / "initramfs"
+
+
 def install(report: Report) -> None:
     """Lay out this release's agent. Sandboxes that are running keep the one they have."""
     name = f"guest-python-{cache.key(debian.SUITE, _PYTHON, _LOADER, _OPTIONS, _UNUSED)}"
@@ -74,6 +79,7 @@ def install(report: Report) -> None:
 
 def uninstall() -> None:
     mounts.remove(current())
+    shutil.rmtree(initramfs_dir(), ignore_errors=True)
 
 
 def _compile(bundle: Path, folder: Path) -> None:

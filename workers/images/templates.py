@@ -10,6 +10,7 @@ from functools import partial
 from pathlib import Path
 
 from forkyard.config import MIB, TEMPLATES_DIR, checked_id, config
+from guest.machine import EXT4_UUID_AT
 from sandboxes.errors import Problem
 from workers.images import cache, debian
 from workers.images.debian import Report
@@ -67,16 +68,24 @@ def delete(version: str) -> None:
         path.unlink(missing_ok=True)
 
 
+def require(version: str) -> Path:
+    if not (image := image_path(version)).exists():
+        raise Problem("template_missing", f"The template's image, {image}, is missing on the host.")
+    return image
+
+
+def uuid(image: Path) -> str:
+    with image.open("rb") as file:
+        return os.pread(file.fileno(), 16, EXT4_UUID_AT).hex()
+
+
 def mounted(version: str) -> Path:
     """One mount serves every sandbox on this version, so they share its page cache."""
     target = _mounts_dir() / checked_id(version)
-    image = image_path(version)
     _mounts_dir().mkdir(mode=0o700, exist_ok=True)
     with files.locked(_mounts_dir().with_suffix(".lock")):
         if not mounts.is_mounted(target):
-            if not image.exists():
-                detail = f"The template's image, {image}, is missing on the host."
-                raise Problem("template_missing", detail)
+            image = require(version)
             target.mkdir(exist_ok=True)
             with loop.device(image, read_only=True) as device:
                 options = {"source": device, "ro": None}

@@ -65,16 +65,30 @@ def _upload(job: Job) -> None:
                 (version.manifest,) = archive.save([image], _part(report, 0, 0.3))
                 version.save(update_fields=["manifest"])
                 report = _part(report, 0.3, 1)
-        images = [Disk(sandbox.id).path, *(Disk.of_checkpoint(each.id).path for each in local)]
+        disks = [Disk(sandbox.id), *(Disk.of_checkpoint(each.id) for each in local)]
+        memories = [disk.memory for disk in disks if disk.memory.exists()]
+        share = 0.5 if memories else 1
         with job.runtime.still_disk(sandbox.id):
-            manifest, *of_checkpoints = archive.save(images, report)
+            manifests = archive.save([disk.path for disk in disks], _part(report, 0, share))
+        sealed = {}
+        if memories:
+            saved = archive.save(memories, _part(report, share, 1), f"user {sandbox.owner_id}")
+            sealed = dict(zip(memories, saved, strict=True))
+    own, *of_checkpoints = (
+        {
+            "manifest": manifest,
+            "memory_manifest": sealed.get(disk.memory, ""),
+            "has_memory": disk.memory in sealed,
+        }
+        for disk, manifest in zip(disks, manifests, strict=True)
+    )
 
     with transaction.atomic():
         sandbox.refresh_from_db(from_queryset=Sandbox.objects.select_for_update())
         _give_way(job)
-        for checkpoint, its_manifest in zip(local, of_checkpoints, strict=True):
-            Checkpoint.objects.filter(pk=checkpoint.pk).update(manifest=its_manifest)
-        sandbox.change(manifest=manifest, disk_is_archived=True, stored_bytes=0)
+        for checkpoint, fields in zip(local, of_checkpoints, strict=True):
+            Checkpoint.objects.filter(pk=checkpoint.pk).update(**fields)
+        sandbox.change(**own, disk_is_archived=True, stored_bytes=0)
         transition(sandbox, State.ARCHIVED, actor=job.actor)
 
 

@@ -2,7 +2,7 @@
 
 from collections.abc import Sequence
 
-from sandboxes.errors import Conflict
+from sandboxes.errors import Conflict, Problem
 from sandboxes.models import Purpose, Sandbox, TemplateVersion
 from sandboxes.templates import setups
 from workers.disks.disk import Disk
@@ -23,7 +23,8 @@ def move_to(sandbox: Sandbox, version: TemplateVersion | None) -> None:
     )
 
 
-def boot(job: Job, shown: Sequence[str] = ()) -> None:
+def boot(job: Job, shown: Sequence[str] = ()) -> Problem | None:
+    """Returns what its owner should know, if it had processes to resume and could not."""
     sandbox, disk = job.sandbox, Disk(job.sandbox.id)
     if copy_failed := job.earlier_problem:
         disk.delete()
@@ -34,13 +35,13 @@ def boot(job: Job, shown: Sequence[str] = ()) -> None:
     if is_new:
         disk.create_blank(sandbox.disk_mb)
     elif sandbox.disk_is_archived:
-        fetching.disk(job, sandbox.manifest, disk.path)
-        sandbox.change(disk_is_archived=False)
+        fetching.disk(job, sandbox, disk, memory=True)
+        sandbox.change(disk_is_archived=False, memory_manifest="")
     disk.require()
     # A reader has its source's name, so that the agent leaves /etc/hosts as the checkpoint has it.
     hostname = sandbox.parent_id if sandbox.purpose == Purpose.READER else None
     try:
-        job.runtime.start(
+        started = job.runtime.start(
             Spec(
                 sandbox.id,
                 hostname or sandbox.id,
@@ -50,9 +51,23 @@ def boot(job: Job, shown: Sequence[str] = ()) -> None:
                 tuple(layer.id for layer in sandbox.template_version.layers()[1:]),
                 tuple(shown),
                 gives_way=sandbox.purpose == Purpose.EMBED,
+                is_new=is_new,
             )
         )
     except Exception:
         if is_new:
             disk.delete()
+        elif sandbox.has_memory and not disk.memory.exists():
+            sandbox.change(has_memory=False)
         raise
+    was_expected = sandbox.has_memory or started.why_not
+    if sandbox.has_memory or sandbox.kept_processes != started.kept_processes:
+        sandbox.change(has_memory=False, kept_processes=started.kept_processes)
+    if started.kept_processes or not was_expected:
+        return None
+    reason = (started.why_not or "it could not be saved, or is missing or damaged").rstrip(".")
+    return Problem(
+        "memory_not_restored",
+        "It booted from its disk, so its files are all there and its processes are not. Its saved "
+        f"memory could not be used: {reason}.",
+    )

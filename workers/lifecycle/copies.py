@@ -1,12 +1,11 @@
 """Forks, checkpoints and restores. Each is one reflink, unless the source is in the store."""
 
-from pathlib import Path
-
 from django.db import DatabaseError, transaction
 from django.utils import timezone
 
+from forkyard.config import MICROVMS
 from sandboxes import audit, events
-from sandboxes.errors import NotFound
+from sandboxes.errors import Invalid, NotFound
 from sandboxes.models import Checkpoint, Sandbox, State
 from sandboxes.states import transition
 from workers.disks.disk import Disk
@@ -14,21 +13,28 @@ from workers.lifecycle import fetching
 from workers.lifecycle.job import Job, require_room
 from workers.linux import files
 
+_UP = (State.RUNNING, State.PAUSED)
+_ALIKE = ("owner_id", "purpose", "secret_names", "runtime", "cpus", "memory_mb")
+
 
 def fork(job: Job) -> None:
     require_room()
     forks = Sandbox.objects.filter(operations__after=job.operation).distinct()
-    first, *others = (Disk(fork_id) for fork_id in forks.values_list("id", flat=True))
+    first, *others = (Disk(fork.id) for fork in forks)
+    memory = _keeps_memory(job, list(forks))
     # The source's writers wait for one clone, however many forks there are.
     if job.operation.checkpoint_id:
-        _copy_checkpoint(job, first.path)
+        has_memory = _copy_checkpoint(job, first, memory)
     elif job.sandbox.disk_is_archived:
-        fetching.disk(job, job.sandbox.manifest, first.path)
+        fetching.disk(job, job.sandbox, first, memory=memory)
+        has_memory = memory and job.sandbox.has_memory
     else:
-        _copy_present(job, first.path)
+        _copy_present(job, first, memory)
+        is_live = job.sandbox.runtime in MICROVMS and job.sandbox.state in _UP
+        has_memory = first.memory.exists() or (memory and is_live)
     for other in others:
-        _clone(first.path, other.path)
-    forks.update(has_disk=True)
+        other.clone(first, memory=memory)
+    forks.update(has_disk=True, has_memory=has_memory)
 
 
 def checkpoint(job: Job) -> None:
@@ -36,15 +42,17 @@ def checkpoint(job: Job) -> None:
     new = Checkpoint.objects.filter(pk=str(job.operation.checkpoint_id)).first()
     if new is None or new.is_ready:
         return
-    image, written = Disk.of_checkpoint(new.id), None
+    image, written, memory = Disk.of_checkpoint(new.id), None, not job.operation.is_cold
     try:
         if problem := job.earlier_problem:
             raise problem
         if sandbox.disk_is_archived:
             new.manifest = sandbox.manifest
+            new.memory_manifest = sandbox.memory_manifest if memory else ""
         else:
             require_room()
-            written = _copy_present(job, image.path)
+            written = _copy_present(job, image, memory)
+        new.has_memory = bool(new.memory_manifest) or image.memory.exists()
     except DatabaseError:
         raise
     except Exception:
@@ -67,10 +75,10 @@ def restore(job: Job) -> None:
     if (problem := job.earlier_problem) and problem.code != "no_disk":
         raise problem
     require_room()
-    _copy_checkpoint(job, Disk(sandbox.id).path)
+    has_memory = _copy_checkpoint(job, Disk(sandbox.id), memory=True)
     with transaction.atomic():
         sandbox.refresh_from_db(from_queryset=Sandbox.objects.select_for_update())
-        sandbox.change(disk_is_archived=False)
+        sandbox.change(disk_is_archived=False, has_memory=has_memory, memory_manifest="")
         if sandbox.state in (State.ARCHIVED, State.FAILED):
             transition(sandbox, State.STOPPED, actor=job.actor)
         restored = job.operation.checkpoint_id
@@ -86,29 +94,46 @@ def delete_checkpoint(job: Job) -> None:
     job.sandbox.change()
 
 
-def _copy_present(job: Job, target: Path) -> int:
+def _keeps_memory(job: Job, forks: list[Sandbox]) -> bool:
+    """Memory may hold secrets, so it goes only to a fork that could have had them anyway."""
+    source = job.sandbox
+    if source.runtime in MICROVMS and any(fork.runtime not in MICROVMS for fork in forks):
+        raise Invalid("runtime_too_weak", "The host never mounts a disk that a microVM wrote.")
+    return not job.operation.is_cold and all(
+        getattr(fork, field) == getattr(source, field) for fork in forks for field in _ALIKE
+    )
+
+
+def _copy_present(job: Job, target: Disk, memory: bool) -> int:
     """Returns the sandbox's count of written bytes as of the copy."""
     source = Disk(job.sandbox.id)
     source.require()
-    with files.replacing(target) as copy:
-        with job.runtime.still_disk(job.sandbox.id):
-            files.reflink(source.path, copy)
-        # Not sooner, because a thaw itself writes to the disk.
-        return job.runtime.writes(job.sandbox.id).written_bytes
+    target.forget_memory()
+    # It gets its name after the disk does.
+    saved = files.partial_path(target.memory)
+    saved.unlink(missing_ok=True)
+    try:
+        with files.replacing(target.path) as copy:
+            with job.runtime.still_disk(job.sandbox.id, saved if memory else None):
+                files.reflink(source.path, copy)
+            # Not sooner, because a thaw itself writes to the disk.
+            written = job.runtime.writes(job.sandbox.id).written_bytes
+        if saved.exists():
+            saved.rename(target.memory)
+    finally:
+        saved.unlink(missing_ok=True)
+    return written
 
 
-def _copy_checkpoint(job: Job, target: Path) -> None:
+def _copy_checkpoint(job: Job, target: Disk, memory: bool) -> bool:
+    """Returns whether the copy is meant to have memory."""
     source = Checkpoint.objects.filter(pk=str(job.operation.checkpoint_id)).first()
     if source is None:
         raise NotFound("checkpoint_not_found", "The checkpoint was deleted.")
     image = Disk.of_checkpoint(source.id)
     if source.manifest and not image.path.exists():
-        fetching.disk(job, source.manifest, target)
+        fetching.disk(job, source, target, memory=memory)
     else:
         image.require()
-        _clone(image.path, target)
-
-
-def _clone(source: Path, target: Path) -> None:
-    with files.replacing(target) as copy:
-        files.reflink(source, copy)
+        target.clone(image, memory=memory)
+    return memory and source.has_memory

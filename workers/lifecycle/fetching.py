@@ -1,10 +1,10 @@
 """Bringing disks and templates back from the store."""
 
+import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from itertools import islice
-from pathlib import Path
 
 from forkyard.config import checked_id
 from sandboxes.errors import Conflict
@@ -16,19 +16,40 @@ from workers.leases import lease
 from workers.lifecycle.job import Job, require_room
 from workers.linux import files
 
+logger = logging.getLogger(__name__)
+
 _MOST_RELATIVES = 8
 
 
-def disk(job: Job, manifest: str, target: Path) -> None:
+def disk(job: Job, source: Sandbox | Checkpoint, target: Disk, *, memory: bool) -> None:
     """It shares blocks with its family's disks, so that forks wake as small as they slept."""
+    job.require_bulk_slot()
+    target.forget_memory()
     with _fetching(job) as report, ExitStack() as first_of_family:
         if not _relatives(job.sandbox):
             # Were a whole class to wake at once, each would otherwise fetch its own copy.
             first_of_family.enter_context(_turn(f"family:{job.sandbox.family}", report))
             if _relatives(job.sandbox):
                 first_of_family.close()
-        with files.replacing(target) as partial:
-            archive.fetch(manifest, partial, _relatives(job.sandbox), report)
+        relatives = _relatives(job.sandbox)
+        share = 0.5 if memory and source.memory_manifest else 1
+        with files.replacing(target.path) as partial:
+            lenders = [each.path for each in relatives]
+            archive.fetch(source.manifest, partial, lenders, lambda done: report(done * share))
+        if share < 1:
+            _memory(source.memory_manifest, target, relatives, lambda done: report((1 + done) / 2))
+
+
+def _memory(
+    manifest: str, target: Disk, relatives: list[Disk], report: Callable[[float], None]
+) -> None:
+    """Without it the sandbox can still boot, and its start then says that it had to."""
+    lenders = [path for each in relatives for path in (each.memory, each.next_memory)]
+    try:
+        with files.replacing(target.memory) as partial:
+            archive.fetch(manifest, partial, lenders, report)
+    except archive.Damaged as damage:
+        logger.warning("The memory for %s cannot be read. %s", target.path.name, damage)
 
 
 def template(job: Job) -> None:
@@ -69,7 +90,7 @@ def _turn(subject: str, report: Callable[[float], None]) -> Iterator[None]:
         time.sleep(0.1)
 
 
-def _relatives(sandbox: Sandbox) -> list[Path]:
+def _relatives(sandbox: Sandbox) -> list[Disk]:
     """Images in the pool that are likely to hold some of the same blocks."""
     family = Sandbox.objects.filter(family=sandbox.family, host=sandbox.host_id)
     checkpoints = Checkpoint.objects.filter(sandbox__in=family, sandbox__disk_is_archived=False)
@@ -77,4 +98,4 @@ def _relatives(sandbox: Sandbox) -> list[Path]:
         *map(Disk, family.order_by("created_at").values_list("id", flat=True)),
         *map(Disk.of_checkpoint, checkpoints.order_by("-created_at").values_list("id", flat=True)),
     ]
-    return list(islice((image.path for image in images if image.path.exists()), _MOST_RELATIVES))
+    return list(islice((image for image in images if image.path.exists()), _MOST_RELATIVES))

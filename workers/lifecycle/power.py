@@ -5,11 +5,11 @@ import logging
 from django.contrib.auth.models import User
 from django.db import DatabaseError, transaction
 
-from forkyard.config import config
+from forkyard.config import MICROVMS, config
 from sandboxes import environment
 from sandboxes.client import direct
 from sandboxes.errors import Conflict, Problem
-from sandboxes.models import AWAKE, Operation, Sandbox, State
+from sandboxes.models import AWAKE, Operation, Purpose, Sandbox, State
 from sandboxes.states import transition
 from workers.builds import preparing
 from workers.builds.journal import Cancelled
@@ -20,6 +20,12 @@ from workers.lifecycle.job import Job, as_problem, require_room
 from workers.runtimes import RUNTIMES, Status
 
 logger = logging.getLogger(__name__)
+
+_NOT_SAVED = Problem(
+    "memory_not_saved",
+    "Its memory could not be saved, because its guest did not answer or the server's storage is "
+    "nearly full. Its processes have ended, and it will boot from its disk.",
+)
 
 
 def start(job: Job) -> None:
@@ -32,10 +38,7 @@ def start(job: Job) -> None:
     elif status != Status.RUNNING or sandbox.needs_setup:
         transition(sandbox, State.STARTING, actor=job.actor, keeps_place=True)
         try:
-            if sandbox.needs_setup:
-                problem = preparing.prepare(job)
-            else:
-                boot(job)
+            problem = preparing.prepare(job) if sandbox.needs_setup else boot(job)
         except DatabaseError:
             raise
         except Exception as error:
@@ -71,27 +74,44 @@ def pause(job: Job) -> None:
 
 
 def stop(job: Job) -> None:
-    end_processes(job.sandbox)
+    problem = end_processes(job.sandbox, memory=not job.operation.is_cold)
     with transaction.atomic():
-        was_awake = mark_stopped(job.sandbox, job.actor)
+        was_awake = mark_stopped(job.sandbox, job.actor, problem)
         # In a restart or a restore nobody sees it stopped, and it keeps its place on the host.
         if was_awake and job.later_kinds()[-1:] == [Operation.Kind.START]:
             transition(job.sandbox, State.STARTING, actor=job.actor, keeps_place=True)
 
 
-def end_processes(sandbox: Sandbox) -> None:
+def end_processes(sandbox: Sandbox, *, memory: bool = True) -> Problem | None:
+    """A user's microVM keeps its `memory`. Returns the problem if that could not be saved."""
+    runtime, disk = RUNTIMES[sandbox.runtime], Disk(sandbox.id)
+    is_kept = memory and sandbox.runtime in MICROVMS and sandbox.purpose == Purpose.USER
+    was_up = is_kept and runtime.status(sandbox.id) != Status.ABSENT
     # A paused writer must not get its last seconds while the pool is full.
     has_room = space.room(space.free_bytes()) != space.Room.NONE
-    RUNTIMES[sandbox.runtime].stop(sandbox.id, gracefully=has_room)
+    if is_kept and has_room:
+        runtime.suspend(sandbox.id)
+    else:
+        runtime.stop(sandbox.id, gracefully=has_room)
+    if not is_kept:
+        disk.forget_memory()
+        if sandbox.has_memory:
+            sandbox.change(has_memory=False, memory_manifest="")
+    elif disk.memory.exists():
+        sandbox.change(has_memory=True)
+    elif was_up:
+        return _NOT_SAVED
+    return None
 
 
 @transaction.atomic
-def mark_stopped(sandbox: Sandbox, actor: User | None) -> bool:
+def mark_stopped(sandbox: Sandbox, actor: User | None, problem: Problem | None) -> bool:
     """Whether it was awake. One that is in the host's line already has a start behind this stop."""
     fresh = Sandbox.objects.select_for_update().get(pk=sandbox.pk)
     if fresh.state not in AWAKE or fresh.queued_at:
         return False
-    transition(sandbox, State.ARCHIVED if fresh.disk_is_archived else State.STOPPED, actor=actor)
+    asleep = State.ARCHIVED if fresh.disk_is_archived else State.STOPPED
+    transition(sandbox, asleep, actor=actor, problem=problem)
     return True
 
 

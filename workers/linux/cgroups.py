@@ -8,6 +8,7 @@ from pathlib import Path
 from workers.linux.files import wait_until
 
 ROOT = Path("/sys/fs/cgroup")
+_USED = ("cpu", "cpuacct", "freezer", "memory", "pids")
 
 
 def is_v2() -> bool:
@@ -40,6 +41,29 @@ class Cgroup:
         rows = (line.split() for line in self._read(controller, name).splitlines())
         return {key: int(value) for key, value in rows}
 
+    def _hierarchies(self) -> set[Path]:
+        return {self._file(controller, "").resolve() for controller in _USED}
+
+    def create(self, memory_bytes: int, max_threads: int) -> None:
+        for folder in self._hierarchies():
+            folder.mkdir(parents=True, exist_ok=True)
+        if self._v2:
+            for parent in reversed(Path(self.name).parents):
+                (ROOT / parent / "cgroup.subtree_control").write_text("+cpu +memory +pids")
+        limit = "memory.max" if self._v2 else "memory.limit_in_bytes"
+        self._file("memory", limit).write_text(str(memory_bytes))
+        self._file("pids", "pids.max").write_text(str(max_threads))
+
+    def join(self) -> None:
+        for folder in self._hierarchies():
+            (folder / "cgroup.procs").write_text("0")
+
+    def limit_cpus(self, cpus: float | None) -> None:
+        """Both versions count microseconds in a tenth of a second."""
+        quota = cpus and round(cpus * 100_000)
+        name, unlimited = ("cpu.max", "max") if self._v2 else ("cpu.cfs_quota_us", "-1")
+        self._file("cpu", name).write_text(str(quota or unlimited))
+
     def pids(self) -> list[int]:
         return [int(pid) for pid in self._read("freezer", "cgroup.procs").split()]
 
@@ -54,6 +78,17 @@ class Cgroup:
             self._file("freezer", "cgroup.freeze").write_text(str(int(frozen)))
         else:
             self._file("freezer", "freezer.state").write_text("FROZEN" if frozen else "THAWED")
+
+    def freeze(self, timeout_s: float) -> None:
+        """Return once every process has stopped."""
+
+        def has_stopped() -> bool:
+            if self._v2:
+                return bool(self._table("freezer", "cgroup.events")["frozen"])
+            return self._read("freezer", "freezer.state").strip() == "FROZEN"
+
+        self.set_frozen(True)
+        wait_until(has_stopped, timeout_s, f"the processes of {self.name} to pause")
 
     def give_way(self) -> None:
         """Leave it a hundredth of the usual share of a busy CPU."""

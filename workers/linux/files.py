@@ -12,6 +12,7 @@ from pathlib import Path
 from workers.linux import libc, programs
 
 FICLONE = 0x40049409
+_LOG_BYTES = 64 * 1024
 _FS_IOC_GETFLAGS, _FS_IOC_SETFLAGS, _FS_NOCOW_FL = 0x80086601, 0x40086602, 0x00800000
 
 
@@ -103,6 +104,19 @@ def replacing(target: Path) -> Iterator[Path]:
         fsync(target.parent)
     finally:
         partial.unlink(missing_ok=True)
+
+
+@contextmanager
+def bounded_log() -> Iterator[int]:
+    """A sandbox inherits this as its output, so it must neither block nor grow."""
+    with closing(os.memfd_create("guest-log", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)) as log:
+        os.ftruncate(log, _LOG_BYTES)
+        fcntl.fcntl(log, fcntl.F_ADD_SEALS, fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL)
+        yield log
+
+
+def logged(log: int) -> str:
+    return os.pread(log, _LOG_BYTES, 0).rstrip(b"\0\n").decode(errors="replace")
 
 
 def wait_until(done: Callable[[], bool], timeout_s: float, what: str) -> None:

@@ -15,7 +15,7 @@ READ_ONLY, NO_SUID, NO_DEV, NO_ATIME = 0x1, 0x2, 0x4, 0x10
 _IDMAP = 0x100000
 _AT_FDCWD, _AT_EMPTY_PATH, _AT_RECURSIVE = -100, 0x1000, 0x8000
 _MS_REC, _MS_SLAVE = 0x4000, 0x80000
-_MNT_DETACH, _UMOUNT_NOFOLLOW = 0x2, 0x8
+DETACH, _UMOUNT_NOFOLLOW = 0x2, 0x8
 _SECBIT_NO_SETUID_FIXUP = 0x4
 
 
@@ -77,7 +77,7 @@ def unmount(target: Path) -> None:
     """Unmount whatever is mounted at `target`, if anything is."""
     try:
         while True:
-            libc.call("umount2", os.fsencode(target), _MNT_DETACH | _UMOUNT_NOFOLLOW, about=target)
+            libc.call("umount2", os.fsencode(target), DETACH | _UMOUNT_NOFOLLOW, about=target)
     except OSError as error:
         if error.errno not in (errno.EINVAL, errno.ENOENT):
             raise

@@ -2,10 +2,15 @@
 
 from workers.runtimes.base import Runtime, Spec, Status
 from workers.runtimes.container import ContainerRuntime
+from workers.runtimes.microvm import Firecracker, MicroVmRuntime, Qemu
 
 __all__ = ["RUNTIMES", "Runtime", "Spec", "Status", "availability", "present"]
 
-RUNTIMES: dict[str, Runtime] = {"container": ContainerRuntime()}
+RUNTIMES: dict[str, Runtime] = {
+    "container": ContainerRuntime(),
+    "firecracker": MicroVmRuntime(Firecracker()),
+    "qemu": MicroVmRuntime(Qemu()),
+}
 
 
 def present() -> dict[str, Runtime]:

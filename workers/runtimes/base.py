@@ -45,6 +45,8 @@ class Usage:
     cpu_s: float
     memory_bytes: int
     disk_bytes: int
+    on_host: tuple[int, int] | None = None
+    """The same two as the host counts them, where those above are only a guest's word."""
 
 
 @dataclass(frozen=True)
