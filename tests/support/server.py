@@ -23,6 +23,10 @@ from forkyard.config import config
 FORKYARD = [sys.executable, "-m", "forkyard"]
 # For httpx, which would otherwise load every certificate authority for each client.
 PLAIN_HTTP = {"trust_env": False, "verify": False}
+OF_THE_MACHINE = (
+    *("CACHE_DIR", "DEBIAN_MIRROR", "EGRESS_ALLOW_PRIVATE"),
+    *("FIRECRACKER", "JAILER", "MICROVM_TIMEOUT_S", "RUNSC"),
+)
 RUN_COMMANDS = """
 import sys
 from forkyard.cli import main
@@ -71,9 +75,7 @@ class Server:
         inherited = {
             name: value
             for name, value in os.environ.items()
-            if not name.startswith("FORKYARD_")
-            or name
-            in ("FORKYARD_CACHE_DIR", "FORKYARD_DEBIAN_MIRROR", "FORKYARD_EGRESS_ALLOW_PRIVATE")
+            if not name.startswith("FORKYARD_") or name.removeprefix("FORKYARD_") in OF_THE_MACHINE
         }
         given = {f"FORKYARD_{name.upper()}": str(value) for name, value in settings.items()}
         self.env = inherited | given | {"FORKYARD_DATA_DIR": str(self.data_dir)}

@@ -1,11 +1,14 @@
-"""What every runtime must do, seen through the API."""
+"""What every runtime must do with a sandbox's life, disk and limits, seen through the API."""
 
 import shutil
+import time
+from concurrent.futures import ThreadPoolExecutor
 
+import psutil
 import pytest
 
 from tests.support import host
-from tests.support.rest import act, create, execute, fork, read, sh
+from tests.support.rest import act, execute, fork, read, sh
 from tests.support.server import eventually
 
 SCATTER = """
@@ -26,11 +29,6 @@ SCATTERED = [
     *("home", "tmp", "opt", "run", "10.1.1.1 mine", "2 user", "1234 4321 4750"),
     *("/usr/share/moved/c.nanorc", "b'x'"),
 ]
-
-
-@pytest.fixture(params=["container"])
-def new(api, request):
-    return lambda **options: create(api, runtime=request.param, **options)
 
 
 def test_all_that_was_written_survives_a_stop_and_is_in_forks(api, new):
@@ -64,6 +62,8 @@ def test_a_fork_is_one_instant_of_a_source_that_carries_on(api, new):
 
     (child,) = fork(api, source)
 
+    # In a microVM the writer has come along.
+    sh(api, child, "pkill -f '^bash -c i=0' && sleep 1; true")
     a, b = (int(sh(api, child, f"wc -l < {name}")) for name in "ab")
     assert a - b in (0, 1)
     sh(api, child, f"seq {a} | cmp - a")
@@ -73,14 +73,14 @@ def test_a_fork_is_one_instant_of_a_source_that_carries_on(api, new):
 
 def test_a_fork_shares_its_sources_blocks_and_outlives_it(server, api, new):
     source = new()
-    digest = sh(api, source, "head -c 200M /dev/urandom | tee big | md5sum; sync -f .")
+    digest = sh(api, source, "head -c 60M /dev/urandom | tee big | md5sum; sync -f .")
     used = shutil.disk_usage(host.pool_dir(server)).used
 
-    (child,) = fork(api, source)
+    (child,) = fork(api, source, memory=False)
 
     assert shutil.disk_usage(host.pool_dir(server)).used - used < 20e6
     assert api.delete(f"/sandboxes/{source['id']}").status_code == 204
-    act(api, child, "restart")
+    act(api, child, "stop")
     assert sh(api, child, "md5sum < big") == digest
     assert read(api, child)["parent_id"] is None
 
@@ -94,9 +94,11 @@ def test_pausing_keeps_processes_and_use_resumes_them(server, api, new):
     assert fork(api, sandbox)[0]["state"] == "running"
     assert read(api, sandbox)["state"] == "paused"
     assert sh(api, sandbox, f"cat /proc/{pid}/comm") == "sleep"
+    before = time.time()
+    assert before - 2 < float(sh(api, sandbox, "date +%s.%N")) < time.time() + 2
 
 
-def test_stopping_warns_processes_and_then_ends_them(api, new):
+def test_restarting_warns_processes_and_then_ends_them(api, new):
     sandbox = new()
     polite = "trap 'echo bye > farewell; exit' TERM HUP; touch one; sleep 999 & wait"
     deaf = "trap '' TERM HUP; touch two; exec sleep 998"
@@ -104,7 +106,7 @@ def test_stopping_warns_processes_and_then_ends_them(api, new):
         sh(api, sandbox, f'bash -c "{script}" >/dev/null 2>&1 &')
     sh(api, sandbox, "until [ -e one -a -e two ]; do sleep 0.01; done")
 
-    act(api, sandbox, "stop")
+    act(api, sandbox, "restart")
 
     assert sh(api, sandbox, "cat farewell; pgrep -c sleep; true").split() == ["bye", "0"]
 
@@ -123,24 +125,27 @@ def test_nothing_is_left_on_the_host(server, api, new, action, paused):
         api.delete(f"/sandboxes/{sandbox['id']}")
 
     assert host.held(server, sandbox) == []
-    assert host.disk_image(server, sandbox).exists() == (action == "stop")
+    left = {path.suffix for path in host.pool_dir(server).glob(f"disks/{sandbox['id']}*")}
+    assert left - {".memory"} == {".img"} if action == "stop" else not left
 
 
-def test_memory_is_limited_but_writing_more_than_that_is_not(api, new):
-    sandbox = new(memory_mb=96)
+def test_memory_disk_and_cpu_are_limited(server, api, new):
+    sandbox = new(memory_mb=96, disk_mb=192, cpus=0.5)
+    spin = "import time; start = time.time()\nwhile time.time() < start + 3: pass"
 
     assert execute(api, sandbox, "python -c 'bytearray(b\"x\") * 200_000_000'")["out_of_memory"]
-    assert sh(api, sandbox, "head -c 400M /dev/zero > big; stat -c %s big") == str(400 * 2**20)
+    assert sh(api, sandbox, "head -c 130M /dev/zero > big; stat -c %s big") == str(130 * 2**20)
+    # By the host's count, because a guest's clocks go on while it is made to wait.
+    cgroup = host.cgroup(server, sandbox)
+    began, used = time.monotonic(), cgroup.cpu_s()
+    sh(api, sandbox, "python", stdin=spin)
+    assert 0 < cgroup.cpu_s() - used < 0.5 * (time.monotonic() - began) + 0.1
 
-
-def test_cpu_is_limited(api, new):
-    spin = (
-        "import time; start = time.time()\n"
-        "while time.process_time() < 0.3: pass\n"
-        "print(time.time() - start)"
-    )
-    # A busy machine can only make this take longer.
-    assert float(sh(api, new(cpus=0.2), "python", stdin=spin)) > 0.9
+    filling = execute(api, sandbox, "echo safe > note; cat /dev/zero >> big")
+    assert "No space left on device" in filling["stderr"]
+    assert int(sh(api, sandbox, "stat -c %s big")) < 192 * 2**20
+    act(api, sandbox, "restart")
+    assert sh(api, sandbox, "rm big && echo again >> note && cat note").split() == ["safe", "again"]
 
 
 def test_processes_are_limited_even_for_root(server, api, new):
@@ -158,11 +163,48 @@ def test_processes_are_limited_even_for_root(server, api, new):
     assert 1000 < int(sh(api, new(), "python", stdin=flood, user="root")) < 2048
 
 
-def test_a_full_disk_refuses_writes_and_can_be_emptied_after_a_restart(api, new):
-    sandbox = new(disk_mb=64)
+def test_an_archived_sandbox_wakes_whole(server, api, new):
+    sandbox = new()
+    sh(api, sandbox, SCATTER)
 
-    filling = execute(api, sandbox, "echo safe > note; cat /dev/zero > big")
-    assert "No space left on device" in filling["stderr"]
-    assert int(sh(api, sandbox, "stat -c %s big")) < 64 * 2**20
-    act(api, sandbox, "restart")
-    assert sh(api, sandbox, "rm big && echo again >> note && cat note").split() == ["safe", "again"]
+    assert act(api, sandbox, "archive")["state"] == "archived"
+
+    assert not host.disk_image(server, sandbox).exists()
+    assert sh(api, sandbox, GATHER).splitlines() == SCATTERED
+
+
+def test_a_sandbox_that_is_killed_is_cleared_up_and_keeps_what_was_saved(server, api, new):
+    sandbox = new()
+    saved = api.put(f"/sandboxes/{sandbox['id']}/files?path=note", content="acknowledged")
+    assert saved.status_code == 200
+
+    host.cgroup(server, sandbox).kill(60)
+
+    assert eventually(lambda: read(api, sandbox)["problem"])["code"] == "exited"
+    assert host.held(server, sandbox) == []
+    assert sh(api, sandbox, "cat note") == "acknowledged"
+
+
+def test_a_worker_that_dies_during_a_fork_leaves_nothing_frozen(server, api, new):
+    source = new()
+    pid = sh(api, source, "echo before > note; sleep 999 >/dev/null 2>&1 & echo $!")
+    worker = psutil.Process(server.pid_of("worker"))
+    slots, run_dir = worker.children(), server.config.run_dir
+    markers = [f"*/{source['id']}/{name}" for name in ("disk.frozen", "held")]
+
+    with ThreadPoolExecutor(1) as thread:
+        # A container is still for so short a time that it may take several forks to catch.
+        for _ in range(20):
+            forking = thread.submit(fork, api, source)
+            while not (is_still := any(any(run_dir.glob(each)) for each in markers)):
+                if forking.done():
+                    break
+            if is_still:
+                break
+        assert is_still
+        for victim in (*slots, worker):
+            victim.kill()
+        (child,) = forking.result()
+
+    assert sh(api, source, f"echo after >> note; sync note; cat /proc/{pid}/comm") == "sleep"
+    assert sh(api, child, "cat note") == "before"

@@ -1,0 +1,186 @@
+"""A microVM's processes carry on in its forks, its checkpoints and its archive."""
+
+import json
+import os
+import random
+import time
+from concurrent.futures import ThreadPoolExecutor
+
+import psutil
+import pytest
+import zstandard
+
+from tests.network.test_previews import holder, share
+from tests.runtimes.test_using import run_code
+from tests.support import host
+from tests.support.rest import act, checkpoint, checkpoints, create, fork, read, restore, sh
+from tests.support.runtimes import SIZE
+from tests.support.server import eventually
+
+COUNTER = """
+import http.server, itertools
+visits = itertools.count(1)
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.wfile.write(b"HTTP/1.0 200 OK\\r\\n\\r\\n%d" % next(visits))
+http.server.HTTPServer(("", 3000), Handler).serve_forever()
+"""
+IDENTITY = "hostname; cat /proc/sys/kernel/random/boot_id; od -An -N16 -tx8 /dev/urandom"
+
+
+@pytest.fixture
+def machine(api, microvm):
+    return create(api, runtime=microvm, **SIZE)
+
+
+def remember(api, sandbox, text):
+    """Only in memory."""
+    sh(api, sandbox, f"echo {text} > /dev/shm/note")
+
+
+def recalled(api, sandbox):
+    return sh(api, sandbox, "cat /dev/shm/note 2>/dev/null; true")
+
+
+def assert_has_the_time(api, sandbox):
+    before = time.time()
+    assert before - 2 < float(sh(api, sandbox, "date +%s.%N")) < time.time() + 2
+
+
+def memory_file(server, sandbox):
+    return host.disk_image(server, sandbox).with_suffix(".img.memory")
+
+
+def test_a_server_a_shell_and_a_kernel_carry_on_in_each_fork(api, machine, box_of):
+    source = box_of(machine)
+    source.sh(f"python -c '{COUNTER}' >/dev/null 2>&1 &")
+    source.sh("until curl -s localhost:3000; do sleep 0.2; done", timeout_s=300)
+    terminal = source.terminal()
+    viewer = source.view(terminal).type("word=carried; echo $((6 * 7))\r").until("42")
+    run_code(source, "numbers = [1, 2]")
+
+    with ThreadPoolExecutor(1) as thread:
+        waiting = "touch began; until [ -e go ]; do sleep 0.2; done; echo finished"
+        in_flight = thread.submit(source.sh, waiting, timeout_s=600)
+        eventually(lambda: source.get("began").status_code == 200)
+        forks = fork(api, machine, count=2)
+        source.put("go", "")
+        assert in_flight.result() == "finished\n"
+    viewer.type("echo still-$word\r").until("still-carried")
+
+    for number, each in enumerate(forks):
+        assert (each["kept_processes"], each["problem"]) == (True, None)
+        box = box_of(each)
+        with holder(share(box)) as visitor:
+            assert visitor.get("/").text == "2"
+        box.view(terminal).type("echo fork-$word\r").until("fork-carried")
+        assert run_code(box, f"numbers.append({number}); print(numbers)") == f"[1, 2, {number}]\n"
+
+
+def test_forks_and_new_sandboxes_share_no_name_and_no_random_numbers(api, machine, microvm):
+    remember(api, machine, "first")
+    (child,) = fork(api, machine)
+    remember(api, child, "second")
+    grandchildren = fork(api, child, count=2)
+    from_the_same_seed = create(api, runtime=microvm, **SIZE)
+
+    family = [machine, child, *grandchildren, from_the_same_seed]
+    assert [recalled(api, each) for each in family] == ["first", *["second"] * 3, ""]
+    assert not from_the_same_seed["kept_processes"]
+    facts = [sh(api, each, IDENTITY).splitlines() for each in family]
+    assert [name for name, _, _ in facts] == [each["id"] for each in family]
+    assert len({fact for each in facts for fact in each}) == 3 * len(family)
+    assert sh(api, child, "getent hosts $(hostname)").split() == ["127.0.1.1", child["id"]]
+
+
+def test_checkpoints_and_stops_keep_memory_and_a_restart_does_not(server, api, machine):
+    remember(api, machine, "early")
+    early = checkpoint(api, machine)
+    remember(api, machine, "late")
+
+    assert act(api, machine, "stop")["has_memory"]
+    assert host.held(server, machine) == []
+    time.sleep(3)  # For its clock to fall behind.
+    assert recalled(api, machine) == "late"
+    assert_has_the_time(api, machine)
+    assert not memory_file(server, machine).exists()
+
+    assert restore(api, machine, early)["kept_processes"]
+    assert recalled(api, machine) == "early"
+    assert (
+        recalled(api, fork(api, machine, checkpoint=checkpoints(api, machine)[0]["id"])[0])
+        == "late"
+    )
+    assert_has_the_time(api, machine)
+
+    restarted = act(api, machine, "restart")
+    assert (restarted["kept_processes"], restarted["problem"]) == (False, None)
+    assert recalled(api, machine) == ""
+
+
+def test_memory_that_no_longer_fits_is_left_and_the_disk_is_whole(server, api, machine):
+    remember(api, machine, "lost")
+    sh(api, machine, "echo unflushed > note")
+    act(api, machine, "stop")
+    with memory_file(server, machine).open("r+b") as file:
+        file.seek(-2000, os.SEEK_END)
+        tail = file.read()
+        file.seek(-2000, os.SEEK_END)
+        file.write(tail.replace(b'"machine protocol": "1"', b'"machine protocol": "0"'))
+
+    started = act(api, machine, "start")
+
+    assert (started["state"], started["kept_processes"]) == ("running", False)
+    assert started["problem"]["code"] == "memory_not_restored"
+    assert "machine protocol 0, and this host has 1" in started["problem"]["detail"]
+    assert (recalled(api, machine), sh(api, machine, "cat note")) == ("", "unflushed")
+
+
+def test_archived_memory_resumes_and_is_sealed_for_its_owner(server, api, machine, microvm):
+    secret = random.Random(2).randbytes(24).hex()
+    remember(api, machine, secret)
+    kept = checkpoint(api, machine)
+    assert act(api, machine, "archive")["has_memory"]
+    assert not list(host.pool_dir(server).glob(f"disks/{machine['id']}*"))
+
+    with server.client(server.new_user()) as other_api:
+        other = create(other_api, runtime=microvm, **SIZE)
+        act(other_api, other, "archive")
+        ours, theirs = (chunks_of_memory(server, each) for each in (machine, other))
+        other_api.delete(f"/sandboxes/{other['id']}")
+    # Both began as one seed, so most of their memory is the same.
+    assert min(len(ours), len(theirs)) > 20
+    assert not ours.keys() & theirs.keys()
+    for path in ours.values():
+        packed = path.read_bytes()
+        assert zstandard.FRAME_HEADER not in packed[:64]
+        assert secret.encode() not in packed
+
+    server.forkyard("gc")
+    assert recalled(api, fork(api, machine, checkpoint=kept["id"])[0]) == secret
+    assert recalled(api, machine) == secret
+    assert read(api, machine)["kept_processes"]
+
+
+def chunks_of_memory(server, sandbox):
+    query = "SELECT memory_manifest FROM sandboxes_sandbox WHERE id = ?"
+    (digest,) = host.query(server, query, sandbox["id"])
+    objects = {path.name[:64]: path for path in (server.data_dir / "archive").glob("*/*/*")}
+    manifest = json.loads(zstandard.decompress(objects[digest].read_bytes()))
+    return {digest: objects[digest] for _, digest in manifest["chunks"]}
+
+
+def test_the_monitor_is_confined(server, machine):
+    processes = [psutil.Process(pid) for pid in host.cgroup(server, machine).pids()]
+    assert len({process.uids() for process in processes}) == len(processes) == 2
+    for process in processes:
+        proc = f"/proc/{process.pid}"
+        assert min(*process.uids(), *process.gids()) > 2**30
+        with open(f"{proc}/status") as status:
+            assert "CapEff:\t0000000000000000\n" in list(status)
+        assert not {"etc", "usr", "proc", "var"} & set(os.listdir(f"{proc}/root"))
+        for kind in ("mnt", "net", "pid", "ipc"):
+            assert os.readlink(f"{proc}/ns/{kind}") != os.readlink(f"/proc/self/ns/{kind}")
+        with open(f"{proc}/mounts") as table:
+            writable = {row[1] for row in map(str.split, table) if row[3].startswith("rw")}
+        assert writable <= {"/", "/disk", "/next-memory"}
