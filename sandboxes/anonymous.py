@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from forkyard.config import config
-from sandboxes import admission, limits, operations
-from sandboxes.errors import Unavailable
+from sandboxes import admission, limits, operations, runtimes
+from sandboxes.errors import Invalid, Unavailable
 from sandboxes.models import Host, Operation, Purpose, Sandbox, State, TemplateVersion
 
 CPUS = 1
@@ -21,10 +21,15 @@ def create(
     version: TemplateVersion, folder: str, *, has_desktop: bool
 ) -> tuple[Sandbox, list[Operation]]:
     """The fork, and its start unless a warm one was running. Call this in a transaction."""
+    try:
+        runtimes.require(config().embed_runtime)
+    except Invalid as refusal:  # A reader asked for nothing wrong, and can choose no other.
+        detail = "This server cannot run embeds just now: their runtime is not available."
+        raise Unavailable(refusal.code, detail) from None
     if not _has_room():
         raise server_full()
     ready = warm(version.template_id).filter(state=State.RUNNING, memory_mb=_memory_mb(has_desktop))
-    if sandbox := ready.select_for_update().first():
+    if sandbox := ready.filter(runtime=config().embed_runtime).select_for_update().first():
         sandbox.change(name=_TAKEN, last_active_at=timezone.now(), expires_at=_end_of_life())
         return sandbox, []
     start = _start(version, folder, has_desktop, _TAKEN)
@@ -76,7 +81,7 @@ def _start(version: TemplateVersion, folder: str, has_desktop: bool, name: str) 
         template_env=version.env,
         services=version.services,
         folder=folder,
-        runtime="container",
+        runtime=config().embed_runtime,
         cpus=min(CPUS, limits.largest().cpus),
         memory_mb=_memory_mb(has_desktop),
         disk_mb=min(DISK_MB, limits.largest().disk_mb),

@@ -71,6 +71,7 @@ class Plan:
     folder: str
     diffs: bool
     max_output_bytes: int
+    memory: bool
 
 
 async def run(user: User, source: Sandbox, plan: Plan) -> tuple[str, list[Attempt]]:
@@ -79,12 +80,12 @@ async def run(user: User, source: Sandbox, plan: Plan) -> tuple[str, list[Attemp
     if (checkpoint_id := plan.checkpoint_id) is None:
         # Checked for real by the fork. This only saves a checkpoint.
         await in_db(limits.require_quota, user, count=count, memory_mb=count * source.memory_mb)
-        taking = await in_db(actions.checkpoint, user, source, is_passing=True)
+        taking = await in_db(actions.checkpoint, user, source, is_passing=True, memory=plan.memory)
         await waiting.finished([taking])
         checkpoint_id = str(taking.checkpoint_id)
     lifetime_s = plan.commands[0].timeout_s + _SPARE_S
     forking = asyncio.ensure_future(
-        in_db(attempts.begin, user, source, checkpoint_id, count, lifetime_s)
+        in_db(attempts.begin, user, source, checkpoint_id, count, lifetime_s, plan.memory)
     )
     try:
         trial = _Trial(user, source, checkpoint_id, plan)

@@ -30,7 +30,9 @@ async def import_tar(
     """What was unpacked, and the id of the checkpoint from just before."""
     # Checked first, so that the wrong kind of file leaves no checkpoint behind.
     archive, gzip = await checked_tar(upload)
-    operation = await in_db(actions.checkpoint, user, sandbox, CHECKPOINT_NAME, for_undo=True)
+    operation = await in_db(
+        actions.checkpoint, user, sandbox, CHECKPOINT_NAME, for_undo=True, memory=False
+    )
     await waiting.finished([operation])
     checkpoint_id = str(operation.checkpoint_id)
     try:

@@ -10,7 +10,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from forkyard.config import config
-from sandboxes import actions, limits, operations, waiting
+from sandboxes import actions, limits, operations, runtimes, waiting
 from sandboxes.actions.checks import require_room
 from sandboxes.actions.creating import READER_MEMORY_MB
 from sandboxes.db import in_db
@@ -23,10 +23,10 @@ _READER_LASTS_S = 180
 
 @asynccontextmanager
 async def throwaway(
-    version: TemplateVersion, size: limits.Size, lifetime_s: float
+    version: TemplateVersion, runtime: str, size: limits.Size, lifetime_s: float
 ) -> AsyncIterator[Sandbox]:
     """It goes after the block, or after its lifetime if this process dies."""
-    start = await in_db(_create, version, size, lifetime_s, "throwaway")
+    start = await in_db(_create, version, runtime, size, lifetime_s, "throwaway")
     try:
         yield await _started(start.sandbox_id, [start])
     finally:
@@ -34,18 +34,19 @@ async def throwaway(
             await asyncio.shield(in_db(actions.delete, None, start.sandbox))
 
 
-async def reader_of(version: TemplateVersion) -> Sandbox:
+async def reader_of(version: TemplateVersion, runtime: str) -> Sandbox:
     """For calls that only read. Callers share it, and each has it for three minutes."""
-    return await _started(*await in_db(_open_reader, version))
+    return await _started(*await in_db(_open_reader, version, runtime))
 
 
 @transaction.atomic
-def _open_reader(version: TemplateVersion) -> tuple[str, list[Operation]]:
+def _open_reader(version: TemplateVersion, runtime: str) -> tuple[str, list[Operation]]:
     Host.objects.select_for_update().get(name=config().host_name)
     readers = Sandbox.objects.filter(
         purpose=Purpose.SCRATCH,
         name=_READER,
         template_version=version,
+        runtime=runtime,
         state__in=[State.STARTING, State.RUNNING],
         deleted_at=None,
     )
@@ -53,12 +54,14 @@ def _open_reader(version: TemplateVersion) -> tuple[str, list[Operation]]:
         reader.change(expires_at=timezone.now() + timedelta(seconds=_READER_LASTS_S))
         return reader.id, list(operations.pending(reader.id))
     size = replace(limits.default(), memory_mb=READER_MEMORY_MB)
-    start = _create(version, size, _READER_LASTS_S, _READER)
+    start = _create(version, runtime, size, _READER_LASTS_S, _READER)
     return start.sandbox_id, [start]
 
 
 @transaction.atomic
-def _create(version: TemplateVersion, size: limits.Size, lifetime_s: float, name: str) -> Operation:
+def _create(
+    version: TemplateVersion, runtime: str, size: limits.Size, lifetime_s: float, name: str
+) -> Operation:
     require_room(config().host_name)
     sandbox = Sandbox.objects.create(
         purpose=Purpose.SCRATCH,
@@ -66,7 +69,7 @@ def _create(version: TemplateVersion, size: limits.Size, lifetime_s: float, name
         host_id=config().host_name,
         template_version=version,
         template_env=version.env,
-        runtime="container",
+        runtime=runtimes.require(runtime),
         network={"egress": "none"},
         expires_at=timezone.now() + timedelta(seconds=lifetime_s),
         **vars(size),

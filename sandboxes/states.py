@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from sandboxes import admission, audit, events
+from sandboxes import admission, audit, events, runtimes
 from sandboxes.errors import Conflict, Problem
 from sandboxes.models import Sandbox, State
 
@@ -47,6 +47,9 @@ def transition(
         "problem_detail": problem.detail if problem else "",
         "queued_at": timezone.now() if must_queue else None,
     }
+    # Nothing of it runs at this moment, so this is when it can move.
+    if to == State.STARTING and (runtime := runtimes.due(sandbox)) != sandbox.runtime:
+        changes["runtime"] = runtimes.require(runtime, actor)
     if to == State.RUNNING:
         # From now on its disk holds somebody's work, and is never made afresh.
         changes |= {"has_disk": True, "last_active_at": timezone.now()}

@@ -11,7 +11,7 @@ from forkyard.client.connection import Call, Connection, Json, segment
 from forkyard.client.errors import Conflict, Invalid, NotFound
 from forkyard.client.following import open_events
 from forkyard.client.modes import Async, Mode, Remote, Scoped, Stream, Sync, either
-from forkyard.client.records import Attempt, Event, State, User, Webhook
+from forkyard.client.records import Attempt, Event, Runtime, State, User, Webhook
 from forkyard.client.sandbox import Sandbox
 
 _ID = re.compile(r"[a-z][a-z0-9]{11}")
@@ -48,6 +48,11 @@ class Client(Remote[Mode], Scoped):
     @either
     async def me(self) -> User:
         return User(await self._connection.json(Call("GET", "/me")))
+
+    @either
+    async def runtimes(self) -> builtins.list[Runtime]:
+        """All of them, with whether the server can run each."""
+        return list(map(Runtime, await self._connection.items("/runtimes")))
 
     @either
     async def create(self, **settings: Unpack[options.NewSandbox]) -> Sandbox[Mode]:

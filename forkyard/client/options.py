@@ -27,12 +27,17 @@ class Settings(TypedDict, total=False):
 
 class NewSandbox(Settings, total=False):
     template: str
-    runtime: str
+    runtime: str | None
     git: dict[str, str] | None
     cpus: float | None
     memory_mb: int | None
     disk_mb: int | None
     services: list[dict[str, Any]] | None
+
+
+class Fork(TypedDict, total=False):
+    memory: bool
+    runtime: str | None
 
 
 class AsUser(TypedDict, total=False):
@@ -55,6 +60,7 @@ class Attempts(Command, total=False):
     choose_within_s: int
     path: str
     diffs: bool
+    memory: bool
     max_output_bytes: int
 
 

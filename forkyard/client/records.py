@@ -53,6 +53,16 @@ class User(Record):
     admin: bool
 
 
+class Runtime(Record):
+    name: str
+    available: bool
+    problem: str | None
+    is_default: bool
+    is_emulated: bool
+    keeps_processes: bool
+    isolation: int
+
+
 class SandboxInfo(Record):
     id: str
     name: str
@@ -60,6 +70,8 @@ class SandboxInfo(Record):
     problem: dict[str, str] | None
     template: str
     runtime: str
+    kept_processes: bool
+    has_memory: bool
     parent_id: str | None
     checkpoint_id: str | None
     url: str
@@ -79,6 +91,7 @@ class Checkpoint(Record):
     id: str
     name: str | None
     kind: Literal["named", "automatic", "before_restore"]
+    has_memory: bool
     created_at: datetime
 
 

@@ -106,28 +106,41 @@ class Sandbox(Remote[Mode], Scoped):
 
     @either
     async def fork(
-        self, *, name: str | None = None, checkpoint: Checkpoint | str | None = None
+        self,
+        *,
+        name: str | None = None,
+        checkpoint: Checkpoint | str | None = None,
+        **how: Unpack[options.Fork],
     ) -> "Sandbox[Mode]":
-        """A running copy of its disk, now or at a checkpoint, with no processes."""
-        return (await self._fork(1, name, checkpoint))[0]
+        """A running copy, now or at a checkpoint. A microVM's processes carry on in it."""
+        return (await self._fork(1, name, checkpoint, how))[0]
 
     @either
     async def forks(
-        self, count: int, *, name: str | None = None, checkpoint: Checkpoint | str | None = None
+        self,
+        count: int,
+        *,
+        name: str | None = None,
+        checkpoint: Checkpoint | str | None = None,
+        **how: Unpack[options.Fork],
     ) -> "list[Sandbox[Mode]]":
         """Makes several forks, all from the same instant."""
-        return await self._fork(count, name, checkpoint)
+        return await self._fork(count, name, checkpoint, how)
 
     async def _fork(
-        self, count: int, name: str | None, checkpoint: Checkpoint | str | None
+        self, count: int, name: str | None, checkpoint: Checkpoint | str | None, how: options.Fork
     ) -> "list[Sandbox[Mode]]":
-        body = given(count=count, name=name, checkpoint=checkpoint and _id(checkpoint))
+        body = given(count=count, name=name, checkpoint=checkpoint and _id(checkpoint), **how)
         page = await self._json("POST", "/fork", body, takes_s=None)
         return [Sandbox(self.client, record) for record in page["items"]]
 
     @either
-    async def checkpoint(self, name: str | None = None) -> Checkpoint:
-        return Checkpoint(await self._json("POST", "/checkpoints", given(name=name)))
+    async def checkpoint(
+        self, name: str | None = None, *, memory: bool | None = None
+    ) -> Checkpoint:
+        """It holds a microVM's processes too, unless `memory` is False."""
+        body = given(name=name, memory=memory)
+        return Checkpoint(await self._json("POST", "/checkpoints", body))
 
     @either
     async def checkpoints(self) -> list[Checkpoint]:
@@ -140,7 +153,7 @@ class Sandbox(Remote[Mode], Scoped):
 
     @either
     async def restore(self, checkpoint: Checkpoint | str) -> SandboxInfo:
-        """Ends its processes. The present is kept as a `before_restore` checkpoint."""
+        """Its processes give way to the checkpoint's, if any. The present is checkpointed first."""
         body = {"checkpoint": _id(checkpoint)}
         return (await self._become("POST", "/restore", body, takes_s=None)).info
 

@@ -55,7 +55,9 @@ def add_commands(add: Add) -> None:
     new = command("new", "create a sandbox, and print its id")
     new.add_argument("name", nargs="?", metavar="NAME")
     new.add_argument("-t", "--template", help="default: base")
-    new.add_argument("--runtime", help="default: container")
+    new.add_argument(
+        "--runtime", help="container, gvisor, firecracker or qemu; default: the server's"
+    )
     new.add_argument("--git", metavar="URL", help="clone this repository, and set it up")
     new.add_argument("--cpus", type=float, metavar="N")
     new.add_argument("--memory-mb", type=int, metavar="N")
@@ -98,6 +100,8 @@ def add_commands(add: Add) -> None:
     fork.add_argument("name", nargs="?", metavar="NAME", help="numbered if there are several")
     fork.add_argument("-n", "--count", type=int, default=1, metavar="N")
     fork.add_argument("--checkpoint", metavar="ID", help="fork this instead of the present")
+    fork.add_argument("--no-memory", action="store_true", help="leave out a microVM's processes")
+    fork.add_argument("--runtime", help="one that isolates no less; default: the source's")
 
     rm = command("rm", "delete sandboxes, with their disks and checkpoints")
     rm.add_argument("sandboxes", nargs="+", metavar="SANDBOX", help=_SANDBOX)

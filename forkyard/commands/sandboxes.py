@@ -12,6 +12,8 @@ from forkyard.client.connection import given
 from forkyard.commands.output import print_json, print_table, printable
 
 LOCAL_URL = "http://localhost:8000"
+# The forks of any other runtime always start from their disks, which needs no saying.
+_MICROVMS = ("firecracker", "qemu")
 
 
 def log_in(options: Namespace) -> None:
@@ -74,11 +76,13 @@ def ls(client: Forkyard, options: Namespace) -> None:
     elif options.quiet:
         print("".join(f"{info.id}\n" for info in found), end="")
     else:
-        rows = [["ID", "NAME", "STATE", "TEMPLATE", "AGE", "LABELS"]]
+        rows = [["ID", "NAME", "STATE", "TEMPLATE", "RUNTIME", "AGE", "LABELS"]]
         for info in found:
             labels = ",".join(f"{name}={value}" for name, value in info.labels.items())
             age = _age(info.created_at)
-            rows.append([info.id, info.name, info.state, info.template, age, labels])
+            rows.append([info.id, info.name, info.state, info.template, info.runtime, age, labels])
+        if all(info.runtime == "container" for info in found):
+            rows = [row[:4] + row[5:] for row in rows]
         print_table(rows)
 
 
@@ -92,11 +96,16 @@ def _age(since: datetime) -> str:
 
 def fork(client: Forkyard, options: Namespace) -> None:
     source = client.get(options.sandbox)
-    forks = source.forks(options.count, name=options.name, checkpoint=options.checkpoint)
+    how = given(runtime=options.runtime, memory=False if options.no_memory else None)
+    forks = source.forks(options.count, name=options.name, checkpoint=options.checkpoint, **how)
     if options.json:
         print_json([each.info.raw for each in forks])
-    else:
-        print("\n".join(each.id for each in forks))
+        return
+    print("\n".join(each.id for each in forks))
+    for info in (each.info for each in forks if each.info.runtime in _MICROVMS):
+        how_it_began = "kept its processes" if info.kept_processes else "started from its disk"
+        why = f" {printable(info.problem['detail'])}" if info.problem else ""
+        print(f"forkyard: {info.id} {how_it_began}.{why}", file=sys.stderr)
 
 
 def rm(client: Forkyard, options: Namespace) -> None:

@@ -102,14 +102,15 @@ class _Session:
                 await asyncio.sleep(backoff_s(self._failures - 1))
 
     async def _wake_at_a_key(self) -> bool:
-        """An idle shell lets its sandbox pause. False if it stopped, which ends its terminals."""
+        """An idle shell lets its sandbox sleep. False if that has ended its terminals."""
         self._typed.clear()
-        state = (await asyncio.to_thread(self._sandbox.refresh)).state
-        if state == "paused":
+        info = await asyncio.to_thread(self._sandbox.refresh)
+        is_asleep = info.state == "paused" or info.has_memory
+        if is_asleep:
             if self._keys.empty():
                 await self._typed.wait()
             await asyncio.to_thread(self._sandbox.start)
-        return state in ("paused", "running")
+        return is_asleep or info.state == "running"
 
     async def _attach(self) -> int:
         query = size() | ({} if self._offset is None else {"offset": self._offset})

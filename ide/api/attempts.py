@@ -35,6 +35,7 @@ class NewAttempts(NewCommand):
     )
     choose_within_s: int = Field(600, ge=1, le=86_400)
     checkpoint: schemas.CheckpointId | None = Field(None, description="Start from this, not now.")
+    memory: schemas.WithMemory = True
     path: str = Field(".", max_length=4096, description="Where to look for changes.")
     diffs: bool = False
     max_output_bytes: int = Field(
@@ -83,6 +84,7 @@ async def run_attempts(request: ApiRequest, sandbox_id: str, body: NewAttempts) 
         folder=absolute(body.path),
         diffs=body.diffs,
         max_output_bytes=body.max_output_bytes,
+        memory=body.memory,
     )
     checkpoint_id, items = await attempts.run(request.auth, source, plan)
     return Attempts(checkpoint_id=checkpoint_id, items=items)

@@ -24,6 +24,7 @@ ONE = ALL + "/{checkpoint_id}"
 
 class NewCheckpoint(Body):
     name: schemas.Name | None = Field(None, examples=["before the upgrade"])
+    memory: schemas.WithMemory = True
 
 
 class CheckpointChanges(Body):
@@ -41,6 +42,7 @@ class Checkpoint(BaseModel):
     kind: Literal["named", "automatic", "before_restore"] = Field(
         description="A `named` one is kept until you delete it. The others are thinned with age."
     )
+    has_memory: bool = Field(description="A restore or a fork of it resumes its processes.")
     created_at: datetime
 
     @classmethod
@@ -56,9 +58,11 @@ UNNAMED = NewCheckpoint.model_validate({})
 async def create_checkpoint(
     request: ApiRequest, sandbox_id: str, body: NewCheckpoint = UNNAMED, wait: Wait = True
 ) -> Status[Checkpoint]:
-    """Of the whole disk, at one instant. The sandbox stays as it is, awake or asleep."""
+    """Of the whole disk, and a microVM's memory, at one instant. It stays awake or asleep."""
     sandbox = await visible_sandbox(request, sandbox_id, Role.EDITOR)
-    operation = await in_db(actions.checkpoint, request.auth, sandbox, body.name or "")
+    operation = await in_db(
+        actions.checkpoint, request.auth, sandbox, body.name or "", memory=body.memory
+    )
     assert operation.checkpoint is not None
     if not wait:
         return Status(202, Checkpoint.of(operation.checkpoint))
@@ -107,7 +111,7 @@ async def restore_checkpoint(
     """Ends the sandbox's processes and puts the checkpoint in place of its disk.
 
     The present becomes a `before_restore` checkpoint first: restore that to undo. A sandbox that
-    was awake starts again.
+    was awake starts again, with the checkpoint's processes if that `has_memory`.
     """
     sandbox = await undoable_sandbox(request, sandbox_id)
     steps = await in_db(actions.restore, request.auth, sandbox, body.checkpoint)

@@ -69,7 +69,7 @@ class NewContext(Body):
 @router.post("/sandboxes/{sandbox_id}/code", response=CodeResult, summary="Run code")
 @idempotent
 async def run_code(request: ApiRequest, sandbox_id: str, body: NewCode) -> HttpResponse:
-    """Variables last between calls, until the sandbox stops. Calls to one context take turns.
+    """Variables last between calls, while the sandbox's processes do. A context's calls queue.
 
     Code that raises is still a 200, with an output of the type `error`.
     """

@@ -118,7 +118,7 @@ class _Events:
 @router.post(ALL, response={201: Process}, summary="Start a process")
 @idempotent
 async def start_process(request: ApiRequest, sandbox_id: str, body: NewProcess) -> Status[Process]:
-    """It runs until it exits or the sandbox stops. The last 1 MiB of its output is kept."""
+    """It runs until it exits or a stop ends it. The last 1 MiB of its output is kept."""
     sandbox = await running_sandbox(request, sandbox_id, Role.EDITOR)
     pty = (body.pty.cols, body.pty.rows) if body.pty else None
     return Status(201, await background.start(sandbox, pty=pty, **body.model_dump(exclude={"pty"})))

@@ -29,6 +29,7 @@ from ide.api import (
     processes,
     projects,
     run,
+    runtimes,
     sandboxes,
     secrets,
     services,
@@ -83,6 +84,7 @@ api = ForkyardApi(
 problems.install(api)
 for module in (
     sandboxes,
+    runtimes,
     attempts,
     commands,
     processes,

@@ -61,6 +61,10 @@ Labels = Annotated[
 Env = Annotated[dict[str, str], AfterValidator(_usable_env)]
 Seconds = Annotated[int, Field(ge=1, le=10 * 365 * 86_400)]
 CheckpointId = Annotated[str, Field(max_length=64, description="The id of one of its checkpoints.")]
+RuntimeName = Annotated[str, Field(max_length=64, examples=["container"])]
+WithMemory = Annotated[
+    bool, Field(description="False takes only the disk, without a microVM's running processes.")
+]
 
 
 class IdleChanges(Body):
@@ -83,7 +87,7 @@ class NewSandbox(Body):
         "base", max_length=250, description="`name`, or `owner/name`. Add `@3` for that version."
     )
     git: Repository | None = Field(None, description="Cloned into the home, and set up.")
-    runtime: str = Field("container", max_length=64)
+    runtime: RuntimeName | None = Field(None, description="See `/runtimes`, which has the default.")
     name: Name | None = Field(None, description="Made up if you give none.", examples=["demo"])
     env: Env | None = Field(None, description="Given to every command and terminal.")
     labels: Labels | None = Field(None, description="Your own notes, which lists can filter by.")
@@ -130,6 +134,10 @@ class NewForks(Body):
     count: int = Field(1, ge=1, le=100)
     name: Name | None = Field(None, description="Numbered when there are several forks.")
     checkpoint: CheckpointId | None = Field(None, description="Fork this instead of the present.")
+    memory: WithMemory = True
+    runtime: RuntimeName | None = Field(
+        None, description="In place of the source's. It must isolate at least as much."
+    )
 
 
 class Idle(BaseModel):
@@ -170,7 +178,8 @@ class Sandbox(BaseModel):
     name: str
     state: Literal["starting", "running", "paused", "stopped", "archived", "failed"]
     problem: SandboxProblem | None = Field(
-        description="Why it failed, or why it paused or stopped though nobody asked."
+        description="Why it failed, why it paused or stopped though nobody asked, or why it runs "
+        "without its saved processes (`memory_not_restored`)."
     )
     queue_position: int | None = Field(description="While it waits on a full host. 1 is next.")
     progress: Progress | None = Field(description="While it is set up, archived or restored.")
@@ -178,6 +187,10 @@ class Sandbox(BaseModel):
     template: str
     template_version: str
     runtime: str
+    kept_processes: bool = Field(
+        description="Its latest start carried on saved processes, as a microVM's fork does."
+    )
+    has_memory: bool = Field(description="It is asleep, and its next start resumes its processes.")
     parent_id: str | None = Field(description="The sandbox it was forked from, while that exists.")
     checkpoint_id: str | None = Field(description="The parent's checkpoint that it came from.")
     url: str = Field(description="Its workbench.")

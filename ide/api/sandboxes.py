@@ -149,10 +149,12 @@ async def fork_sandbox(
     body: schemas.NewForks = ONE_FORK,
     wait: Wait = True,
 ) -> Status[Page[schemas.Sandbox]]:
-    """Each fork starts with a copy of the whole disk, taken at one instant, and no processes.
+    """Each fork starts with a copy of the whole disk, taken at one instant.
 
+    A microVM's processes carry on in each fork too, and `kept_processes` says whether they did.
     The source stays as it is, awake or asleep. Somebody else's sandbox is published first, which
-    leaves out its owner's keys and history, and takes some seconds even with `wait=false`.
+    leaves out its owner's keys, history and processes, and takes some seconds even with
+    `wait=false`.
     """
     source = await visible_sandbox(request, sandbox_id, Role.FORK)
     if source.role == Role.OWNER:
@@ -160,13 +162,15 @@ async def fork_sandbox(
             "count": body.count,
             "name": body.name,
             "checkpoint_id": body.checkpoint,
+            "runtime": body.runtime,
+            "memory": body.memory,
         }
         starts = await in_db(actions.fork, request.auth, source, **options)
         ids = [start.sandbox_id for start in starts]
     else:
         if body.checkpoint is not None:
             access.require(source, Role.OWNER)
-        ids, starts = await copies.fork(request.auth, source, body.count, body.name)
+        ids, starts = await copies.fork(request.auth, source, body.count, body.name, body.runtime)
     if wait:
         await waiting.finished(starts)
     rows = access.sandboxes_of(request.auth).filter(pk__in=ids)
@@ -194,7 +198,7 @@ async def pause_sandbox(
 async def stop_sandbox(
     request: ApiRequest, sandbox_id: str, wait: Wait = True
 ) -> Status[schemas.Sandbox]:
-    """Ends its processes and keeps its disk."""
+    """Keeps its disk. Its processes end, but a microVM saves them and resumes them later."""
     return await _act(request, sandbox_id, actions.stop, wait)
 
 
@@ -204,7 +208,7 @@ async def stop_sandbox(
 async def restart_sandbox(
     request: ApiRequest, sandbox_id: str, wait: Wait = True
 ) -> Status[schemas.Sandbox]:
-    """Stops it, by force if it does not answer, and starts it on the same disk."""
+    """Stops it, by force if it does not answer, and boots it afresh on the same disk."""
     return await _act(request, sandbox_id, actions.restart, wait, Role.EDITOR)
 
 

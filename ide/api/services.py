@@ -83,7 +83,7 @@ async def restart_service(request: ApiRequest, sandbox_id: str, name: Name) -> S
     openapi_extra={"responses": {200: {"description": "The output.", "content": TEXT}}},
 )
 async def read_service_log(request: ApiRequest, sandbox_id: str, name: Name) -> HttpResponse:
-    """At least the last 256 KiB of its latest run. It is kept in memory, until a stop."""
+    """At least the last 256 KiB of its latest run. It is kept in memory, and goes with that."""
     get_service(await visible_sandbox(request, sandbox_id, Role.EDITOR), name)
     log = await services.log(await running_sandbox(request, sandbox_id, Role.EDITOR), name)
     return HttpResponse(log, content_type="text/plain; charset=utf-8")

@@ -7,6 +7,7 @@ from django.db import transaction
 from django.db.models import F, Max, QuerySet
 from django.utils import timezone
 
+from forkyard.config import config
 from ide.classrooms import access, deadlines, visits
 from ide.classrooms.models import (
     Assignment,
@@ -18,7 +19,7 @@ from ide.classrooms.models import (
     Visit,
     Work,
 )
-from sandboxes import actions, audit, limits
+from sandboxes import actions, audit, limits, runtimes
 from sandboxes.access import get_sandbox
 from sandboxes.actions import templates
 from sandboxes.errors import Conflict, Problem
@@ -87,6 +88,7 @@ def new_source(
         template=version_of(handout) if handout else template_of(me.classroom),
         name=assignment.title[:MAX_NAME_LENGTH],
         size=limits.default(),
+        runtime=runtimes.strongest(me.classroom.runtime, config().default_runtime),
         is_granted=True,
     )
     sandbox.change(folder=handout.folder if handout else "")

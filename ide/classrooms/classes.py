@@ -7,20 +7,30 @@ from zoneinfo import ZoneInfo
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
 
 from forkyard.config import config
-from ide.accounts.users import announce_access_change
+from ide.accounts.users import announce_access_change, require_admin
 from ide.classrooms import access, assignments, visits
 from ide.classrooms.models import Classroom, Member, Role, Visit, Work
-from sandboxes import actions, audit, limits
+from sandboxes import actions, audit, limits, runtimes
 from sandboxes.errors import Conflict, Invalid, Problem
-from sandboxes.models import Sandbox, Supervision, Template
+from sandboxes.models import AWAKE, Sandbox, Supervision, Template
 from sandboxes.templates import catalog
 
 MAX_TAUGHT = 100
 # With none that can be mistaken for another, on a projector or on paper.
 ALPHABET = "abcdefghjkmnpqrstuvwxyz23456789"
-_SETTINGS = ("time_zone", "template", "cpus", "memory_mb", "disk_mb", "network")
+_SETTINGS = (
+    "time_zone",
+    "template",
+    "cpus",
+    "memory_mb",
+    "disk_mb",
+    "network",
+    "chosen_runtime",
+    "required_runtime",
+)
 
 
 def random_text(length: int) -> str:
@@ -47,9 +57,11 @@ def create(user: User, name: str, **settings: Any) -> Member:
         "cpus": min(1, usual.cpus),
         "memory_mb": min(1024, usual.memory_mb),
         "disk_mb": min(2048, usual.disk_mb),
+        "chosen_runtime": config().default_runtime,
     }
     classroom = Classroom(name=name, code=random_text(8), **defaults)
     _set(user, classroom, settings)
+    runtimes.require(classroom.runtime, user)
     audit.record("classroom.created", actor=user, classroom=classroom.id)
     return classroom.members.create(user=user, role=Role.TEACHER, name=user.username)
 
@@ -60,14 +72,49 @@ def update(me: Member, **settings: Any) -> None:
     classroom = me.classroom = Classroom.objects.select_for_update().get(pk=me.classroom_id)
     _set(me.user, classroom, settings)
     if changed := [field for field in ("network", "cpus", "memory_mb") if field in settings]:
-        for sandbox in Sandbox.objects.filter(work__member__classroom=classroom, deleted_at=None):
+        for sandbox in _sandboxes(classroom):
             actions.update(me.user, sandbox, **{f: getattr(classroom, f) for f in changed})
+    if "runtime" in settings:
+        _stop_weaker(me.user, classroom)
     audit.record("classroom.updated", actor=me.user, classroom=classroom.id, fields=list(settings))
     access.tell_all(classroom)
 
 
+@transaction.atomic
+def require_runtime(admin: User, classroom_id: str, least: str) -> Classroom:
+    require_admin(admin)
+    classroom = access.find(Classroom.objects.select_for_update(), classroom_id, "classroom")
+    classroom.change(required_runtime=runtimes.require(least, admin))
+    _stop_weaker(admin, classroom)
+    audit.record("classroom.runtime_required", actor=admin, classroom=classroom.id, runtime=least)
+    access.tell_all(classroom)
+    return classroom
+
+
+def _sandboxes(classroom: Classroom) -> QuerySet[Sandbox]:
+    return Sandbox.objects.filter(work__member__classroom=classroom, deleted_at=None)
+
+
+def _stop_weaker(actor: User, classroom: Classroom) -> None:
+    """Each then moves to the classroom's runtime, with its disk, as it next starts."""
+    for sandbox in _sandboxes(classroom).filter(state__in=AWAKE):
+        if runtimes.is_weaker(sandbox.runtime, classroom.runtime):
+            actions.stop(actor, sandbox, memory=False)
+
+
+def _choose_runtime(user: User, classroom: Classroom, name: str) -> None:
+    if runtimes.is_weaker(runtimes.require(name, user), classroom.least_runtime):
+        least = classroom.least_runtime
+        detail = f"An admin requires {least} of this classroom, and {name} isolates less."
+        raise Invalid("runtime_too_weak", detail)
+    classroom.chosen_runtime = name
+
+
 def _set(user: User, classroom: Classroom, settings: dict[str, Any]) -> None:
     for field, value in settings.items():
+        if field == "runtime":
+            _choose_runtime(user, classroom, value)
+            continue
         if field == "template" and isinstance(value, str):
             value = _template_named(user, value)
         setattr(classroom, field, classroom.network | value if field == "network" else value)

@@ -56,7 +56,8 @@ async def grader(
     size = limits.Size(classroom.cpus, classroom.memory_mb, classroom.disk_mb)
     version = await in_db(assignments.version_of, handout)
     is_teachers = projects.matcher([*assignment.protected, *handout.hidden])
-    async with scratch.throwaway(version, size, assignment.time_limit_s + _SETTING_UP_S) as sandbox:
+    lifetime_s = assignment.time_limit_s + _SETTING_UP_S
+    async with scratch.throwaway(version, classroom.runtime, size, lifetime_s) as sandbox:
         for path in sorted(changes, key=lambda path: changes[path] != "deleted"):
             if work and not is_teachers(path):
                 place = projects.absolute(handout.folder, path)

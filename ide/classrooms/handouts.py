@@ -37,7 +37,8 @@ async def files_of(handout: Handout) -> Files:
 
 
 async def reader(handout: Handout) -> Sandbox:
-    return await scratch.reader_of(await in_db(assignments.version_of, handout))
+    runtime = await in_db(lambda: handout.assignment.classroom.runtime)
+    return await scratch.reader_of(await in_db(assignments.version_of, handout), runtime)
 
 
 async def add_hidden_files(handout: Handout, sandbox: Sandbox) -> None:
@@ -84,7 +85,7 @@ async def _build(handout: Handout) -> Contents:
     if source is None or source.owner is None:
         raise Conflict("no_sandbox", "The assignment's sandbox was deleted.")
     # Both parts come from one checkpoint, so a file that is renamed meanwhile cannot slip through.
-    taking = await in_db(actions.checkpoint, source.owner, source, is_passing=True)
+    taking = await in_db(actions.checkpoint, source.owner, source, is_passing=True, memory=False)
     await waiting.finished([taking])
     checkpoint_id, folder = str(taking.checkpoint_id), source.project_folder
     whole = await reader_for(source.owner, source, checkpoint_id)

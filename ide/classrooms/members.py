@@ -141,7 +141,7 @@ def _withhold_if_removed(member: Member) -> None:
     theirs = Sandbox.objects.filter(work__member=member, deleted_at=None)
     theirs.update(is_withheld=member.removed_at is not None)
     for sandbox in theirs.filter(is_withheld=True, state__in=AWAKE):
-        actions.stop(member.user, sandbox)
+        actions.stop(member.user, sandbox, memory=False)
     users.announce_access_change(member.user)
 
 

@@ -2,8 +2,11 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import models
+from django.dispatch import receiver
 from django.utils import timezone
 
+from forkyard.config import config
+from sandboxes import runtimes
 from sandboxes.models import Sandbox, Share, Template, new_id
 
 NAME_LENGTH = 120
@@ -46,6 +49,27 @@ class Classroom(Row):
     disk_mb = models.PositiveIntegerField()
     network = models.JSONField(default=dict)
     presented = models.ForeignKey(Sandbox, models.SET_NULL, null=True, related_name="+")
+    chosen_runtime = models.CharField(
+        max_length=16, db_default="container", default="container", help_text="By a teacher"
+    )
+    required_runtime = models.CharField(
+        max_length=16, db_default="container", default="container", help_text="By an admin"
+    )
+
+    @property
+    def least_runtime(self) -> str:
+        return runtimes.strongest(self.required_runtime, config().classroom_runtime)
+
+    @property
+    def runtime(self) -> str:
+        """Of everything that holds or runs its students' work."""
+        return runtimes.strongest(self.chosen_runtime, self.least_runtime)
+
+
+@receiver(runtimes.supervised)
+def _runtime_of_work(sandbox: Sandbox, **_: Any) -> str | None:
+    classroom = Classroom.objects.filter(members__work__sandbox=sandbox).first()
+    return classroom.runtime if classroom else None
 
 
 class Role(models.TextChoices):

@@ -202,7 +202,12 @@ async def reset_file(work: Work, sandbox: Sandbox, path: str) -> str:
     # First, so that nothing is typed between the checkpoint and the copy while it starts.
     source = await handouts.reader(work.handout)
     taking = await in_db(
-        actions.checkpoint, work.member.user, sandbox, "Before a file's reset", for_undo=True
+        actions.checkpoint,
+        work.member.user,
+        sandbox,
+        "Before a file's reset",
+        for_undo=True,
+        memory=False,
     )
     await waiting.finished([taking])
     place = projects.absolute(work.handout.folder, path)

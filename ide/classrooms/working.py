@@ -107,6 +107,7 @@ def _create(work: Work, handout: Handout | None) -> list[Operation]:
         else assignments.template_of(classroom),
         name=title[:MAX_NAME_LENGTH],
         size=size_of(work.member),
+        runtime=classroom.runtime,
         network=classroom.network,
         secret_names=[],
         is_granted=True,

@@ -196,7 +196,9 @@ async def connect(request: Request) -> Answer:
     if any(wanted not in (None, actual) for wanted, actual in sizes):
         raise unsupported("resizing a sandbox", "Create a larger one from a snapshot.")
     was_running = lifecycle.is_running(sandbox)
-    if sandbox.state == State.PAUSED and not body.memory:
+    if (
+        sandbox.state == State.PAUSED or (sandbox.has_memory and not was_running)
+    ) and not body.memory:
         await waiting.finished([await in_db(actions.restart, request.user, sandbox)])
     await lifecycle.resume(request.user, sandbox, body.timeout)
     is_new = not was_running or request.arguments["verb"] == "resume"

@@ -77,7 +77,7 @@ async def _live(request: Request) -> dict[str, code.CodeContext]:
 
 
 def _no_such_context() -> NotFound:
-    detail = "There is no such context. Contexts end when a sandbox stops, and a fork has none."
+    detail = "There is no such context. Only a microVM keeps contexts through a stop or a fork."
     return NotFound("context_not_found", detail)
 
 

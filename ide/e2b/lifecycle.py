@@ -147,7 +147,9 @@ def pause(user: User, sandbox: Sandbox, *, keeps_memory: bool) -> Operation | No
             actions.update(user, sandbox, **fields)
     if not is_running(sandbox):
         return None
-    return (actions.pause if keeps_memory else actions.stop)(user, sandbox)
+    if keeps_memory:
+        return actions.pause(user, sandbox)
+    return actions.stop(user, sandbox, memory=False)
 
 
 @transaction.atomic

@@ -5,9 +5,10 @@ from functools import partial
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from forkyard.config import config
 from ide.embeds import disks, forks, tokens
 from ide.embeds.models import Embed
-from sandboxes import actions, activity, limits
+from sandboxes import actions, activity, limits, runtimes
 from sandboxes.actions import templates
 from sandboxes.db import in_db
 from sandboxes.errors import Problem
@@ -51,9 +52,13 @@ def _create(
     user: User, embed: Embed, version: TemplateVersion | None
 ) -> tuple[Sandbox, list[Operation]]:
     limits.lock_user(user)  # Before the version, as everywhere.
-    # It runs a stranger's code, so it gets none of the user's secrets.
+    # It runs a stranger's code, so it gets none of the user's secrets, and no less isolation.
     sandbox, start = actions.create(
-        user, template=version or disks.version_of(embed.disk), name=embed.name, secret_names=[]
+        user,
+        template=version or disks.version_of(embed.disk),
+        name=embed.name,
+        secret_names=[],
+        runtime=runtimes.strongest(config().default_runtime, config().embed_runtime),
     )
     sandbox.change(folder=embed.disk.folder)
     # Afterwards, because a reader locks the embed first and then waits for the version and host.

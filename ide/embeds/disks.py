@@ -8,10 +8,11 @@ from fnmatch import fnmatchcase
 from django.contrib.auth.models import User
 from django.db import transaction
 
+from forkyard.config import config
 from guest.paths import HOME
 from ide.embeds import showing
 from ide.embeds.models import Disk, ShownFile
-from sandboxes import limits, operations, scratch, waiting
+from sandboxes import limits, operations, runtimes, scratch, waiting
 from sandboxes.actions import sharing, templates
 from sandboxes.client import projects
 from sandboxes.db import in_db
@@ -41,6 +42,10 @@ def version_of(disk: Disk) -> TemplateVersion:
     raise _changed()
 
 
+async def _reader(disk: Disk) -> Sandbox:
+    return await scratch.reader_of(await in_db(version_of, disk), config().embed_runtime)
+
+
 def _changed() -> Conflict:
     return Conflict("embed_changed", "The embed was republished just now. Try again.")
 
@@ -51,7 +56,7 @@ async def publish(
     disk, build, work = await in_db(_begin, user, sandbox, exclude, keep)
     try:
         made = await built(build, work)
-        reader = await scratch.reader_of(await in_db(version_of, disk))
+        reader = await _reader(disk)
         await _list(disk, reader)
         shown = await showing.read(disk, reader, showing.worth_showing(disk.folder, disk.paths))
     except BaseException:
@@ -76,6 +81,7 @@ def _explained(omission: dict[str, str]) -> dict[str, str]:
 def _begin(
     user: User, sandbox: Sandbox, exclude: Sequence[str], keep: Sequence[str]
 ) -> tuple[Disk, Build, list[Operation]]:
+    runtimes.require(config().embed_runtime, user)
     build, work = start_build(
         user, sandbox, exclude=[*_ALWAYS_LEFT_OUT, *exclude], keep=[*sharing.KEPT, *keep]
     )
@@ -138,7 +144,7 @@ async def require_shown(disk: Disk, file: str | None) -> None:
     path = showing.relative(disk.folder, file)
     if await in_db(disk.shown_files.filter(path=path).exists):
         return
-    reader = await scratch.reader_of(await in_db(version_of, disk))
+    reader = await _reader(disk)
     if not (shown := await showing.read(disk, reader, [path])):
         raise Invalid(
             "file_not_shown",

@@ -15,12 +15,16 @@ from ide.mcp.sandboxes import describe
 MAX_FORKS = 16
 
 CheckpointId = Annotated[str, Field(description="A checkpoint's id.")]
+Memory = Annotated[bool, Field(description="False leaves out a microVM's running processes.")]
 
 
-async def checkpoint(api: Api, sandbox: SandboxId, name: str | None = None) -> str:
-    """Save the whole disk as it is now, for restore or fork. Processes are not saved."""
-    taken = await api.post(f"/sandboxes/{sandbox}/checkpoints", name=name)
-    return f"Took checkpoint {taken['id']}."
+async def checkpoint(
+    api: Api, sandbox: SandboxId, name: str | None = None, memory: Memory = True
+) -> str:
+    """Save the whole disk as it is now, for restore or fork. Only a microVM saves processes too."""
+    taken = await api.post(f"/sandboxes/{sandbox}/checkpoints", name=name, memory=memory)
+    holds = " It holds the running processes too." if taken["has_memory"] else ""
+    return f"Took checkpoint {taken['id']}.{holds}"
 
 
 async def list_checkpoints(
@@ -30,7 +34,7 @@ async def list_checkpoints(
 ) -> str:
     """List a sandbox's checkpoints, newest first, with those that were taken automatically."""
     page = await api.get(f"/sandboxes/{sandbox}/checkpoints", limit=50, cursor=cursor)
-    shown = ("id", "name", "kind", "created_at")
+    shown = ("id", "name", "kind", "has_memory", "created_at")
     lines = [json.dumps({k: each[k] for k in shown}, ensure_ascii=False) for each in page["items"]]
     if page["next_cursor"]:
         lines.append(f"[There are more. Pass cursor={json.dumps(page['next_cursor'])}.]")
@@ -40,12 +44,15 @@ async def list_checkpoints(
 async def restore(api: Api, sandbox: SandboxId, checkpoint: CheckpointId) -> str:
     """Put the whole disk back to a checkpoint. This ends every process and run_code's variables.
 
-    The present is saved as a checkpoint first, so it can be undone.
+    If the checkpoint `has_memory`, the processes that it holds carry on in their place. The present
+    is saved as a checkpoint first, so it can be undone.
     """
-    await api.post(f"/sandboxes/{sandbox}/restore", checkpoint=checkpoint)
+    now = await api.post(f"/sandboxes/{sandbox}/restore", checkpoint=checkpoint)
+    processes = ", with its processes" if now["kept_processes"] or now["has_memory"] else ""
+    problem = f" {now['problem']['detail']}" if now["problem"] else ""
     return (
-        f"Restored {checkpoint}. To undo this, restore the newest `before_restore` checkpoint "
-        "that list_checkpoints shows."
+        f"Restored {checkpoint}{processes}.{problem} To undo this, restore the newest "
+        "`before_restore` checkpoint that list_checkpoints shows."
     )
 
 
@@ -55,11 +62,20 @@ async def fork(
     count: Annotated[int, Field(ge=1, le=MAX_FORKS)] = 1,
     name: str | None = None,
     checkpoint: Annotated[str | None, Field(description="Copy this, not the present.")] = None,
+    memory: Memory = True,
+    runtime: Annotated[
+        str | None, Field(description="In place of the source's. It must isolate no less.")
+    ] = None,
 ) -> str:
-    """Make independent copies of a sandbox, with all of its files and none of its processes."""
+    """Make independent copies of a sandbox, with all of its files.
+
+    A microVM's processes and run_code's variables carry on in each: see `kept_processes`.
+    """
     route = f"/sandboxes/{sandbox}/fork"
-    made = await api.post(route, count=count, name=name, checkpoint=checkpoint)
-    return "\n".join(describe(each | {"labels": None}) for each in made["items"])
+    made = await api.post(
+        route, count=count, name=name, checkpoint=checkpoint, memory=memory, runtime=runtime
+    )
+    return "\n".join(describe(each | {"labels": None}, "kept_processes") for each in made["items"])
 
 
 async def try_many(
@@ -76,6 +92,7 @@ async def try_many(
     cwd: Annotated[str | None, Field(description="The default is /home/user.")] = None,
     timeout_s: Annotated[float, Field(description="Then a command is ended.")] = DEFAULT_WAIT_S,
     diffs: Annotated[bool, Field(description="Show how each file changed.")] = False,
+    memory: Memory = True,
 ) -> str:
     """Run several commands side by side, each in a fork of its own, to compare approaches safely.
 
@@ -91,6 +108,7 @@ async def try_many(
         path=cwd,
         timeout_s=timeout_s,
         diffs=diffs,
+        memory=memory,
         max_output_bytes=room,
     )
     return "\n\n".join(_attempt(each, commands[each["index"]], room) for each in tried["items"])

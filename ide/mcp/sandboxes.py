@@ -12,10 +12,12 @@ from ide.mcp.rest import Api, Json, SandboxId
 PAGE = 50
 
 
-def describe(sandbox: Json) -> str:
+def describe(sandbox: Json, *also: str) -> str:
     """One line of JSON, with only what a model needs."""
-    shown = {name: sandbox[name] for name in ("id", "name", "state", "template", "url")}
-    for name in ("labels", "parent_id", "expires_at", "problem"):
+    shown = {
+        name: sandbox[name] for name in ("id", "name", "state", "template", "runtime", "url", *also)
+    }
+    for name in ("labels", "parent_id", "expires_at", "problem", "has_memory"):
         if sandbox[name]:
             shown[name] = sandbox[name]
     if sandbox["setup"]:
@@ -48,6 +50,13 @@ async def create_sandbox(
     lifetime_s: Annotated[
         int | None, Field(description="It is deleted after this long. Without this it is kept.")
     ] = None,
+    runtime: Annotated[
+        str | None,
+        Field(
+            description="`container`, `gvisor`, or a microVM, whose forks keep running processes: "
+            "`firecracker` or `qemu`. Without this, the server's default."
+        ),
+    ] = None,
 ) -> str:
     """Create a Linux sandbox, and return its id. `url` opens it in an IDE, for a person."""
     if git_ref and not git_url:
@@ -62,6 +71,7 @@ async def create_sandbox(
         memory_mb=memory_mb,
         network=egress and {"egress": egress},
         lifetime_s=lifetime_s,
+        runtime=runtime,
     )
     return clip(describe(made))
 

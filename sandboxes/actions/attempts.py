@@ -16,7 +16,7 @@ from sandboxes.models import Operation, Sandbox, new_id
 
 
 def begin(
-    user: User, source: Sandbox, checkpoint_id: str, count: int, lifetime_s: float
+    user: User, source: Sandbox, checkpoint_id: str, count: int, lifetime_s: float, memory: bool
 ) -> list[Operation]:
     return fork(
         user,
@@ -24,6 +24,7 @@ def begin(
         count=count,
         name=f"{source.name[:64]}-try",
         checkpoint_id=checkpoint_id,
+        memory=memory,
         attempts_id=new_id(),
         expires_at=timezone.now() + timedelta(seconds=lifetime_s),
     )

@@ -8,7 +8,7 @@ from django.db import transaction
 from django.db.models import QuerySet
 from django.utils import timezone
 
-from forkyard.config import config
+from forkyard.config import MICROVMS, config
 from sandboxes import (
     activity,
     admission,
@@ -51,7 +51,7 @@ def create(
     *,
     template: str | TemplateVersion = "base",
     git: Git | None = None,
-    runtime: str = "container",
+    runtime: str | None = None,
     name: str | None = None,
     env: dict[str, str] | None = None,
     labels: dict[str, str] | None = None,
@@ -67,7 +67,7 @@ def create(
 
     A `template` that is a version is one that the caller has found the user may have.
     """
-    runtimes.require(runtime)
+    runtime = runtimes.require(config().default_runtime if runtime is None else runtime, user)
     size, host_name, now = size or limits.default(), config().host_name, timezone.now()
     limits.lock_user(user)
     version, awaited = catalog.resolve(user, template)
@@ -130,13 +130,17 @@ def fork(
     count: int = 1,
     name: str | None = None,
     checkpoint_id: str | None = None,
+    runtime: str | None = None,
+    memory: bool = True,
     **own: Any,
 ) -> list[Operation]:
     """The forks' starts, which follow one copy of the source's disk or of its checkpoint.
 
-    `own` is fields that the forks get in place of the source's.
+    A microVM's `memory` comes too. `own` is fields that the forks get in place of the source's.
     """
     source = locked(user, source)
+    runtime = runtimes.for_copy(source, user, runtime)
+    why_cold = _why_cold(source, runtime, memory)
     checkpoint = None if checkpoint_id is None else get_checkpoint(source, checkpoint_id)
     limits.require_quota(user, count=count, memory_mb=count * source.memory_mb, disk=True)
     kept = {field: getattr(source, field) for field in _KEPT_BY_OWN_FORKS}
@@ -145,7 +149,7 @@ def fork(
     activity.touch([source.id], Activity.API)
 
     places = admission.places_for_newcomers(source.host_id)
-    copy = operations.submit(source, Kind.FORK, user, checkpoint=checkpoint)
+    copy = operations.submit(source, Kind.FORK, user, checkpoint=checkpoint, is_cold=bool(why_cold))
     starts = []
     for number, fork_name in enumerate(fork_names(user, source, name, count)):
         child = _new_fork(
@@ -153,14 +157,23 @@ def fork(
             checkpoint,
             owner=user,
             name=fork_name,
+            runtime=runtime,
             folder=source.project_folder,
             queued_at=None if number < places else timezone.now(),
             **kept | {"expires_at": source.lasting_expiry} | own,
         )
-        _announce(user, child, parent=source.id, checkpoint=checkpoint_id)
+        _announce(user, child, parent=source.id, checkpoint=checkpoint_id, disk_only=why_cold)
         starts.append(operations.submit(child, Kind.START, user, after=copy))
     audit.record("sandbox.forked", actor=user, sandbox=source, forks=[s.sandbox_id for s in starts])
     return starts
+
+
+def _why_cold(source: Sandbox, runtime: str, memory: bool) -> str | None:
+    if source.runtime not in MICROVMS:
+        return "not_a_microvm"
+    if runtime != source.runtime:
+        return "other_runtime"
+    return None if memory else "asked"
 
 
 def fork_names(user: User, source: Sandbox, name: str | None, count: int) -> list[str]:
@@ -187,11 +200,12 @@ def open_reader(user: User, sandbox: Sandbox, checkpoint_id: str) -> tuple[str, 
     require_room(sandbox.host_id)
     for oldest in readers.order_by("-last_active_at")[MAX_READERS_PER_USER - 1 :]:
         delete(None, oldest)
-    copy = operations.submit(sandbox, Kind.FORK, user, checkpoint=checkpoint)
+    copy = operations.submit(sandbox, Kind.FORK, user, checkpoint=checkpoint, is_cold=True)
     reader = _new_fork(
         sandbox,
         checkpoint,
         purpose=Purpose.READER,
+        runtime=runtimes.for_copy(sandbox, user),
         memory_mb=READER_MEMORY_MB,
         network={"egress": "none"},
     )
@@ -208,27 +222,31 @@ def lend_checkpoint(
     checkpoint = get_checkpoint(source, checkpoint_id)
     limits.require_quota(user, count=1, memory_mb=memory_mb, disk=True, is_granted=True)
     require_room(source.host_id)
-    copy = operations.submit(source, Kind.FORK, user, checkpoint=checkpoint)
+    copy = operations.submit(source, Kind.FORK, user, checkpoint=checkpoint, is_cold=True)
     child = _new_fork(
         source,
         checkpoint,
         owner=user,
+        runtime=runtimes.for_copy(source, user),
         memory_mb=memory_mb,
         folder=source.project_folder,
         template_env=source.template_env,
         queued_at=None if admission.places_for_newcomers(source.host_id) else timezone.now(),
         **fields,
     )
-    _announce(user, child, parent=source.id, checkpoint=checkpoint_id)
+    _announce(user, child, parent=source.id, checkpoint=checkpoint_id, disk_only="other_owner")
     return operations.submit(child, Kind.START, user, after=copy)
 
 
-def _new_fork(source: Sandbox, checkpoint: Checkpoint | None, **fields: Any) -> Sandbox:
-    inherited = ("template_version_id", "runtime", "cpus", "disk_mb", "host_id", "family")
+def _new_fork(
+    source: Sandbox, checkpoint: Checkpoint | None, runtime: str, **fields: Any
+) -> Sandbox:
+    inherited = ("template_version_id", "cpus", "disk_mb", "host_id", "family")
     return Sandbox.objects.create(
         parent=source,
         is_fork=True,
         from_checkpoint=checkpoint,
+        runtime=runtime,
         **{field: getattr(source, field) for field in inherited},
         **fields,
     )

@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from sandboxes import access, activity, audit, events, limits, operations, sealing
+from sandboxes import access, activity, audit, events, limits, operations, runtimes, sealing
 from sandboxes.actions import templates
 from sandboxes.actions.checks import locked
 from sandboxes.actions.creating import create, fork_names
@@ -121,11 +121,14 @@ def _withdraw_unused_copy(sandbox: Sandbox) -> None:
 
 
 @transaction.atomic
-def publish_copy(person: User, source: Sandbox, count: int) -> tuple[str, list[Operation]]:
+def publish_copy(
+    person: User, source: Sandbox, count: int, runtime: str | None
+) -> tuple[str, list[Operation]]:
     """The build that publishes the source as it is now, and the work that it still needs."""
     source = locked(person, source)
     assert source.owner is not None
-    # Checked for real when the copies are made. This only saves a build.
+    # Checked for real when the copies are made. These only save a build.
+    runtimes.for_copy(source, person, runtime)
     limits.require_quota(person, count=count, memory_mb=count * source.memory_mb, disk=True)
     template, _ = Template.objects.get_or_create(
         {"is_listed": False}, owner=source.owner, name=source.copy_name, deleted_at=None
@@ -140,7 +143,7 @@ def publish_copy(person: User, source: Sandbox, count: int) -> tuple[str, list[O
 
 @transaction.atomic
 def fork_copy(
-    person: User, source_id: str, build_id: str, count: int, name: str | None
+    person: User, source_id: str, build_id: str, count: int, name: str | None, runtime: str | None
 ) -> tuple[list[str], list[Operation]]:
     """New sandboxes on what `publish_copy` built. They get nothing else of the source's."""
     limits.lock_user(person)
@@ -153,9 +156,12 @@ def fork_copy(
         code = build.failure["code"] if build and build.failure else "cancelled"
         raise Problem("publish_failed", f"The sandbox could not be copied ({code}).", 409)
     size = limits.Size(source.cpus, source.memory_mb, source.disk_mb)
+    runtime = runtimes.for_copy(source, person, runtime)
     ids, starts = [], []
     for fork_name in fork_names(person, source, name, count):
-        copy, start = create(person, template=template.current, name=fork_name, size=size)
+        copy, start = create(
+            person, template=template.current, name=fork_name, size=size, runtime=runtime
+        )
         copy.change(parent=source, folder=source.project_folder)
         ids.append(copy.id)
         starts += start

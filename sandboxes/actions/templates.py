@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from forkyard.config import config
-from sandboxes import audit, limits, operations, secrets
+from sandboxes import audit, limits, operations, runtimes, secrets
 from sandboxes.actions.checks import locked, require_disk, require_room
 from sandboxes.errors import Conflict, Invalid, NotFound
 from sandboxes.models import Build, Checkpoint, Operation, Sandbox, Supervision, Template
@@ -79,14 +79,17 @@ def publish(
     require_room(sandbox.host_id)
     source = sources.Published(name=sandbox.name, exclude=list(exclude), keep=list(keep))
     machine = {
-        **{field: getattr(sandbox, field) for field in ("runtime", "disk_mb", "host_id", "family")},
+        **{field: getattr(sandbox, field) for field in ("disk_mb", "host_id", "family")},
+        "runtime": runtimes.for_copy(sandbox, user),
         "is_fork": True,
         "network": {"egress": "none"},
         # A builder starts no services. It only passes these on.
         "services": sandbox.services if with_services else [],
         "template_env": sandbox.template_env,
     }
-    copy = operations.submit(sandbox, Operation.Kind.FORK, user, checkpoint=checkpoint)
+    copy = operations.submit(
+        sandbox, Operation.Kind.FORK, user, checkpoint=checkpoint, is_cold=True
+    )
     audit.record("sandbox.published", actor=user, sandbox=sandbox, template=template.name)
     return builds.submit(template, source, sandbox.template_version, machine=machine, after=copy)
 

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from forkyard.config import config
-from sandboxes import limits, operations
+from sandboxes import limits, operations, runtimes
 from sandboxes.models import Build, Operation, Purpose, Sandbox, Template, TemplateVersion
 from sandboxes.templates import sources
 
@@ -27,7 +27,9 @@ def built_in(template: Template) -> tuple[TemplateVersion, Build | None]:
     base = Template.objects.get(owner=None, name="base").current
     assert base is not None
     under_way = unfinished().filter(template=template).first()
-    return base, under_way or submit(template, sources.Starter(), base)
+    # Its recipe is the server's own, so it needs no more isolation than this.
+    machine = {"runtime": "container"}
+    return base, under_way or submit(template, sources.Starter(), base, machine=machine)
 
 
 def submit_image(
@@ -49,15 +51,15 @@ def submit(
     **fields: Any,
 ) -> Build:
     """`machine` has fields of the builder's sandbox, and `fields` those of the build."""
-    usual = {
+    fitted: dict[str, Any] = {
         **vars(limits.default()),
         "disk_mb": config().max_template_mb + 1024,
         "host_id": config().host_name,
-        "runtime": "container",
+        "runtime": config().default_runtime,
+        **(machine or {}),
     }
-    builder = Sandbox.objects.create(
-        purpose=Purpose.BUILDER, template_version=on, **usual | (machine or {})
-    )
+    runtimes.require(fitted["runtime"], template.owner)
+    builder = Sandbox.objects.create(purpose=Purpose.BUILDER, template_version=on, **fitted)
     operations.submit(builder, Operation.Kind.BUILD, template.owner, after=after)
     ended = template.builds.exclude(finished_at=None).filter(version=None).order_by("-created_at")
     surplus = list(ended.values_list("pk", flat=True)[KEPT_PER_TEMPLATE:])

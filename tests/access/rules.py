@@ -104,6 +104,9 @@ RULES = {
         Who.VIEWER, query="?cols=80&rows=24"
     ),
     "GET /api/v1/me": Rule(Who.USER),
+    "GET /api/v1/runtimes": Rule(Who.USER),
+    "GET /api/v1/all-classrooms": Rule(Who.ADMIN),
+    "PATCH /api/v1/all-classrooms/{classroom_id}": Rule(Who.ADMIN, {"least_runtime": "container"}),
     "GET /api/v1/limits": Rule(Who.USER),
     "GET /api/v1/templates": Rule(Who.USER),
     "GET /api/v1/all-templates": Rule(Who.ADMIN),

@@ -135,6 +135,7 @@ def test_every_rule_holds(server, api, callers):
             "template_id": build["template_id"],
             "build_id": build["id"],
             "number": "1",
+            "classroom_id": api.post("/classrooms", json={"name": "Any"}).json()["id"],
             "embed_id": api.post("/embeds", json={"sandbox": sandbox["id"]}).json()["id"],
         }
     made_up = {name: "a" * len(value) for name, value in real.items()} | {"port": "8001"}

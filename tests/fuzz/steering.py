@@ -26,6 +26,7 @@ TEXTS = {
     "kernel": ["python"],
     "context": ["real"],
     "runtime": ["container"],
+    "least_runtime": ["container"],
     "template": ["base"],
     "builds.template": ["made-up"],
     "git.name": ["made-up"],

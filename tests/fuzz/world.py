@@ -204,6 +204,9 @@ class World:
         self.forget("builds")
         return self.api.get(f"/builds/{self['builds']}").json()["template_id"]
 
+    def make_all_classrooms(self):
+        return self["classrooms"]
+
     def make_all_templates(self):
         self.forget("templates")
         return self["templates"]

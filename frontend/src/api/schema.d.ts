@@ -67,10 +67,12 @@ export interface paths {
         put?: never;
         /**
          * Fork a sandbox
-         * @description Each fork starts with a copy of the whole disk, taken at one instant, and no processes.
+         * @description Each fork starts with a copy of the whole disk, taken at one instant.
          *
+         *     A microVM's processes carry on in each fork too, and `kept_processes` says whether they did.
          *     The source stays as it is, awake or asleep. Somebody else's sandbox is published first, which
-         *     leaves out its owner's keys and history, and takes some seconds even with `wait=false`.
+         *     leaves out its owner's keys, history and processes, and takes some seconds even with
+         *     `wait=false`.
          */
         post: operations["fork_sandbox"];
         delete?: never;
@@ -130,7 +132,7 @@ export interface paths {
         put?: never;
         /**
          * Stop a sandbox
-         * @description Ends its processes and keeps its disk.
+         * @description Keeps its disk. Its processes end, but a microVM saves them and resumes them later.
          */
         post: operations["stop_sandbox"];
         delete?: never;
@@ -150,7 +152,7 @@ export interface paths {
         put?: never;
         /**
          * Restart a sandbox
-         * @description Stops it, by force if it does not answer, and starts it on the same disk.
+         * @description Stops it, by force if it does not answer, and boots it afresh on the same disk.
          */
         post: operations["restart_sandbox"];
         delete?: never;
@@ -191,6 +193,26 @@ export interface paths {
          * @description One entry for each change, newest first.
          */
         get: operations["list_audit_entries"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/runtimes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the runtimes
+         * @description All of them, least isolated first, with whether this server can run each.
+         */
+        get: operations["list_runtimes"];
         put?: never;
         post?: never;
         delete?: never;
@@ -302,7 +324,7 @@ export interface paths {
         put?: never;
         /**
          * Start a process
-         * @description It runs until it exits or the sandbox stops. The last 1 MiB of its output is kept.
+         * @description It runs until it exits or a stop ends it. The last 1 MiB of its output is kept.
          */
         post: operations["start_process"];
         delete?: never;
@@ -444,7 +466,7 @@ export interface paths {
         put?: never;
         /**
          * Run code
-         * @description Variables last between calls, until the sandbox stops. Calls to one context take turns.
+         * @description Variables last between calls, while the sandbox's processes do. A context's calls queue.
          *
          *     Code that raises is still a 200, with an output of the type `error`.
          */
@@ -1732,7 +1754,7 @@ export interface paths {
         put?: never;
         /**
          * Take a checkpoint
-         * @description Of the whole disk, at one instant. The sandbox stays as it is, awake or asleep.
+         * @description Of the whole disk, and a microVM's memory, at one instant. It stays awake or asleep.
          */
         post: operations["create_checkpoint"];
         delete?: never;
@@ -1779,7 +1801,7 @@ export interface paths {
          * @description Ends the sandbox's processes and puts the checkpoint in place of its disk.
          *
          *     The present becomes a `before_restore` checkpoint first: restore that to undo. A sandbox that
-         *     was awake starts again.
+         *     was awake starts again, with the checkpoint's processes if that `has_memory`.
          */
         post: operations["restore_checkpoint"];
         delete?: never;
@@ -2053,7 +2075,7 @@ export interface paths {
         };
         /**
          * Read a service's output
-         * @description At least the last 256 KiB of its latest run. It is kept in memory, until a stop.
+         * @description At least the last 256 KiB of its latest run. It is kept in memory, and goes with that.
          */
         get: operations["read_service_log"];
         put?: never;
@@ -3388,6 +3410,46 @@ export interface paths {
         patch?: never;
         trace?: never;
     };
+    "/api/v1/all-classrooms": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List everyone's classrooms
+         * @description Admins only. Newest first.
+         */
+        get: operations["list_all_classrooms"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/all-classrooms/{classroom_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Require a runtime of a class
+         * @description Admins only. Students' sandboxes that isolate less stop, and move at their next start.
+         */
+        patch: operations["require_runtime"];
+        trace?: never;
+    };
     "/api/v1/embeds": {
         parameters: {
             query?: never;
@@ -4065,7 +4127,7 @@ export interface components {
              * @enum {string}
              */
             state: "starting" | "running" | "paused" | "stopped" | "archived" | "failed";
-            /** @description Why it failed, or why it paused or stopped though nobody asked. */
+            /** @description Why it failed, why it paused or stopped though nobody asked, or why it runs without its saved processes (`memory_not_restored`). */
             problem: components["schemas"]["SandboxProblem"] | null;
             /**
              * Queue Position
@@ -4082,6 +4144,16 @@ export interface components {
             template_version: string;
             /** Runtime */
             runtime: string;
+            /**
+             * Kept Processes
+             * @description Its latest start carried on saved processes, as a microVM's fork does.
+             */
+            kept_processes: boolean;
+            /**
+             * Has Memory
+             * @description It is asleep, and its next start resumes its processes.
+             */
+            has_memory: boolean;
             /**
              * Parent Id
              * @description The sandbox it was forked from, while that exists.
@@ -4284,9 +4356,9 @@ export interface components {
             git?: components["schemas"]["Repository"] | null;
             /**
              * Runtime
-             * @default container
+             * @description See `/runtimes`, which has the default.
              */
-            runtime?: string;
+            runtime?: string | null;
             /**
              * Name
              * @description Made up if you give none.
@@ -4467,6 +4539,17 @@ export interface components {
              * @description Fork this instead of the present.
              */
             checkpoint?: string | null;
+            /**
+             * Memory
+             * @description False takes only the disk, without a microVM's running processes.
+             * @default true
+             */
+            memory?: boolean;
+            /**
+             * Runtime
+             * @description In place of the source's. It must isolate at least as much.
+             */
+            runtime?: string | null;
         };
         /** AuditEntry */
         AuditEntry: {
@@ -4501,6 +4584,45 @@ export interface components {
              * @description Null on the last page.
              */
             next_cursor: string | null;
+        };
+        /** Page[Runtime] */
+        Page_Runtime_: {
+            /** Items */
+            items: components["schemas"]["Runtime"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Runtime */
+        Runtime: {
+            /** Name */
+            name: string;
+            /** Available */
+            available: boolean;
+            /**
+             * Problem
+             * @description Why it is not available. Only an admin gets details.
+             */
+            problem: string | null;
+            /** Is Default */
+            is_default: boolean;
+            /**
+             * Is Emulated
+             * @description Its CPU is emulated, so programs run much slower.
+             */
+            is_emulated: boolean;
+            /**
+             * Keeps Processes
+             * @description Through a fork, a checkpoint, a stop or an archive.
+             */
+            keeps_processes: boolean;
+            /**
+             * Isolation
+             * @description A sandbox can move to one that is as high, or higher.
+             */
+            isolation: number;
         };
         /** Attempt */
         Attempt: {
@@ -4647,6 +4769,12 @@ export interface components {
              * @description Start from this, not now.
              */
             checkpoint?: string | null;
+            /**
+             * Memory
+             * @description False takes only the disk, without a microVM's running processes.
+             * @default true
+             */
+            memory?: boolean;
             /**
              * Path
              * @description Where to look for changes.
@@ -6776,6 +6904,11 @@ export interface components {
              */
             kind: "named" | "automatic" | "before_restore";
             /**
+             * Has Memory
+             * @description A restore or a fork of it resumes its processes.
+             */
+            has_memory: boolean;
+            /**
              * Created At
              * Format: date-time
              */
@@ -6788,6 +6921,12 @@ export interface components {
              * @example before the upgrade
              */
             name?: string | null;
+            /**
+             * Memory
+             * @description False takes only the disk, without a microVM's running processes.
+             * @default true
+             */
+            memory?: boolean;
         };
         /** Page[Checkpoint] */
         Page_Checkpoint_: {
@@ -7680,6 +7819,13 @@ export interface components {
             /** Disk Mb */
             disk_mb: number;
             network: components["schemas"]["NetworkRule"];
+            /** Runtime */
+            runtime: string;
+            /**
+             * Least Runtime
+             * @description An admin's: `runtime` cannot isolate less.
+             */
+            least_runtime: string;
             /** Students */
             students: number;
         };
@@ -7739,6 +7885,11 @@ export interface components {
              */
             disk_mb?: number | null;
             network?: components["schemas"]["NetworkRule"] | null;
+            /**
+             * Runtime
+             * @description Students' sandboxes that isolate less stop, and move at their next start.
+             */
+            runtime?: string | null;
         };
         /** Page[Classroom] */
         Page_Classroom_: {
@@ -7786,6 +7937,11 @@ export interface components {
              */
             disk_mb?: number | null;
             network?: components["schemas"]["NetworkRule"] | null;
+            /**
+             * Runtime
+             * @description Students' sandboxes that isolate less stop, and move at their next start.
+             */
+            runtime?: string | null;
         };
         /** ClassroomCopy */
         ClassroomCopy: {
@@ -8888,6 +9044,49 @@ export interface components {
              * @description Null on the last page.
              */
             next_cursor: string | null;
+        };
+        /** AnyClassroom */
+        AnyClassroom: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Teachers */
+            teachers: string[];
+            /**
+             * Runtime
+             * @description What its students' sandboxes get.
+             */
+            runtime: string;
+            /**
+             * Least Runtime
+             * @description Its teachers cannot choose one that isolates less.
+             */
+            least_runtime: string;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+        };
+        /** Page[AnyClassroom] */
+        Page_AnyClassroom_: {
+            /** Items */
+            items: components["schemas"]["AnyClassroom"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Requirement */
+        Requirement: {
+            /**
+             * Least Runtime
+             * @description `container` requires nothing.
+             * @example container
+             */
+            least_runtime: string;
         };
         /** Embed */
         Embed: {
@@ -10349,6 +10548,35 @@ export interface operations {
                 };
                 content: {
                     "application/json": components["schemas"]["Page_AuditEntry_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_runtimes: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Runtime_"];
                 };
             };
             /** @description An error. */
@@ -17154,6 +17382,75 @@ export interface operations {
                 };
                 content: {
                     "application/octet-stream": string;
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    list_all_classrooms: {
+        parameters: {
+            query?: {
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_AnyClassroom_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    require_runtime: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                classroom_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["Requirement"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["AnyClassroom"];
                 };
             };
             /** @description An error. */

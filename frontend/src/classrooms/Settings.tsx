@@ -5,6 +5,7 @@ import { type Choices, loadChoices } from "../dashboard/OptionsDialog";
 import { SizeFields, sizeIn } from "../dashboard/SizeFields";
 import { useBusy } from "../dashboard/useBusy";
 import { Loaded } from "../pages/Loaded";
+import { RuntimeField, runtimeIn } from "../runtimes/RuntimeField";
 import { ask } from "../ui/ask";
 import { Button } from "../ui/Button";
 import { FormDialog } from "../ui/Dialog";
@@ -53,7 +54,8 @@ export function Settings({ mayCopy, ...props }: StaffProps & { mayCopy: boolean 
   );
 }
 
-function SettingsForm({ classroom, settings, templates, limits, onChanged }: StaffProps & Choices) {
+function SettingsForm(props: StaffProps & Choices) {
+  const { classroom, settings, templates, limits, runtimes, onChanged } = props;
   const [egress, setEgress] = useState(settings.network.egress);
   const [problem, setProblem] = useState<string>();
   const [busy, whileBusy] = useBusy();
@@ -66,6 +68,7 @@ function SettingsForm({ classroom, settings, templates, limits, onChanged }: Sta
       name: textIn(form, "name"),
       time_zone: textIn(form, "time_zone"),
       template: textIn(form, "template"),
+      runtime: runtimeIn(form) ?? settings.runtime,
       network: { egress, allow },
       ...sizeIn(form),
     };
@@ -104,6 +107,13 @@ function SettingsForm({ classroom, settings, templates, limits, onChanged }: Sta
           for new ones.
         </p>
       </div>
+      <RuntimeField
+        key={settings.runtime}
+        runtimes={runtimes}
+        initial={settings.runtime}
+        least={settings.least_runtime}
+        note="Students’ sandboxes that isolate less stop at once, and move for good with their files."
+      />
       <SelectField
         label="Internet access"
         hint="For programs in students' sandboxes. A change holds at once."

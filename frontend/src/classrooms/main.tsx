@@ -1,13 +1,20 @@
 import { mount } from "../ui/mount";
+import { AllClassrooms } from "./AllClassrooms";
 import { AssignmentPage } from "./AssignmentPage";
 import { ClassroomList } from "./ClassroomList";
 import { ClassroomPage } from "./ClassroomPage";
 import "./classrooms.css";
 import "./cards.css";
 
-mount(({ mayTeach }) => {
+mount(({ mayTeach, admin }) => {
   const [, , classroomId, , assignmentId] = location.pathname.split("/");
-  if (!classroomId) return <ClassroomList mayTeach={mayTeach === "true"} />;
+  if (!classroomId)
+    return (
+      <>
+        <ClassroomList mayTeach={mayTeach === "true"} />
+        {admin === "true" && <AllClassrooms />}
+      </>
+    );
   if (!assignmentId) return <ClassroomPage id={classroomId} mayTeach={mayTeach === "true"} />;
   return <AssignmentPage classroomId={classroomId} assignmentId={assignmentId} />;
 });

@@ -1,4 +1,6 @@
 import { api, body, type Schemas } from "../api/client";
+import { RuntimeField, runtimeIn } from "../runtimes/RuntimeField";
+import { listRuntimes, type Runtime } from "../runtimes/runtimes";
 import { Gallery } from "../templates/Gallery";
 import { FormDialog } from "../ui/Dialog";
 import { Field } from "../ui/Field";
@@ -8,15 +10,21 @@ import { createAndOpen, readLimits } from "./sandboxes";
 export interface Choices {
   templates: Schemas["Template"][];
   limits: Schemas["Limits"];
+  runtimes: Runtime[];
 }
 
 export async function loadChoices(): Promise<Choices> {
-  const [templates, limits] = await Promise.all([body(api.GET("/api/v1/templates")), readLimits()]);
-  return { templates: templates.items, limits };
+  const [templates, limits, runtimes] = await Promise.all([
+    body(api.GET("/api/v1/templates")),
+    readLimits(),
+    listRuntimes(),
+  ]);
+  return { templates: templates.items, limits, runtimes };
 }
 
 export function OptionsDialog({ choices, onClose }: { choices: Choices; onClose(): void }) {
-  const { templates, limits } = choices;
+  const { templates, limits, runtimes } = choices;
+  const usual = runtimes.find(({ is_default }) => is_default)?.name ?? "container";
 
   function create(form: FormData) {
     const text = (field: string) => String(form.get(field)).trim() || undefined;
@@ -25,6 +33,7 @@ export function OptionsDialog({ choices, onClose }: { choices: Choices; onClose(
       name: text("name"),
       template: text("template"),
       git: url ? { url, ref: text("ref") } : undefined,
+      runtime: runtimeIn(form),
       ...sizeIn(form),
     });
   }
@@ -51,6 +60,7 @@ export function OptionsDialog({ choices, onClose }: { choices: Choices; onClose(
       <div className="size-fields">
         <SizeFields limits={limits} size={limits.defaults} />
       </div>
+      <RuntimeField runtimes={runtimes} initial={usual} />
     </FormDialog>
   );
 }

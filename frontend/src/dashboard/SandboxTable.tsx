@@ -1,6 +1,7 @@
 import { useState } from "react";
 import { RelativeTime } from "../pages/RelativeTime";
 import { type Column, Table } from "../pages/Table";
+import { labelOf } from "../runtimes/runtimes";
 import { StateBadge } from "../ui/StateBadge";
 import { forkTree, type TreeRow } from "./forkTree";
 import { NameCell } from "./NameCell";
@@ -15,6 +16,12 @@ interface SandboxTableProps {
   onChanged(): Promise<void>;
 }
 
+const RUNTIME: Column<TreeRow> = {
+  title: "Runtime",
+  width: 156,
+  optional: true,
+  cell: ({ sandbox }) => labelOf(sandbox.runtime),
+};
 const DETAILS: Column<TreeRow>[] = [
   {
     title: "State",
@@ -24,6 +31,7 @@ const DETAILS: Column<TreeRow>[] = [
     ),
   },
   { title: "Template", width: 100, optional: true, cell: ({ sandbox }) => sandbox.template },
+  RUNTIME,
   { title: "Size", width: 244, optional: true, cell: ({ sandbox }) => formatSize(sandbox) },
   {
     title: "Created",
@@ -45,6 +53,8 @@ export function SandboxTable({ all, found, onChanged }: SandboxTableProps) {
     setCollapsed(next);
   }
 
+  const showsRuntime = all.some(({ runtime }) => runtime !== "container");
+  const details = DETAILS.filter((column) => showsRuntime || column !== RUNTIME);
   const name = (row: TreeRow) => <NameCell row={row} onToggle={() => toggle(row.sandbox)} />;
   return (
     <div className="sandbox-table">
@@ -52,7 +62,7 @@ export function SandboxTable({ all, found, onChanged }: SandboxTableProps) {
         label="Sandboxes"
         rows={forkTree(all, found, collapsed)}
         rowKey={({ sandbox }) => sandbox.id}
-        columns={[{ title: "Name", cell: name }, ...DETAILS]}
+        columns={[{ title: "Name", cell: name }, ...details]}
         actions={({ sandbox }) => <SandboxActions sandbox={sandbox} onChanged={onChanged} />}
       />
     </div>

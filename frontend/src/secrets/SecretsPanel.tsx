@@ -54,7 +54,7 @@ export default function SecretsPanel() {
           actions={<Button onClick={add}>Add a secret</Button>}
         >
           Programs get a secret as an environment variable. It stays off the disk, and so out of
-          checkpoints.
+          templates and other people’s copies.
         </EmptyState>
       )}
       {!!data?.length && (

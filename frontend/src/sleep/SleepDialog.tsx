@@ -2,6 +2,7 @@ import { useState } from "react";
 import { api, type Schemas } from "../api/client";
 import { useLoad } from "../api/useLoad";
 import { readLimits } from "../dashboard/sandboxes";
+import { isMicroVm } from "../runtimes/runtimes";
 import { FormDialog } from "../ui/Dialog";
 import { SelectField } from "../ui/Field";
 import { DAY_S, exactDuration, HOUR_S, MINUTE_S } from "./durations";
@@ -38,6 +39,7 @@ const STEPS: { field: keyof Idle; label: string; hint: string; times: number[] }
     times: [...HOURS, ...DAYS],
   },
 ];
+const MICROVM_STOP = "Programs are saved with the files, and carry on at the next use.";
 const NEVER = "never";
 const UNCHANGED = "unchanged";
 const dateAndTime = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "short" });
@@ -81,7 +83,7 @@ export function SleepDialog({ sandbox, onChanged, onClose }: SleepDialogProps) {
         <SelectField
           key={field}
           label={label}
-          hint={hint}
+          hint={field === "stop_after_s" && isMicroVm(sandbox) ? MICROVM_STOP : hint}
           value={idle[field] ?? NEVER}
           onChange={({ target }) => setIdle({ ...idle, [field]: secondsOf(target.value) })}
         >

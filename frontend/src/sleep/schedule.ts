@@ -1,4 +1,5 @@
 import type { Schemas } from "../api/client";
+import { isMicroVm } from "../runtimes/runtimes";
 
 type Sandbox = Schemas["Sandbox"];
 
@@ -24,7 +25,7 @@ export function looming(sandbox: Sandbox, now: number): Step | undefined {
   const last = steps.at(-1);
   if (last?.state === "deleted" && last.at - now <= DELETE_WARNING_MS) return last;
   const stop = steps.find(({ state }) => state === "stopped" || state === "archived");
-  if (!stop || !hasProcesses(sandbox)) return undefined;
+  if (!stop || !hasProcesses(sandbox) || isMicroVm(sandbox)) return undefined;
   // With a short idle time, a fixed lead would keep the warning up while the user works.
   const lead = Math.min(STOP_WARNING_MS, (stop.at - Date.parse(sandbox.last_active_at)) / 2);
   return stop.at - now <= lead ? stop : undefined;

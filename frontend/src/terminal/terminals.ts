@@ -1,6 +1,7 @@
 import { allItems, api, body, hasCode, messageOf, type Schemas } from "../api/client";
 import type { Dock } from "../dock/dock";
 import { baseName, HOME, parentOf } from "../files/paths";
+import { isMicroVm } from "../runtimes/runtimes";
 import { isTransient, NO_WAKE, RETRY_MS } from "../workbench/calls";
 import type { Phase } from "../workbench/session";
 import { Store } from "../workbench/store";
@@ -75,6 +76,15 @@ export class Terminals extends Store<TerminalsState> {
     } finally {
       this.update({ loading: false });
     }
+  }
+
+  /** A checkpoint's terminals may have the ids of those on screen, but not their later output. */
+  restored(): void {
+    if (isMicroVm(this.#services.session.state.sandbox)) {
+      this.#hidden.clear();
+      this.#replace(this.state.open);
+    }
+    void this.sync();
   }
 
   /** Takes in what other people opened, renamed and closed, and where each shell now is. */

@@ -1,4 +1,4 @@
-import { GitFork, History, Pencil, Trash2 } from "lucide-react";
+import { GitFork, History, MemoryStick, Pencil, Trash2 } from "lucide-react";
 import { type KeyboardEvent, useEffect, useRef, useState } from "react";
 import { flushSync } from "react-dom";
 import { MenuButton, type MenuItem } from "../ui/Menu";
@@ -10,6 +10,8 @@ import { useStore } from "../workbench/store";
 import { deleteCheckpoint, restoreCheckpoint } from "./actions";
 import { type Checkpoint, renameCheckpoint } from "./api";
 import { dayOf, mention, timeOf, titleOf } from "./labels";
+
+const HOLDS = "Holds running programs";
 
 /** Checkpoints by day. One of them is a tab stop, and the arrow keys reach the others. */
 export function CheckpointList({ checkpoints }: { checkpoints: Checkpoint[] }) {
@@ -128,6 +130,11 @@ function Row({ checkpoint, tabIndex, onFocus }: RowProps) {
             onKeyDown={onKeyDown}
           >
             <span className="truncate">{titleOf(checkpoint)}</span>
+            {checkpoint.has_memory && (
+              <span className="checkpoint-memory" role="img" aria-label={HOLDS} title={HOLDS}>
+                <MemoryStick size={14} aria-hidden />
+              </span>
+            )}
             <time dateTime={checkpoint.created_at}>{timeOf(checkpoint)}</time>
           </button>
           <MenuButton

@@ -1,6 +1,7 @@
 import { History, Plus, Undo2, X } from "lucide-react";
 import { type FormEvent, useRef } from "react";
 import { useBusy } from "../dashboard/useBusy";
+import { isMicroVm } from "../runtimes/runtimes";
 import { Button, IconButton } from "../ui/Button";
 import { EmptyState } from "../ui/EmptyState";
 import { Spinner } from "../ui/Spinner";
@@ -14,7 +15,10 @@ import { mention } from "./labels";
 import "./timeline.css";
 
 export default function TimelinePanel() {
-  const { timeline } = useModel();
+  const { timeline, session } = useModel();
+  const programs = isMicroVm(session.state.sandbox)
+    ? ", and one of yours the running programs"
+    : "";
   const { checkpoints, error, chosen } = useStore(timeline);
   return (
     <section className="panel side-panel" aria-label="Timeline" data-area="files">
@@ -34,8 +38,8 @@ export default function TimelinePanel() {
       {!checkpoints && !error && <Spinner label="Loading checkpoints…" />}
       {checkpoints?.length === 0 && (
         <EmptyState icon={History} title="No checkpoints yet">
-          A checkpoint holds the whole disk. Take one before you try something risky. Others are
-          taken for you while the disk changes.
+          A checkpoint holds the whole disk{programs}. Take one before you try something risky.
+          Others are taken for you while the disk changes.
         </EmptyState>
       )}
       {!!checkpoints?.length && <CheckpointList checkpoints={checkpoints} />}

@@ -23,9 +23,10 @@ export async function takeCheckpoint(model: Model, name: string): Promise<boolea
 
 export async function restoreCheckpoint(model: Model, checkpoint: Checkpoint): Promise<void> {
   const title = `Restore ${mention(checkpoint)}?`;
-  const body =
-    "The whole disk goes back to how it was then, and terminals and running programs end. " +
-    "The present is checkpointed first, so you can undo this.";
+  const what = checkpoint.has_memory
+    ? "The whole disk, the terminals and the running programs go back to how they were then."
+    : "The whole disk goes back to how it was then, and terminals and running programs end.";
+  const body = `${what} The present is checkpointed first, so you can undo this.`;
   if (!(await confirm({ title, body, action: "Restore" }))) return;
   await attempt("Could not restore the checkpoint", () => saveAndRestore(model, checkpoint));
 }

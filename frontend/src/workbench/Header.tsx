@@ -4,6 +4,8 @@ import { api, body } from "../api/client";
 import { classroomPath } from "../classrooms/api";
 import { useSettingsItems } from "../dashboard/useSettingsItems";
 import { DesktopButton } from "../desktop/DesktopButton";
+import { ForkTag } from "../runtimes/ForkTag";
+import { isMicroVm } from "../runtimes/runtimes";
 import { canLeave } from "../sharing/leaving";
 import { RoleTag } from "../sharing/RoleTag";
 import { Button } from "../ui/Button";
@@ -64,6 +66,7 @@ export function Header() {
           )}
           {reachable && <StateBadge state={phase} />}
           {isOwner && sandbox.parent_id && <ParentLink id={sandbox.parent_id} />}
+          {isOwner && <ForkTag />}
           {sandbox.owner && reachable && !classwork.isGuest && (
             <>
               <span className="workbench-parent truncate">shared by {sandbox.owner}</span>
@@ -101,13 +104,14 @@ function ParentLink({ id }: { id: string }) {
 function ForkButton({ disabled }: { disabled: boolean }) {
   const model = useModel();
   const [busy, setBusy] = useState(false);
+  const programs = isMicroVm(model.session.state.sandbox) ? " and its running programs" : "";
   return (
     <Button
       variant="primary"
       icon={GitFork}
       title={
         model.session.isOwner
-          ? "Copy this sandbox, with its whole disk, into a new tab"
+          ? `Copy this sandbox, with its whole disk${programs}, into a new tab`
           : "Make a copy of your own, without the owner’s keys and history"
       }
       busy={busy}

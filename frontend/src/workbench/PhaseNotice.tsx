@@ -63,10 +63,11 @@ function useDescription(): Description | null {
   const { phase, wasLive, dozing, isOwner, canEdit, canUndo, state } = useSession();
   const { part, work } = useStore(model.classwork);
   const back = wayBack(model.classwork);
-  const { progress, queue_position } = state.sandbox ?? {};
+  const { progress, queue_position, has_memory } = state.sandbox ?? {};
   const reason = state.problem ?? state.sandbox?.problem?.detail;
   const editsKept = wasLive && canEdit ? "New edits are kept in this browser meanwhile." : "";
   const wakeHint = dozing ? "It was idle. Type or open a file to wake it." : editsKept;
+  const saved = has_memory ? "Its programs are saved too, and carry on when it starts. " : "";
   const bar = (label: string) => progress && <ProgressBar label={label} done={progress.done} />;
   const start = (label: string) => (
     <Button
@@ -147,7 +148,7 @@ function useDescription(): Description | null {
       return {
         icon: CircleStop,
         title: "This sandbox is stopped",
-        detail: reason ?? `Its files are safe. ${wakeHint}`,
+        detail: reason ?? `Its files are safe. ${saved}${wakeHint}`,
         tone: reason ? "warning" : undefined,
         action: start("Start"),
       };
@@ -164,7 +165,7 @@ function useDescription(): Description | null {
       return {
         icon: Archive,
         title: "This sandbox is archived",
-        detail: `Its files and checkpoints are safe. ${wakeHint}`,
+        detail: `Its files and checkpoints are safe. ${saved}${wakeHint}`,
         action: start("Wake"),
       };
     case "paused":

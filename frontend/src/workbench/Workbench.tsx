@@ -29,7 +29,7 @@ export function Workbench() {
     timeline.handle(event);
     ports.handle(event);
     classwork.handle(event);
-    if (event.type === "sandbox.restored" && event.id === session.id) void terminals.sync();
+    if (event.type === "sandbox.restored" && event.id === session.id) terminals.restored();
   });
   useEffect(() => session.setLink(link), [session, link]);
   // Activity moves the sleep schedule without an event.

@@ -1,3 +1,4 @@
+import { isMicroVm } from "../runtimes/runtimes";
 import { forkCopy } from "../sharing/forkCopy";
 import { confirm } from "../ui/confirm";
 import { attempt, toast } from "../ui/toasts";
@@ -43,7 +44,9 @@ export async function startSandbox({ session }: Model): Promise<void> {
 }
 
 export async function stopSandbox({ session, documents }: Model): Promise<void> {
-  const body = "Its terminals and running programs end. Its files are kept.";
+  const body = isMicroVm(session.state.sandbox)
+    ? "Its terminals and running programs are saved with its files, and carry on when it starts."
+    : "Its terminals and running programs end. Its files are kept.";
   if (!(await confirm({ title: "Stop this sandbox?", body, action: "Stop" }))) return;
   await documents.saveAll();
   await attempt("Could not stop the sandbox", () => session.change("stop"));
@@ -55,9 +58,10 @@ export async function pauseSandbox({ session, documents }: Model): Promise<void>
 }
 
 export async function archiveSandbox({ session, documents }: Model): Promise<void> {
-  const body =
-    "Its terminals and running programs end, and its disk and checkpoints move to the archive. " +
-    "Starting it brings them back.";
+  const what = isMicroVm(session.state.sandbox)
+    ? "Its running programs, disk and checkpoints move to the archive."
+    : "Its terminals and running programs end, and its disk and checkpoints move to the archive.";
+  const body = `${what} Starting it brings them back.`;
   if (!(await confirm({ title: "Archive this sandbox?", body, action: "Archive" }))) return;
   await documents.saveAll();
   await attempt("Could not archive the sandbox", () => session.change("archive"));

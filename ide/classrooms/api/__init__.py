@@ -2,8 +2,8 @@
 
 from ninja import Router
 
-from ide.classrooms.api import assignments, classrooms, exports, grades, people, work
+from ide.classrooms.api import assignments, classrooms, exports, grades, isolation, people, work
 
 router = Router(tags=["Classrooms"])
-for _module in (classrooms, people, assignments, work, grades, exports):
+for _module in (classrooms, people, assignments, work, grades, exports, isolation):
     router.add_router("", _module.router)

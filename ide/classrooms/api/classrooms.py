@@ -11,6 +11,7 @@ from ide.api.base import ApiRequest, Body
 from ide.api.idempotency import idempotent
 from ide.api.network_schemas import AllowRule, Egress
 from ide.api.paging import Cursor, Limit, Page, newest_first
+from ide.api.sandbox_schemas import RuntimeName
 from ide.classrooms import access, classes, members, visits
 from ide.classrooms.api.fields import Id, Title, Zone, given
 from ide.classrooms.models import Member, Role
@@ -39,6 +40,10 @@ class ClassroomChanges(Body):
     memory_mb: int | None = None
     disk_mb: int | None = Field(None, description="For sandboxes that are made from now on.")
     network: NetworkRule | None = None
+    runtime: RuntimeName | None = Field(
+        None,
+        description="Students' sandboxes that isolate less stop, and move at their next start.",
+    )
 
 
 class NewClassroom(ClassroomChanges):
@@ -78,6 +83,8 @@ class ClassroomSettings(BaseModel):
     memory_mb: int
     disk_mb: int
     network: NetworkRule
+    runtime: str
+    least_runtime: str = Field(description="An admin's: `runtime` cannot isolate less.")
     students: int
 
 
@@ -118,6 +125,8 @@ class Classroom(BaseModel):
                 "join_url": f"{config().url}/c/{row.code}",
                 "template": template and catalog.reference(template, me.user_id),
                 "network": {"egress": "public"} | row.network,
+                "runtime": row.runtime,
+                "least_runtime": row.least_runtime,
                 "students": access.students(row).count(),
             }
         return cls.model_validate(vars(row) | derived)

@@ -1,0 +1,70 @@
+import { Box, GitFork, TriangleAlert } from "lucide-react";
+import { useEffect, useState } from "react";
+import { Button } from "../ui/Button";
+import { useModel, useSession } from "../workbench/model";
+import { Notice } from "../workbench/Notice";
+import type { Contributions } from "../workbench/registry";
+import { useForkStart } from "./forkStart";
+import { aboutOf, isMicroVm, labelOf } from "./runtimes";
+import "./runtimes.css";
+
+/** The layout's storage is copied to forks, so this holds the id of the fork that it is about. */
+const SEEN = "fork-start-seen";
+
+function RuntimeStatus() {
+  const { sandbox } = useSession().state;
+  if (!sandbox) return null;
+  return (
+    <span className="status-button runtime-status" title={aboutOf(sandbox.runtime)}>
+      <Box size={13} aria-hidden />
+      {labelOf(sandbox.runtime)}
+    </span>
+  );
+}
+
+function StartNotice() {
+  const { live, state } = useSession();
+  if (!live || !isMicroVm(state.sandbox)) return null;
+  const problem = state.sandbox?.problem;
+  return problem?.code === "memory_not_restored" ? (
+    <MemoryLost detail={problem.detail} />
+  ) : (
+    <ForkNotice />
+  );
+}
+
+function MemoryLost({ detail }: { detail: string }) {
+  const [isSeen, setSeen] = useState(false);
+  if (isSeen) return null;
+  return (
+    <Notice icon={TriangleAlert} tone="warning" title="Its programs did not resume" detail={detail}>
+      <Button small onClick={() => setSeen(true)}>
+        Dismiss
+      </Button>
+    </Notice>
+  );
+}
+
+/** Shown on the first visit. The tag beside its name goes on saying it. */
+function ForkNotice() {
+  const { session, storage } = useModel();
+  const start = useForkStart();
+  const [isSeen, setSeen] = useState(() => storage.read(SEEN) === session.id);
+  const isKnown = start !== null;
+  useEffect(() => {
+    if (isKnown) storage.write(SEEN, session.id);
+  }, [isKnown, storage, session]);
+  if (isSeen || !start) return null;
+  return (
+    <Notice icon={GitFork} title={start.title} detail={start.detail}>
+      <Button small onClick={() => setSeen(true)}>
+        Dismiss
+      </Button>
+    </Notice>
+  );
+}
+
+export default {
+  statusItems: [{ id: "runtime", order: 190, View: RuntimeStatus }],
+  notices: [{ id: "start", order: 20, View: StartNotice }],
+} satisfies Contributions;
