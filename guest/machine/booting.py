@@ -23,6 +23,10 @@ _SETTINGS = {
     "vm/dirty_bytes": 32 * 2**20,
     "vm/dirty_background_bytes": 8 * 2**20,
     "vm/dirty_expire_centisecs": 500,
+    # As in a container, it is using memory that has a limit, not asking for it.
+    "vm/overcommit_memory": 1,
+    # The kernel would otherwise keep 28 MB free for huge pages.
+    "vm/min_free_kbytes": 6144,
     "net/ipv4/ip_unprivileged_port_start": 0,
     "fs/inotify/max_user_watches": 131_072,
     "kernel/threads-max": 100_000,

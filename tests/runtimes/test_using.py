@@ -8,6 +8,7 @@ from tests.network.test_previews import declare, holder, share
 from tests.support.rest import checkpoint, create, restore, sh
 from tests.support.runtimes import SIZE
 from tests.support.server import eventually
+from tests.templates.support import build
 
 
 def run_code(box, code):
@@ -76,8 +77,7 @@ def test_a_sandbox_can_be_published_and_its_template_used(api, new, runtime):
     source = new()
     sh(api, source, "echo shared > note; echo secret > .bash_history; sudo rm /usr/bin/jq")
 
-    built = api.post("/templates", json={"name": "mine", "source": {"sandbox": source["id"]}})
-    assert built.status_code == 201, built.text
+    build(api, "mine", sandbox={"id": source["id"]})
 
     copy = create(api, template="mine", runtime=runtime, **SIZE)
     assert sh(api, copy, "cat note; ls .bash_history /usr/bin/jq; true") == "shared"
