@@ -101,18 +101,27 @@ SIDECARS = {"notebook": "notebooks", "context": "notebooks", "kernel": "notebook
 def run(listen_fd: int) -> None:
     listener = socket.socket(fileno=listen_fd)
     listener.set_inheritable(False)
+    loop = start()
+    loop.run_until_complete(loop.create_server(new_link, sock=listener))
+    carry_on(loop)
+
+
+def start() -> asyncio.AbstractEventLoop:
     system.become_init()
     # Not asyncio.run, whose SIGINT handler would let a process in the sandbox end the agent.
     loop = asyncio.new_event_loop()
     processes.start_reaping(loop)
     network.listen(loop)
-    loop.run_until_complete(loop.create_server(_new_link, sock=listener))
+    return loop
+
+
+def carry_on(loop: asyncio.AbstractEventLoop) -> None:
     gc.freeze()
     gc.enable()
     loop.run_forever()
 
 
-def _new_link() -> Link:
+def new_link() -> Link:
     link = Link(dialer=False, peer="the host", accept=_accept)
     network.note_link(link)
     return link

@@ -9,7 +9,12 @@ _M_ARENA_MAX = -8
 _AT_FDCWD = -100
 _RENAME_NOREPLACE = 1
 _CAPABILITIES_VERSION = 0x20080522
-_SYS_SETGROUPS = {"x86_64": 116, "aarch64": 159}[os.uname().machine]
+_SYS_SETGROUPS, _SYS_SETRESUID, _SYS_SETRESGID = {
+    "x86_64": (116, 117, 119),
+    "aarch64": (159, 147, 149),
+}[os.uname().machine]
+# Older gVisors lack it. An invalid id makes it return the current one.
+_HAS_SETFSUID = _libc.setfsuid(-1) != -1
 
 
 # One heap for all threads, because only that one can be given back to the kernel.
@@ -33,20 +38,30 @@ def set_thread_identity(uid: int, gid: int, groups: list[int], unchecked: bool =
 
     If `unchecked`, what it makes is that user's, but it may do whatever root may.
     """
-    # The raw call, because libc's setgroups applies to every thread.
+    if not _HAS_SETFSUID:
+        _set_effective_id(_SYS_SETRESUID, 0)
+    # The raw calls, because libc's apply to every thread.
     array = (ctypes.c_uint * len(groups))(*groups)
     _checked(_libc.syscall(ctypes.c_long(_SYS_SETGROUPS), ctypes.c_long(len(groups)), array))
-    _libc.setfsgid(gid)
-    _libc.setfsuid(0)  # Only a step away from root drops the capabilities that concern files.
-    _libc.setfsuid(uid)
-    # These two report no failure; an invalid id makes them return the current one.
-    if (_libc.setfsuid(-1), _libc.setfsgid(-1)) != (uid, gid):
-        raise PermissionError(1, f"Cannot act as user {uid}")
+    if _HAS_SETFSUID:
+        _libc.setfsgid(gid)
+        _libc.setfsuid(0)  # Only a step away from root drops the capabilities that concern files.
+        _libc.setfsuid(uid)
+        # These two report no failure.
+        if (_libc.setfsuid(-1), _libc.setfsgid(-1)) != (uid, gid):
+            raise PermissionError(1, f"Cannot act as user {uid}")
+    else:
+        _set_effective_id(_SYS_SETRESGID, gid)
+        _set_effective_id(_SYS_SETRESUID, uid)
     if unchecked:
         header, sets = (ctypes.c_uint32 * 2)(_CAPABILITIES_VERSION, 0), (ctypes.c_uint32 * 6)()
         _checked(_libc.capget(header, sets))
         sets[0] = sets[1]  # All that are permitted take effect.
         _checked(_libc.capset(header, sets))
+
+
+def _set_effective_id(call: int, number: int) -> None:
+    _checked(_libc.syscall(*map(ctypes.c_long, (call, -1, number, -1))))
 
 
 def rename_unless_taken(source: str, destination: str) -> None:

@@ -116,7 +116,7 @@ async def spawn(
     else:
         directory = paths.resolve(cwd)
     environment = user.environment() | _display(env) | env
-    max_processes = _process_allowance()
+    max_processes = process_allowance()
     # The pipe closes on exec. Before that, the child writes to it what went wrong.
     report, reporter = os.pipe()
     try:
@@ -151,7 +151,7 @@ def _display(env: dict[str, str]) -> dict[str, str]:
     return {} if "DISPLAY" in env else offered
 
 
-def _process_allowance() -> int | None:
+def process_allowance() -> int | None:
     """The RLIMIT_NPROC of a new session, which is compared with its account's whole count.
 
     The cgroup's limit would give every free place to a fork bomb. This one stops the bomb
@@ -183,7 +183,7 @@ def _become(
         if os.isatty(0):
             fcntl.ioctl(0, termios.TIOCSCTTY, 0)
         signal.signal(signal.SIGPIPE, signal.SIG_DFL)
-        _limit_self(max_processes)
+        limit_self(max_processes)
         os.setgroups(user.groups)
         os.setgid(user.gid)
         os.setuid(user.uid)
@@ -197,7 +197,7 @@ def _become(
         os._exit(127)
 
 
-def _limit_self(max_processes: int | None) -> None:
+def limit_self(max_processes: int | None) -> None:
     with suppress(PermissionError):  # The score is higher already.
         os.write(os.open("/proc/self/oom_score_adj", os.O_WRONLY), OOM_SCORE_ADJ)
     resource.setrlimit(resource.RLIMIT_NOFILE, _OPEN_FILES)

@@ -11,6 +11,7 @@ from guest.protocol import Message, Stream, StreamError, joining
 
 MAX_PORTS = 256
 _LISTEN = "0A"
+_LISTENERS_COME_FIRST = "guest.gvisor" not in sys.modules
 _CONNECT_TIMEOUT_S = 10
 _RETRY_PAUSE_S = 0.05
 _LOOPBACKS = ("127.0.0.1", "::1")
@@ -38,9 +39,11 @@ def _listeners() -> list[_Listener]:
     for table in ("tcp", "tcp6"):
         with suppress(OSError), open(f"/proc/net/{table}") as rows:
             next(rows)
-            # Listeners come first. Reading on would walk the host's whole table of connections.
-            while (fields := next(rows, "").split()) and fields[3] == _LISTEN:
-                found.append(_Listener(fields))
+            for fields in map(str.split, rows):
+                if fields[3] == _LISTEN:
+                    found.append(_Listener(fields))
+                elif _LISTENERS_COME_FIRST:
+                    break  # Reading on would walk the host's whole table of connections.
     return [listener for listener in found if listener.port not in network.OWN_PORTS]
 
 

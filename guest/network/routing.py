@@ -20,6 +20,7 @@ NETLINK_NETFILTER = 12
 _LOOPBACK_INDEX = 1
 _REQUEST, _ACK, _CREATE, _APPEND, _NESTED = 0x1, 0x4, 0x400, 0x800, 0x8000
 _NEW_ADDRESS, _NEW_ROUTE = 20, 24
+_PREFERRED_SOURCE = 7
 _NFTABLES, _BATCH_BEGIN, _BATCH_END = 10, 16, 17
 _NEW_TABLE, _NEW_CHAIN, _NEW_RULE = 0, 3, 6
 _IP_HEADER, _TRANSPORT_HEADER = 1, 2
@@ -34,16 +35,24 @@ Attributes = dict[int, "int | str | bytes | Attributes | list[Attributes]"]
 
 def install(routes: socket.socket, filters: socket.socket) -> None:
     """The sockets are NETLINK_ROUTE and NETLINK_NETFILTER ones, made in the namespace."""
+    add_default_route(routes, {_PREFERRED_SOURCE: socket.inet_aton(ADDRESS)})
+    _redirect(filters)
+
+
+def add_default_route(routes: socket.socket, attributes: Attributes) -> None:
     address = socket.inet_aton(ADDRESS)
     on_loopback = struct.pack("=4BI", socket.AF_INET, 32, 0, 0, _LOOPBACK_INDEX)
     main_table, static, link_scope, unicast = 254, 4, 253, 1
     default = struct.pack(
         "=8BI", socket.AF_INET, 0, 0, 0, main_table, static, link_scope, unicast, 0
     )
-    by_loopback = _encode({4: struct.pack("=I", _LOOPBACK_INDEX), 7: address})
+    by_loopback = _encode({4: struct.pack("=I", _LOOPBACK_INDEX), **attributes})
     _ask(routes, [_message(_NEW_ADDRESS, on_loopback + _encode({2: address}))])
     _ask(routes, [_message(_NEW_ROUTE, default + by_loopback)])
 
+
+def _redirect(filters: socket.socket) -> None:
+    address = socket.inet_aton(ADDRESS)
     to_port = _expression("immediate", {1: _REGISTER, 2: {1: OUTBOUND_PORT.to_bytes(2)}})
     rules = [
         [*_matches(_IP_HEADER, 16, bytes([127])), _verdict(_ACCEPT)],

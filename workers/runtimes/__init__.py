@@ -2,6 +2,7 @@
 
 from workers.runtimes.base import Runtime, Spec, Status
 from workers.runtimes.container import ContainerRuntime
+from workers.runtimes.gvisor import GvisorRuntime
 from workers.runtimes.microvm import Firecracker, MicroVmRuntime, Qemu
 
 __all__ = ["RUNTIMES", "Runtime", "Spec", "Status", "availability", "present"]
@@ -10,6 +11,7 @@ RUNTIMES: dict[str, Runtime] = {
     "container": ContainerRuntime(),
     "firecracker": MicroVmRuntime(Firecracker()),
     "qemu": MicroVmRuntime(Qemu()),
+    "gvisor": GvisorRuntime(),
 }
 
 

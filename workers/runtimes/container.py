@@ -8,9 +8,11 @@ import select
 import shutil
 import signal
 import socket
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from functools import partial
 from pathlib import Path
+from typing import Any
 
 from forkyard.config import checked_id, config
 from sandboxes.client import direct
@@ -32,11 +34,11 @@ def parent_cgroup() -> Cgroup:
     return Cgroup(f"forkyard-{config().instance}")
 
 
-class _Container:
+class Container:
     """Where one container's parts are. Its folder is made before them and removed after them."""
 
-    def __init__(self, sandbox_id: str) -> None:
-        self.folder = _containers_dir() / checked_id(sandbox_id)
+    def __init__(self, parent: Path, sandbox_id: str) -> None:
+        self.folder = parent / checked_id(sandbox_id)
         self.disk = self.folder / "disk"
         self.empty = self.folder / "empty"
         self.shown = self.folder / "shown"
@@ -55,21 +57,23 @@ class _Container:
 
 
 class ContainerRuntime:
+    _folder_name = "containers"
+
     def availability(self) -> Availability:
         # A server does not start on a host that cannot run containers.
         return Availability()
 
     def start(self, spec: Spec) -> Started:
-        container = _Container(spec.sandbox_id)
+        container = self._container(spec.sandbox_id)
         with ExitStack() as undo:
             undo.callback(self.stop, spec.sandbox_id, gracefully=False)
-            files.make_dir(_containers_dir(), 0o711)
+            files.make_dir(container.folder.parent, 0o711)
             container.folder.mkdir(mode=0o700)
             first_id = id_ranges.claim(container.id_range)
             # The OCI runtime passes through here as the container's root. No other user may.
             files.make_dir(container.folder, 0o710, gid=first_id)
             _mount_root(container, spec, first_id)
-            _boot(container, spec, first_id)
+            _boot(container, partial(self._launch, container, spec, first_id))
             # Not sooner, or on a busy host its boot would hold a worker's slot for long.
             if spec.gives_way:
                 container.cgroup.give_way()
@@ -81,7 +85,7 @@ class ContainerRuntime:
         return Started()
 
     def stop(self, sandbox_id: str, *, gracefully: bool = True) -> None:
-        container = _Container(sandbox_id)
+        container = self._container(sandbox_id)
         if not container.folder.exists():
             return
         disk.thaw(container.disk)
@@ -90,7 +94,7 @@ class ContainerRuntime:
             direct.shut_down(container.socket, grace_s=STOP_GRACE_S)
         container.booted.unlink(missing_ok=True)
         container.cgroup.kill(KILL_TIMEOUT_S)
-        programs.run(*_oci_runtime(), "delete", "--force", sandbox_id)
+        self._forget(container)
         container.cgroup.remove()
         container.socket.unlink(missing_ok=True)
         mounts.remove(container.root)
@@ -109,13 +113,13 @@ class ContainerRuntime:
         self.stop(sandbox_id)
 
     def pause(self, sandbox_id: str) -> None:
-        _Container(sandbox_id).cgroup.set_frozen(True)
+        self._container(sandbox_id).cgroup.set_frozen(True)
 
     def resume(self, sandbox_id: str) -> None:
-        _Container(sandbox_id).cgroup.set_frozen(False)
+        self._container(sandbox_id).cgroup.set_frozen(False)
 
     def status(self, sandbox_id: str) -> Status:
-        container = _Container(sandbox_id)
+        container = self._container(sandbox_id)
         if not container.folder.exists():
             return Status.ABSENT
         if not container.booted.exists() or not container.cgroup.pids():
@@ -123,11 +127,11 @@ class ContainerRuntime:
         return Status.PAUSED if container.cgroup.is_frozen() else Status.RUNNING
 
     def present(self) -> list[str]:
-        return [folder.name for folder in _containers_dir().glob("*")]
+        return [folder.name for folder in (config().run_dir / self._folder_name).glob("*")]
 
     @contextmanager
     def still_disk(self, sandbox_id: str, memory_to: Path | None = None) -> Iterator[None]:
-        mountpoint = _Container(sandbox_id).disk
+        mountpoint = self._container(sandbox_id).disk
         if mounts.is_mounted(mountpoint):
             with disk.frozen(mountpoint):
                 yield
@@ -136,35 +140,41 @@ class ContainerRuntime:
             yield
 
     def is_stuck(self, sandbox_id: str) -> bool:
-        return disk.may_be_frozen(_Container(sandbox_id).disk)
+        return disk.may_be_frozen(self._container(sandbox_id).disk)
 
     def unstick(self, sandbox_id: str) -> None:
-        disk.thaw(_Container(sandbox_id).disk)
+        disk.thaw(self._container(sandbox_id).disk)
 
     def writes(self, sandbox_id: str) -> Writes:
-        container = _Container(sandbox_id)
+        container = self._container(sandbox_id)
         return Writes(disk.written_bytes(container.disk), container.cgroup.unwritten_bytes())
 
     def usage(self, sandbox_id: str) -> Usage:
-        container = _Container(sandbox_id)
+        container = self._container(sandbox_id)
         disk_bytes = shutil.disk_usage(container.disk).used
         if not container.booted.exists():
             raise ProcessLookupError(sandbox_id)
         return Usage(container.cgroup.cpu_s(), container.cgroup.memory_bytes(), disk_bytes)
 
+    def _container(self, sandbox_id: str) -> Container:
+        return Container(config().run_dir / self._folder_name, sandbox_id)
 
-def _containers_dir() -> Path:
-    return config().run_dir / "containers"
+    def _launch(
+        self, container: Container, spec: Spec, first_id: int, listener: socket.socket, log: int
+    ) -> None:
+        """Start the agent on the mounted root, to answer whoever connects to `listener`."""
+        configuration = oci.configuration(spec, container.root, first_id, container.cgroup.name)
+        command = [*_oci_runtime(), "run", "--preserve-fds", "1"]
+        run_detached(container, command, configuration, log, listener.fileno())
+        # While the agent is still loading.
+        _route_outbound(container.cgroup)
+
+    def _forget(self, container: Container) -> None:
+        """Remove the OCI runtime's record of a container whose processes have ended."""
+        programs.run(*_oci_runtime(), "delete", "--force", container.folder.name)
 
 
-def _oci_runtime() -> list[str]:
-    program = shutil.which(config().oci_runtime)
-    if program is None:
-        raise OSError(f"The OCI runtime, {config().oci_runtime}, is not installed")
-    return [program, "--root", str(config().run_dir / "oci")]
-
-
-def _mount_root(container: _Container, spec: Spec, first_id: int) -> None:
+def _mount_root(container: Container, spec: Spec, first_id: int) -> None:
     lowers = {each: container.lower(each) for each in (spec.template_version, *spec.beneath)}
     for mountpoint in (container.disk, container.root, *lowers.values()):
         mountpoint.mkdir()
@@ -194,40 +204,47 @@ def _mount_root(container: _Container, spec: Spec, first_id: int) -> None:
             mounts.mount("overlay", container.shown, {"lowerdir": layers}, mounts.READ_ONLY)
 
 
-def _boot(container: _Container, spec: Spec, first_id: int) -> None:
-    configuration = oci.configuration(spec, container.root, first_id, container.cgroup.name)
-    (container.folder / "config.json").write_text(json.dumps(configuration))
-    command = [
-        *_oci_runtime(),
-        *("run", "--detach", "--preserve-fds", "1"),
-        *("--bundle", str(container.folder), spec.sandbox_id),
-    ]
+def _boot(container: Container, launch: Callable[[socket.socket, int], None]) -> None:
     with _bounded_log() as log:
-        with socket.socket(socket.AF_UNIX) as listener:
-            listener.bind(str(container.socket))
-            # The folder decides who may connect.
-            container.socket.chmod(0o666)
-            listener.listen()
-            pid = os.posix_spawn(
-                command[0],
-                command,
-                {"PATH": os.environ["PATH"]},
-                file_actions=[
-                    (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
-                    (os.POSIX_SPAWN_DUP2, log, 1),
-                    (os.POSIX_SPAWN_DUP2, log, 2),
-                    (os.POSIX_SPAWN_DUP2, listener.fileno(), 3),
-                ],
-                setsid=True,
-            )
-        if not _succeeds(pid):
-            raise OSError(f"{config().oci_runtime} failed: {_last_line(log)}")
         try:
-            # While the agent is still loading.
-            _route_outbound(container.cgroup)
+            with socket.socket(socket.AF_UNIX) as listener:
+                listener.bind(str(container.socket))
+                # The folder decides who may connect.
+                container.socket.chmod(0o666)
+                listener.listen()
+                launch(listener, log)
             direct.wait_until_ready(container.socket, timeout_s=BOOT_TIMEOUT_S)
         except direct.AgentUnreachable as error:
             raise OSError(f"The guest agent did not start: {_last_line(log) or error}") from error
+
+
+def run_detached(
+    container: Container, command: list[str], configuration: dict[str, Any], log: int, given: int
+) -> None:
+    """`command` is an OCI runtime's `run`, with the option that passes `given` on as number 3."""
+    (container.folder / "config.json").write_text(json.dumps(configuration))
+    pid = os.posix_spawn(
+        command[0],
+        [*command, "--detach", "--bundle", str(container.folder), container.folder.name],
+        {"PATH": os.environ["PATH"]},
+        file_actions=[
+            (os.POSIX_SPAWN_OPEN, 0, os.devnull, os.O_RDONLY, 0),
+            (os.POSIX_SPAWN_DUP2, log, 1),
+            (os.POSIX_SPAWN_DUP2, log, 2),
+            (os.POSIX_SPAWN_DUP2, given, 3),
+        ],
+        setsid=True,
+    )
+    program = os.path.basename(command[0])
+    if not _succeeds(pid, program):
+        raise OSError(f"{program} failed: {_last_line(log)}")
+
+
+def _oci_runtime() -> list[str]:
+    program = shutil.which(config().oci_runtime)
+    if program is None:
+        raise OSError(f"The OCI runtime, {config().oci_runtime}, is not installed")
+    return [program, "--root", str(config().run_dir / "oci")]
 
 
 def _route_outbound(cgroup: Cgroup) -> None:
@@ -248,7 +265,7 @@ def _route_outbound(cgroup: Cgroup) -> None:
             ) from error
 
 
-def _succeeds(pid: int) -> bool:
+def _succeeds(pid: int, program: str) -> bool:
     """The OCI runtime reads the sandbox's /etc/passwd and /etc/group, and a FIFO there hangs it."""
     with files.closing(os.pidfd_open(pid)) as process:
         exited = select.poll()
@@ -257,7 +274,7 @@ def _succeeds(pid: int) -> bool:
             os.kill(pid, signal.SIGKILL)
             os.waitpid(pid, 0)
             raise OSError(
-                f"{config().oci_runtime} did not finish in {BOOT_TIMEOUT_S} s. The host is "
+                f"{program} did not finish in {BOOT_TIMEOUT_S} s. The host is "
                 "overloaded, or the sandbox's /etc/passwd or /etc/group is not a plain file"
             )
     return os.waitpid(pid, 0)[1] == 0
