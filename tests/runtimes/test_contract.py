@@ -17,30 +17,45 @@ SCATTER = """
     sudo sh -c 'echo opt > /opt/note; echo run > /run/note; echo 10.1.1.1 mine >> /etc/hosts'
     sudo install -o 1234 -g 4321 -m 4750 /bin/true /usr/local/bin/odd
     sudo rm /usr/bin/jq; sudo mv /usr/share/nano /usr/share/moved
-    python -c "import os; os.setxattr('/tmp/note', 'user.mark', b'x')"
 """
+MARK = "import os; os.setxattr('/tmp/note', 'user.mark', b'x')"
+READ_MARK = "import os; print(os.getxattr('/tmp/note', 'user.mark').decode())"
 GATHER = """
     cat ~/link /tmp/note /opt/note /run/note; grep mine /etc/hosts; stat -c '%h %U' ~/hard
     stat -c '%u %g %a' /usr/local/bin/odd
     ls -d /usr/bin/jq /usr/share/nano /usr/share/moved/c.nanorc
-    python -c "import os; print(os.getxattr('/tmp/note', 'user.mark'))"
 """
 SCATTERED = [
     *("home", "tmp", "opt", "run", "10.1.1.1 mine", "2 user", "1234 4321 4750"),
-    *("/usr/share/moved/c.nanorc", "b'x'"),
+    "/usr/share/moved/c.nanorc",
 ]
+
+
+def scatter(api, sandbox):
+    """Returns a check that a sandbox has it all."""
+    sh(api, sandbox, SCATTER)
+    marking = execute(api, sandbox, "python", stdin=MARK)
+    # Some releases of gVisor cannot set extended attributes, and say so.
+    is_marked = not (sandbox["runtime"] == "gvisor" and "not supported" in marking["stderr"])
+
+    def check(copy):
+        assert sh(api, copy, GATHER).splitlines() == SCATTERED
+        if is_marked:
+            assert sh(api, copy, "python", stdin=READ_MARK) == "x"
+
+    return check
 
 
 def test_all_that_was_written_survives_a_stop_and_is_in_forks(api, new):
     source = new()
-    sh(api, source, SCATTER)
+    check = scatter(api, source)
     (of_running,) = fork(api, source)
     act(api, source, "stop")
     (of_stopped,) = fork(api, source)
 
     assert read(api, source)["state"] == "stopped"
     for sandbox in (of_running, of_stopped, source):
-        assert sh(api, sandbox, GATHER).splitlines() == SCATTERED
+        check(sandbox)
 
 
 def test_forks_go_their_own_ways(api, new):
@@ -165,12 +180,12 @@ def test_processes_are_limited_even_for_root(server, api, new):
 
 def test_an_archived_sandbox_wakes_whole(server, api, new):
     sandbox = new()
-    sh(api, sandbox, SCATTER)
+    check = scatter(api, sandbox)
 
     assert act(api, sandbox, "archive")["state"] == "archived"
 
     assert not host.disk_image(server, sandbox).exists()
-    assert sh(api, sandbox, GATHER).splitlines() == SCATTERED
+    check(sandbox)
 
 
 def test_a_sandbox_that_is_killed_is_cleared_up_and_keeps_what_was_saved(server, api, new):

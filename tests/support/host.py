@@ -36,7 +36,7 @@ def held(server, sandbox=None):
     for pattern in (f"forkyard-{instance}", f"*/forkyard-{instance}"):
         for group in Path("/sys/fs/cgroup").glob(pattern):
             found += [str(group), *(str(child) for child in group.iterdir() if child.is_dir())]
-    for folder in ("containers", "firecracker", "qemu", "guests", "oci"):
+    for folder in ("containers", "gvisor", "firecracker", "qemu", "guests", "oci"):
         found += map(str, (server.config.run_dir / folder).glob("*"))
     marks = [sandbox["id"]] if sandbox else [instance, str(server.data_dir)]
     return [item for item in found if any(mark in item for mark in marks)]
