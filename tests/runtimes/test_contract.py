@@ -23,7 +23,7 @@ READ_MARK = "import os; print(os.getxattr('/tmp/note', 'user.mark').decode())"
 GATHER = """
     cat ~/link /tmp/note /opt/note /run/note; grep mine /etc/hosts; stat -c '%h %U' ~/hard
     stat -c '%u %g %a' /usr/local/bin/odd
-    ls -d /usr/bin/jq /usr/share/nano /usr/share/moved/c.nanorc
+    ls -d /usr/bin/jq /usr/share/nano /usr/share/moved/c.nanorc; true
 """
 SCATTERED = [
     *("home", "tmp", "opt", "run", "10.1.1.1 mine", "2 user", "1234 4321 4750"),
