@@ -2,7 +2,6 @@
 
 import argparse
 import os
-import platform
 import shutil
 import subprocess
 import sys
@@ -48,8 +47,6 @@ def _prepare_microvms(options: argparse.Namespace) -> None:
     from forkyard.progress import progress
     from workers.images import machine_parts
 
-    if platform.machine() != "x86_64":
-        raise SetupError(f"MicroVMs need an x86_64 host, and this is {platform.machine()}.")
     if missing := system_packages.missing():
         raise SetupError(f"Some system packages are missing. {system_packages.remedy(missing)}")
     privileges.become_root(options.arguments)

@@ -101,6 +101,15 @@ class Config:
     def ssh_port(self) -> int:
         return self.own_ssh_port or 1024 + (self.port + SSH_PORT_OFFSET - 1024) % (65_536 - 1024)
 
+    @property
+    def runtimes_asked_for(self) -> dict[str, str]:
+        """Each with a setting that names it."""
+        return {
+            self.classroom_runtime: "FORKYARD_CLASSROOM_RUNTIME",
+            self.embed_runtime: "FORKYARD_EMBED_RUNTIME",
+            self.default_runtime: "FORKYARD_DEFAULT_RUNTIME",
+        }
+
     @cached_property
     def preview_domain(self) -> str | None:
         """With the port, if browsers need one. An address has no names below it."""

@@ -18,6 +18,10 @@ from workers.linux import cgroups, libc, loop, mounts, network, programs
 OLDEST_KERNEL = (5, 19)
 _TEMPLATE_BUILD_MB = 3072
 _NOT_IN_A_CONTAINER = "Run Forkyard on a machine or in a VM, not in an unprivileged container."
+_EMULATED = (
+    "works, but emulated, because there is no KVM here. That is slow, and QEMU's makers do not "
+    "count it as a security boundary."
+)
 
 
 class Unfit(Exception):
@@ -213,6 +217,28 @@ CHECKS: dict[str, Callable[[], str]] = {
 SERVICE_CHECKS: dict[str, Callable[[], str]] = {"Archive store": _archive_store, "SSH": _ssh}
 
 
+def _runtimes() -> list[tuple[str, str]]:
+    """One that does not work is a failure only if a setting asks for it."""
+    if os.geteuid() != 0:
+        return [("skip", "Runtimes: needs root")]
+    import django
+
+    django.setup()
+    from workers.runtimes import RUNTIMES
+
+    asked_for, findings = config().runtimes_asked_for, []
+    for name, runtime in RUNTIMES.items():
+        found = runtime.availability()
+        if found.problem and name in asked_for:
+            verdict, text = "FAIL", f"{asked_for[name]} asks for it.\n        {found.problem}"
+        elif found.problem:
+            verdict, text = "no", found.problem
+        else:
+            verdict, text = "ok", _EMULATED if found.is_emulated else "works"
+        findings.append((verdict, f"Runtime {name}: {text}"))
+    return findings
+
+
 def examine(checks: dict[str, Callable[[], str]]) -> list[tuple[str, str]]:
     """For each check, its verdict (ok, FAIL or skip) and what it found."""
     findings = []
@@ -231,8 +257,8 @@ def _lines(findings: list[tuple[str, str]]) -> str:
 
 
 def report() -> bool:
-    findings = examine(CHECKS | SERVICE_CHECKS)
-    is_fit = all(verdict == "ok" for verdict, _ in findings)
+    findings = examine(CHECKS | SERVICE_CHECKS) + _runtimes()
+    is_fit = all(verdict in ("ok", "no") for verdict, _ in findings)
     print(_lines(findings))
     print(f"\nThis machine {'can' if is_fit else 'cannot yet'} run Forkyard.")
     return is_fit

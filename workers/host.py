@@ -7,13 +7,13 @@ from contextlib import AbstractContextManager, ExitStack
 
 from django.db import connection, transaction
 
-from forkyard.config import config
+from forkyard.config import MICROVMS, SetupError, config
 from sandboxes.models import Host, Sandbox, State, Template, TemplateVersion
 from sandboxes.templates import versions
 from workers import runtimes
 from workers.builds import starters
 from workers.disks import disk, pool
-from workers.images import guest_bundle, templates
+from workers.images import guest_bundle, machine_parts, templates
 from workers.images.debian import Report
 from workers.lifecycle import power
 from workers.runtimes.container import parent_cgroup
@@ -29,6 +29,7 @@ def set_up(progress: Progress) -> None:
         guest_bundle.install(report)
     with progress("Building the base template") as report:
         version = _install_template(templates.Recipe.built_in("base"), report)
+    _require_runtimes(progress)
     pool.open_pool()
     disk.prepare_blank()
     templates.mounted(version)
@@ -37,6 +38,15 @@ def set_up(progress: Progress) -> None:
         "runtimes": runtimes.availability(),
     }
     Host.objects.update_or_create(name=config().host_name, defaults=facts)
+
+
+def _require_runtimes(progress: Progress) -> None:
+    for name, setting in config().runtimes_asked_for.items():
+        if name in MICROVMS:
+            with progress("Preparing the guest kernel and QEMU") as report:
+                machine_parts.prepare(report)
+        if problem := runtimes.RUNTIMES[name].availability().problem:
+            raise SetupError(f"{setting} asks for {name}, which does not work here. {problem}")
 
 
 def _install_template(recipe: templates.Recipe, report: Report) -> str:

@@ -132,7 +132,7 @@ def thin_checkpoints() -> None:
 @transaction.atomic
 def _fill_warm_pool(now: datetime) -> None:
     host = Host.objects.select_for_update().get(name=config().host_name)
-    machine = {"runtime": "container", **vars(limits.default())}
+    machine = {"runtime": config().default_runtime, **vars(limits.default())}
     built = Template.objects.filter(deleted_at=None).exclude(current=None)
     base = Q(owner=None, name="base")
     lately = built.exclude(base).filter(used_at__gt=now - _WARM_FOR).order_by("-used_at")

@@ -12,6 +12,7 @@ from bench.measures import (
     embeds,
     fork,
     memory,
+    microvms,
     network,
     notebooks,
     terminals,
@@ -40,4 +41,5 @@ MEASURES: dict[str, Callable[[Rig], list[Row]]] = {
     "screenshot": desktop.screenshot,
     "cycles": cycles.cycles,
     "class": classroom.start_together,
+    "microvm": microvms.microvms,
 }

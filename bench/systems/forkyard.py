@@ -135,8 +135,17 @@ class Forkyard:
         with self.box() as sandbox:
             return sandbox.run(command)
 
-    def box(self) -> AbstractContextManager["Sandbox"]:
-        return self.deleting(self.call("POST", "/sandboxes", {})["id"])
+    def prepare_qemu(self) -> bool:
+        """Returns whether it is emulated."""
+        host.run([*python("forkyard"), "prepare-microvms"], self._env)
+        time.sleep(3)  # For the server to notice.
+        (qemu,) = (
+            each for each in self.call("GET", "/runtimes")["items"] if each["name"] == "qemu"
+        )
+        return bool(qemu["is_emulated"])
+
+    def box(self, **options: object) -> AbstractContextManager["Sandbox"]:
+        return self.deleting(self.call("POST", "/sandboxes", options)["id"])
 
     @contextmanager
     def deleting(self, sandbox_id: str) -> Iterator["Sandbox"]:
@@ -201,6 +210,10 @@ class Sandbox:
     def stop(self) -> None:
         self._server.call("POST", f"{self._path}/stop")
 
+    def boot(self) -> None:
+        record = self._server.call("POST", f"{self._path}/restart")
+        expect("Whether a restart kept processes", record["kept_processes"], False)
+
     def archive(self) -> None:
         state = self._server.call("POST", f"{self._path}/archive")["state"]
         expect("The state after an archive", state, "archived")
@@ -212,6 +225,15 @@ class Sandbox:
 
     def pids(self) -> list[int]:
         return Cgroup(f"forkyard-{self._server.settings.instance}/{self.id}").pids()
+
+    def charged_bytes(self) -> int:
+        """Its cgroup's memory, with the kernel's and the page cache."""
+        name = f"forkyard-{self._server.settings.instance}/{self.id}"
+        counters = (
+            ROOT / name / "memory.current",
+            ROOT / "memory" / name / "memory.usage_in_bytes",
+        )
+        return int(next(filter(Path.exists, counters)).read_text())
 
     @contextmanager
     def terminal(self) -> Iterator[Terminal]:

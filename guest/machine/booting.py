@@ -17,6 +17,7 @@ BOOT_ID = "/boot_id"
 
 _BUNDLE = "/.forkyard"
 _SAFE = NO_SUID | NO_DEV | NO_EXEC
+_DISK_OPTIONS = "discard,noinit_itable,errors=remount-ro"
 _SIOCSIFFLAGS, _IFF_UP = 0x8914, 0x1
 _SETTINGS = {
     # Every snapshot first flushes what is unflushed.
@@ -65,11 +66,14 @@ def mount_root(layers: list[str], shown: list[str]) -> None:
                 uuid = os.pread(image.fileno(), 16, EXT4_UUID_AT).hex()
             mount("ext4", f"/layers/{uuid}", READ_ONLY | NO_DEV, source=device)
         else:
-            mount(
-                "ext4", DISK, NO_ATIME | NO_DEV, "discard,noinit_itable,errors=remount-ro", device
-            )
+            mount("ext4", DISK, NO_ATIME | NO_DEV, _DISK_OPTIONS, device)
+            reserve = f"/sys/fs/ext4/{drive}/reserved_clusters"
     upper = f"upperdir={DISK}/upper,workdir={DISK}/work,redirect_dir=on,index=off,metacopy=off"
+    # The overlay makes itself a folder. On a full disk it would come up read-only, past mending.
+    reserved = kernel.read(reserve)
+    kernel.write(reserve, 0)
     mount("overlay", ROOT, NO_DEV | NO_ATIME, f"{_lower(layers)},{upper}")
+    kernel.write(reserve, reserved)
     mount("", ROOT + _BUNDLE, kernel.BIND, source=_BUNDLE)
     mount("", ROOT + _BUNDLE, kernel.BIND | kernel.REMOUNT | READ_ONLY | NO_SUID | NO_DEV)
     if shown:

@@ -14,7 +14,6 @@ from workers.archive.shelf import Shelf, claim
 from workers.blobs.models import Blob, Installation
 
 # Written by the first release. Never change these files: every later release must open them.
-VERSION_1 = Path(__file__).with_name("version-1")
 only_s3 = pytest.mark.parametrize("store", ["s3"], indirect=True)
 only_folder = pytest.mark.parametrize("store", ["folder"], indirect=True)
 
@@ -89,16 +88,17 @@ def test_transfers_are_retried_when_their_connections_drop(store, link, tmp_path
 
 
 @only_folder
-def test_a_version_1_archive_opens(store, tmp_path):
+@pytest.mark.parametrize("version", [1, 2])
+def test_an_archive_of_each_version_opens(store, tmp_path, version):
     Installation.objects.create(pk=1, name="installation")
-    for path in VERSION_1.iterdir():
+    for path in Path(__file__).with_name(f"version-{version}").iterdir():
         kind, digest = path.stem.split("-")
         Blob.objects.create(digest=digest, generation="0123456789ab")
         store.put(f"installation/{digest[:2]}/{digest}-0123456789ab", path.read_bytes())
         if kind == "manifest":
             manifest_id = digest
 
-    assert fetch(tmp_path, manifest_id) == bytes(2**21) + b"Forkyard, format 1\n" * 500
+    assert fetch(tmp_path, manifest_id) == bytes(2**21) + b"Forkyard, format %d\n" % version * 500
 
 
 @only_folder

@@ -6,6 +6,7 @@ nothing of the host's, and it is recent enough to map a read-only file copy-on-w
 
 import json
 import lzma
+import platform
 import re
 import shutil
 import struct
@@ -50,6 +51,11 @@ class Parts:
         return self.folder / "qemu"
 
 
+def host_problem() -> str | None:
+    found = platform.machine()
+    return None if found == "x86_64" else f"MicroVMs need an x86_64 host, and this is {found}."
+
+
 def prepared() -> Parts | None:
     folder = config().cache_dir / _name()
     try:
@@ -60,6 +66,8 @@ def prepared() -> Parts | None:
 
 def prepare(report: Report, *, again: bool = False) -> Parts:
     """`again` takes the packages as they are today. Running microVMs keep what they have."""
+    if problem := host_problem():
+        raise SetupError(problem)
     if again and (old := prepared()):
         new = cache.built(f"{_name()}-next", partial(_build, report), report)
         aside = files.partial_path(new)

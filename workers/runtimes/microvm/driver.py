@@ -12,6 +12,7 @@ from typing import Protocol
 
 from forkyard.config import MIB, config
 from guest.machine import VERSION
+from guest.protocol import frames
 from workers.images import guest_bundle
 from workers.images.machine_parts import Parts
 from workers.jail import Confinement
@@ -132,7 +133,8 @@ def kernel_arguments(driver: Driver, memory_mb: int, layers: list[str], shown: l
 
 def host_fit(driver: Driver) -> dict[str, str]:
     processor = " ".join(cpu_fact(name) for name in ("vendor_id", "cpu family", "model"))
-    return {"runtime": driver.name, "machine protocol": str(VERSION), "processor": processor}
+    protocols = {"machine protocol": str(VERSION), "guest protocol": str(frames.VERSION)}
+    return {"runtime": driver.name, "processor": processor} | protocols
 
 
 def kvm_fit() -> dict[str, str]:

@@ -1,7 +1,6 @@
 """The runtime contract, kept with microVMs."""
 
 import logging
-import platform
 from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
@@ -29,8 +28,8 @@ class MicroVmRuntime:
         self._driver = driver
 
     def availability(self) -> Availability:
-        if platform.machine() != "x86_64":
-            return Availability(f"MicroVMs need an x86_64 host, and this is {platform.machine()}.")
+        if problem := machine_parts.host_problem():
+            return Availability(problem)
         own = self._driver.availability()
         if own.problem is None and machine_parts.prepared() is None:
             return Availability("It has no guest kernel yet. Run `forkyard prepare-microvms`.")
