@@ -4,6 +4,8 @@ import http.client
 import json
 import os
 import re
+import struct
+from contextlib import suppress
 from functools import lru_cache
 from pathlib import Path
 
@@ -20,6 +22,7 @@ OLDEST = (1, 16)
 _VSOCK = "/vsock"
 _GUEST_CID = 3
 _MAX_ANSWER_BYTES = 4096
+_PT_INTERP = 3
 _REMEDY = (
     "Download a release of {}.{} or later from its makers, and give the path of its `firecracker` "
     "in FORKYARD_FIRECRACKER, and of its `jailer`, unless that lies beside it, in FORKYARD_JAILER."
@@ -35,7 +38,7 @@ class Firecracker:
         return Availability(" ".join(problems) or None)
 
     def fit(self, parts: Parts) -> dict[str, str]:
-        series = _version(_programs()[0])[:2]
+        series = _version(_programs()[0], "Firecracker")[:2]
         return {"Firecracker version": ".".join(map(str, series))} | driver.kvm_fit()
 
     def kernel_arguments(self) -> str:
@@ -110,7 +113,7 @@ def _programs() -> tuple[Path, Path]:
 
 def _programs_problem() -> str | None:
     try:
-        firecracker, jailer = map(_version, _programs())
+        firecracker, jailer = map(_version, _programs(), ("Firecracker", "Jailer"))
     except OSError as error:
         cause = f"{error.filename}: {error.strerror}" if error.filename else error
         return f"{cause}. {_REMEDY}"
@@ -121,16 +124,31 @@ def _programs_problem() -> str | None:
     return None
 
 
-def _version(program: Path) -> tuple[int, ...]:
-    return _asked_version(program, os.stat(program).st_ctime_ns)
+def _version(program: Path, title: str) -> tuple[int, ...]:
+    return _asked_version(program, title, os.stat(program).st_ctime_ns)
 
 
 @lru_cache(4)
-def _asked_version(program: Path, changed_at: int) -> tuple[int, ...]:
-    banner = programs.run(program, "--version")
-    if not (found := re.match(r"(?:Firecracker|Jailer) v(\d+)\.(\d+)\.(\d+)", banner)):
-        raise OSError(f"{program} is neither Firecracker nor its jailer")
+def _asked_version(program: Path, title: str, changed_at: int) -> tuple[int, ...]:
+    is_jailed = title == "Firecracker"
+    if is_jailed and _needs_loader(program):
+        raise OSError(f"{program} is linked dynamically, and its jail has no libraries")
+    if not (
+        found := re.match(rf"{title} v(\d+)\.(\d+)\.(\d+)", programs.run(program, "--version"))
+    ):
+        raise OSError(f"{program} is not " + (title if is_jailed else "Firecracker's jailer"))
     return tuple(map(int, found.groups()))
+
+
+def _needs_loader(program: Path) -> bool:
+    with program.open("rb") as file:
+        header = file.read(64)
+        if len(header) < 64 or not header.startswith(b"\x7fELF\x02"):
+            return False
+        table_at, entry_size, entries = struct.unpack_from("<32xQ14xHH", header)
+        file.seek(table_at)
+        kinds = (int.from_bytes(file.read(entry_size)[:4], "little") for _ in range(entries))
+        return _PT_INTERP in kinds
 
 
 def _ask(monitor: Monitor, method: str, path: str, **fields: object) -> None:
@@ -141,8 +159,13 @@ def _ask(monitor: Monitor, method: str, path: str, **fields: object) -> None:
             connection.request(method, path, body, {"Content-Type": "application/json"})
             with connection.getresponse() as answer:
                 text = answer.read(_MAX_ANSWER_BYTES).decode(errors="replace")
-        except http.client.HTTPException as error:
+        except (http.client.HTTPException, OSError) as error:
             raise OSError(f"Firecracker did not answer {method} {path}") from error
     if answer.status != http.HTTPStatus.NO_CONTENT:
-        fault = re.search(r'"fault_message":\s*"(.*)"', text)
-        raise OSError(f"Firecracker refused {method} {path}: {fault[1] if fault else text:.300}")
+        raise OSError(f"Firecracker refused {method} {path}: {_fault_in(text)}")
+
+
+def _fault_in(text: str) -> str:
+    with suppress(ValueError, LookupError, TypeError, RecursionError):
+        text = str(json.loads(text)["fault_message"])
+    return "".join(filter(str.isprintable, text))[:300]
