@@ -6,6 +6,7 @@ import fcntl
 import os
 import resource
 import signal
+import sys
 import termios
 from collections.abc import Callable
 from contextlib import suppress
@@ -23,6 +24,8 @@ RESCUE_PROCESSES = 12
 AGENT_PROCESSES = 6
 END_GRACE_S = 0.5
 X_SERVER = "/usr/bin/Xtigervnc"
+# True only in the agent itself, which that package starts.
+ON_GVISOR = "guest.gvisor" in sys.modules
 
 _OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
 sandbox_env: dict[str, str] = {}
@@ -42,13 +45,13 @@ class Process:
 
     async def end_session(self, first: signal.Signals) -> None:
         """Signal everything in the session, and kill whatever outlasts a short grace."""
-        self._signal_session(first)
-        self._signal_session(signal.SIGCONT)
-        await wait_until(lambda: not self._signal_session(0), END_GRACE_S)
+        self.signal_session(first)
+        self.signal_session(signal.SIGCONT)
+        await wait_until(lambda: not self.signal_session(0), END_GRACE_S)
         # Repeated, because a process may fork between being listed and being killed.
-        await wait_until(lambda: not self._signal_session(signal.SIGKILL), 5)
+        await wait_until(lambda: not self.signal_session(signal.SIGKILL), 5)
 
-    def _signal_session(self, number: int) -> bool:
+    def signal_session(self, number: int) -> bool:
         groups = set()
         for pid in list_pids():
             with suppress(ProcessLookupError):

@@ -8,7 +8,7 @@ from contextlib import suppress
 
 from guest import paths
 from guest.history import History
-from guest.processes import Process
+from guest.processes import ON_GVISOR, Process
 from guest.protocol import CHUNK, Message, Stream, StreamError
 from guest.protocol.frames import FRAME_COST
 
@@ -17,8 +17,10 @@ PIECE = 2 * CHUNK - FRAME_COST
 # The program is held up once even the fastest viewer is this far behind.
 MAX_LEAD = 2 * CHUNK
 _PTY_READ = 4096
+# More than the kernel buffers.
+_LAST_READ = 3 * PIECE if ON_GVISOR else PIECE
 # All that such a viewer may have yet to see: its lead, one more read, and the last at the exit.
-_HISTORY = MAX_LEAD + 2 * (PIECE + _PTY_READ)
+_HISTORY = MAX_LEAD + PIECE + _LAST_READ + 2 * _PTY_READ
 # A viewer that takes nothing for this long stops holding the program up.
 STALL_S = 5
 # Reads of this size mean a flood, which is gathered into big frames. An echo goes out at once.
@@ -231,10 +233,12 @@ class Terminal:
     def _apply_size(self, narrower: int = 0) -> None:
         if self.exit_code is None:
             termios.tcsetwinsize(self._master, (self.rows, self.cols - narrower))
+            if ON_GVISOR:  # It tells nobody, nor says which job is in the foreground.
+                self.process.signal_session(signal.SIGWINCH)
 
     def _on_exit(self, exited: asyncio.Future[int]) -> None:
-        # More than the kernel buffers, yet bounded: a background job may still be writing.
-        self._read_output(PIECE, while_at_least=0)
+        # Bounded, because a background job may still be writing.
+        self._read_output(_LAST_READ, while_at_least=0)
         self.exit_code = exited.result()
         self._pace()
         self._loop.remove_writer(self._master)

@@ -11,7 +11,6 @@ from guest.protocol import Message, Stream, StreamError, joining
 
 MAX_PORTS = 256
 _LISTEN = "0A"
-_LISTENERS_COME_FIRST = "guest.gvisor" not in sys.modules
 _CONNECT_TIMEOUT_S = 10
 _RETRY_PAUSE_S = 0.05
 _LOOPBACKS = ("127.0.0.1", "::1")
@@ -42,8 +41,9 @@ def _listeners() -> list[_Listener]:
             for fields in map(str.split, rows):
                 if fields[3] == _LISTEN:
                     found.append(_Listener(fields))
-                elif _LISTENERS_COME_FIRST:
-                    break  # Reading on would walk the host's whole table of connections.
+                elif not processes.ON_GVISOR:
+                    # Linux puts listeners first, and then the host's whole table of connections.
+                    break
     return [listener for listener in found if listener.port not in network.OWN_PORTS]
 
 
