@@ -24,8 +24,7 @@ def microvms(rig: Rig) -> list[Row]:
         stopped.stop()
         started = time.perf_counter()
         stopped.boot()
-        elapsed = checked_echo(stopped.run).first_at - started
-        return elapsed
+        return checked_echo(stopped.run).first_at - started
 
     def create() -> float:
         started = time.perf_counter()

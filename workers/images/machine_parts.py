@@ -28,7 +28,7 @@ _MODULES = (
     *("virtio_mmio", "virtio_blk", "vmw_vsock_virtio_transport"),
     *("overlay", "loop", "nft_chain_nat", "nft_redir"),
 )
-_FIRMWARE = ("seabios/bios-microvm.bin", "qemu/pvh.bin", "qemu/kvmvapic.bin")
+_FIRMWARE = ("qemu/qboot.rom", "qemu/pvh.bin", "qemu/kvmvapic.bin")
 
 
 @dataclass(frozen=True)

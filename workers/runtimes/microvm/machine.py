@@ -1,6 +1,7 @@
 """One microVM on this host: where its parts are, and how it is launched, spoken to and removed."""
 
 import json
+import logging
 import math
 import os
 import shutil
@@ -27,6 +28,8 @@ from workers.runtimes.microvm import driver as drivers
 from workers.runtimes.microvm import snapshots
 from workers.runtimes.microvm.driver import Driver, Launch, Monitor, Shape
 from workers.runtimes.microvm.snapshots import Description
+
+logger = logging.getLogger(__name__)
 
 # The guest's kernel and its process 1 come on top of `memory_mb`, as in a container.
 _GUEST_OVERHEAD_MB = 128
@@ -88,6 +91,7 @@ class Machine:
                     self.driver.resume(monitor) if resume else self.driver.boot(monitor, launch)
                 yield
             except (OSError, direct.AgentUnreachable) as error:
+                logger.warning("The console of sandbox %s: %r", self.id, files.logged(log)[-2000:])
                 said = "" if self.is_alive() else _last_words(files.logged(log))
                 raise OSError(f"The microVM did not start: {said or error}") from error
             undo.pop_all()

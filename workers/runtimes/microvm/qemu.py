@@ -107,6 +107,8 @@ def _machine(launch: Launch) -> list[str]:
     )
     return [
         *("-machine", "microvm,memory-backend=ram,suppress-vmdesc=on,rtc=on"),
+        # SeaBIOS puts its ACPI tables at the top of memory, where the initramfs lands on them.
+        *("-bios", "qboot.rom"),
         *("-accel", processor[0], "-cpu", processor[1], "-smp", str(launch.shape.vcpus)),
         # The state that `save` writes has no such section.
         *("-global", "migration.send-configuration=off"),
