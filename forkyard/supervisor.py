@@ -53,6 +53,10 @@ class Supervisor:
             if service.process is None and now >= service.start_at:
                 self._spawn(service)
 
+    def wait_while_all_run(self) -> None:
+        if all(service.process for service in self.services.values()):
+            os.waitid(os.P_ALL, 0, os.WEXITED | os.WNOWAIT)
+
     def stop(self, names: Iterable[str], grace_s: float) -> None:
         stopping = [self.services.pop(name) for name in list(names) if name in self.services]
         processes = [service.process for service in stopping if service.process]

@@ -103,6 +103,7 @@ def _run(undo: ExitStack) -> None:
     while True:
         supervisor.restart_the_dead()
         time.sleep(_TICK_S)
+        supervisor.wait_while_all_run()
 
 
 def _require_free_port() -> None:

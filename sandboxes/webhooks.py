@@ -125,6 +125,9 @@ def signed_headers(delivery: Delivery, body: bytes) -> dict[str, str]:
 def claim_due(under_way: list[Delivery]) -> list[Delivery]:
     """Oldest first. Of several gateways, the database gives each delivery to one."""
     now, claimed = timezone.now(), []
+    # This is asked twice a second, and the query below takes much longer to put together.
+    if not Delivery.objects.filter(due_at__lte=now).exists():
+        return []
     busy = Counter(delivery.webhook.owner_id for delivery in under_way)
     due = Delivery.objects.filter(due_at__lte=now, webhook__owner__is_active=True)
     owners = due.values("webhook__owner").annotate(first=Min("due_at")).order_by("first")

@@ -60,7 +60,8 @@ def _replace_link(user: User | None, created_by: User | None) -> tuple[SignInLin
     )
     username = user.username if user else None
     audit.record("sign_in_link.created", actor=created_by, link=link.id, username=username)
-    return link, tokens.token_url("sign_in_link", token)
+    # With all routes, the supervisor and the command line would load the whole API for this.
+    return link, tokens.token_url("sign_in_link", token, "ide.accounts.urls")
 
 
 def _an_admin_has_a_password() -> bool:

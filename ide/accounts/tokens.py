@@ -26,5 +26,5 @@ def digest(token: str) -> str:
     return hashlib.sha256(token.encode(errors="replace")).hexdigest()
 
 
-def token_url(route: str, token: str) -> str:
-    return config().url + reverse(route, args=[token])
+def token_url(route: str, token: str, urlconf: str | None = None) -> str:
+    return config().url + reverse(route, urlconf, args=[token])

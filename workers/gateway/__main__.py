@@ -28,6 +28,7 @@ async def serve() -> None:
     )
     server = await gateway.listen(config().gateway_socket)
     gc.freeze()  # Full collections would otherwise walk all of Django, and stall every terminal.
+    gc.enable()
     rounds = [egress.review_forever(), gateway.stay_linked(config().guests_dir), deliver_forever()]
     for task in map(run_in_background, rounds):
         task.add_done_callback(lambda _: stop.set())
@@ -36,6 +37,7 @@ async def serve() -> None:
 
 
 if __name__ == "__main__":
+    gc.disable()  # Loading makes many objects and little garbage.
     os.environ.setdefault("DJANGO_SETTINGS_MODULE", "forkyard.settings")
     django.setup()
     asyncio.run(serve())

@@ -1,7 +1,8 @@
-from pathlib import Path
+import re
 
 
 def host_bytes(*names: str) -> int:
     """The sum of these lines of /proc/meminfo."""
-    lines = (line.split() for line in Path("/proc/meminfo").read_text().splitlines())
-    return sum(int(line[1]) * 1024 for line in lines if line[0].removesuffix(":") in names)
+    with open("/proc/meminfo", "rb", buffering=0) as file:
+        sizes = re.findall(rf"(?m)^(?:{'|'.join(names)}): +(\d+)", file.read().decode())
+    return sum(map(int, sizes)) * 1024
