@@ -6,7 +6,10 @@ this they would compile Django and Twisted afresh at every start.
 
 import compileall
 import os
+import re
+import sys
 import sysconfig
+from collections.abc import Sequence
 from pathlib import Path
 
 from forkyard.config import PACKAGE_DIR
@@ -14,7 +17,8 @@ from forkyard.config import PACKAGE_DIR
 _OWN_PACKAGES = ("forkyard", "guest", "ide", "sandboxes", "workers")
 
 
-def compile_all() -> None:
+def compile_all(unused: Sequence[str] = ()) -> None:
+    """Leaves out libraries' own tests, and the packages named in `unused`."""
     for package in _OWN_PACKAGES:
         compileall.compile_dir(PACKAGE_DIR.parent / package, quiet=2)
     libraries = Path(sysconfig.get_path("purelib"))
@@ -22,9 +26,12 @@ def compile_all() -> None:
     installed = "\n".join(sorted(path.name for path in libraries.glob("*.dist-info")))
     if os.access(libraries, os.W_OK) and not (stamp.exists() and stamp.read_text() == installed):
         print("Compiling Python packages (once; later starts reuse it)", flush=True)
-        compileall.compile_dir(libraries, quiet=2, workers=0)
+        # Other packages import django/test.
+        folders = "|".join([r"(?!django/test/)(.+/)?tests?", *map(re.escape, unused)])
+        left_out = re.compile(f"^{re.escape(str(libraries))}/({folders})/")
+        compileall.compile_dir(libraries, quiet=2, workers=0, rx=left_out)
         stamp.write_text(installed)
 
 
 if __name__ == "__main__":
-    compile_all()
+    compile_all(unused=sys.argv[1:])

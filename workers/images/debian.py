@@ -22,6 +22,11 @@ _SETUP_HOOKS = (
     'PIP_CERT=/tmp/host.crt NODE_EXTRA_CA_CERTS=/tmp/host.crt chroot "$1" sh -s <"$FORKYARD_SETUP"',
     'rm "$1/tmp/host.crt"',
 )
+# A build that is cut short is thrown away, so dpkg need not sync each file. In a sandbox it must.
+_NO_SYNCING = (
+    "--dpkgopt=force-unsafe-io",
+    '--customize-hook=sed -i /force-unsafe-io/d "$1/etc/dpkg/dpkg.cfg.d/99mmdebstrap"',
+)
 
 # What is happening now, and how much of the whole is done, from 0 to 1.
 Report = Callable[[str, float], None]
@@ -44,6 +49,7 @@ def bootstrap(
         "--dpkgopt=path-include=/usr/share/doc/*/copyright",
         "--dpkgopt=path-exclude=/usr/share/locale/*",
         "--dpkgopt=path-exclude=/usr/share/man/*/*",
+        *(_NO_SYNCING if variant != "extract" else ()),
         *hooks,
         *(SUITE, str(root)),
         f"deb {mirror} {SUITE} main",
