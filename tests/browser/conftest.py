@@ -5,8 +5,11 @@ import re
 import shutil
 from urllib.parse import urlsplit
 
+import httpx
 import pytest
 from playwright.sync_api import expect, sync_playwright
+
+from tests.support.server import PLAIN_HTTP
 
 TIMEOUT_MS = 20_000
 LAPTOP = {"width": 1366, "height": 768}
@@ -33,7 +36,7 @@ def other_sites():
 
 @pytest.fixture
 def new_page(browser, server, tmp_path_factory, other_sites):
-    """Open a page in a browser profile of its own, signed in as `account` if one is given."""
+    """Open a blank page in a browser profile of its own, signed in as `account` if one is given."""
     contexts, faults = [], []
 
     ours = re.compile(rf"(\d+-[a-z0-9]{{12}}\.)?{re.escape(urlsplit(server.url).netloc)}")
@@ -64,6 +67,15 @@ def new_page(browser, server, tmp_path_factory, other_sites):
         launch = browser.browser_type.launch_persistent_context
         return launch(profile, executable_path=CHROMIUM, args=NO_GPU, **options)
 
+    def as_stored(cookie):
+        return {
+            "url": server.url,
+            "name": cookie.name,
+            "value": cookie.value,
+            "httpOnly": cookie.has_nonstandard_attr("HttpOnly"),
+            "sameSite": cookie.get_nonstandard_attr("SameSite"),
+        }
+
     def open_page(account=None, **options):
         context = new_context(base_url=server.url, **{"viewport": LAPTOP, **options})
         contexts.append(context)
@@ -71,10 +83,11 @@ def new_page(browser, server, tmp_path_factory, other_sites):
         context.on("weberror", lambda event: note_error(event.error))
         context.on("request", lambda request: check_site(request.url))
         context.on("page", lambda page: page.on("websocket", lambda ws: check_site(ws.url)))
-        page = context.new_page()
         if account:
-            page.goto(urlsplit(server.login_link(account)).path)
-        return page
+            signed_in = httpx.get(server.login_link(account), **PLAIN_HTTP)
+            assert signed_in.is_redirect, signed_in.text
+            context.add_cookies([as_stored(cookie) for cookie in signed_in.cookies.jar])
+        return context.new_page()
 
     yield open_page
     for context in contexts:
@@ -83,6 +96,13 @@ def new_page(browser, server, tmp_path_factory, other_sites):
 
 
 @pytest.fixture
-def page(new_page, account):
-    """The dashboard, signed in as `account`."""
+def tab(new_page, account):
+    """A blank page, signed in as `account`."""
     return new_page(account, permissions=["clipboard-read", "clipboard-write"])
+
+
+@pytest.fixture
+def page(tab):
+    """The dashboard, signed in as `account`."""
+    tab.goto("/")
+    return tab

@@ -69,6 +69,7 @@ def test_changing_the_password_keeps_other_tabs_live(page, api):
 def test_an_admin_invites_rescues_and_deactivates_somebody(server, new_page):
     name = f"ada-{secrets.token_hex(4)}"
     admin = new_page(server.new_user(admin=True), permissions=["clipboard-read", "clipboard-write"])
+    admin.goto("/")
     press(admin, "People", "link")
     press(admin, "Invite")
     admin.keyboard.type(f"{name}\n")

@@ -105,8 +105,8 @@ class Student:
 
 
 @pytest.fixture
-def teacher(page, api):
-    yield page
+def teacher(tab, api):
+    yield tab
     for classroom in ok(api.get("/classrooms"))["items"]:
         api.delete(f"/classrooms/{classroom['id']}")
 

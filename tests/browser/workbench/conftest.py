@@ -5,12 +5,12 @@ from tests.browser.workbench.notebook_driver import NotebookTab
 
 
 @pytest.fixture
-def ide(page, api, sandbox):
+def ide(tab, api, sandbox):
     """The workbench of a fresh sandbox, not yet visited."""
-    return Workbench(page, api, sandbox["id"])
+    return Workbench(tab, api, sandbox["id"])
 
 
 @pytest.fixture
-def notebook(page, api, sandbox):
+def notebook(tab, api, sandbox):
     """Like `ide`, for tests of notebooks."""
-    return NotebookTab(page, api, sandbox["id"])
+    return NotebookTab(tab, api, sandbox["id"])

@@ -100,8 +100,13 @@ class Workbench:
         expect(self.status.get_by_text(text, exact=True)).to_be_visible()
 
     def run(self, command):
+        """Most of a line goes in as from an input method, since each key would cost a frame."""
         self.terminal.locator(".xterm").click()
-        self.type(f"{command}\n")
+        for line in command.split("\n"):
+            # After a shortcut that took the focus away, xterm ignores text until a key is let go.
+            self.type(line[0])
+            self.page.keyboard.insert_text(line[1:])
+            self.press("Enter")
 
     def screen_line(self, text):
         """The terminal's lines that hold `text` and nothing else, so not the command's echo."""

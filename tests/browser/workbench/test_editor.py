@@ -106,6 +106,7 @@ def test_a_draft_in_the_older_form_is_saved(ide):
         "ancestors": [f"1:{0xE40C292C}"],  # The length and FNV-1a of "a".
     }
     stored = [f"forkyard:sandbox:{ide.id}:draft:/home/user/old.txt", json.dumps(draft)]
+    ide.page.goto("/")
     ide.page.evaluate("([key, value]) => localStorage.setItem(key, value)", stored)
     ide.visit().expect_on_disk("old.txt", b"a\nb")
 

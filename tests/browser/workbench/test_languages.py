@@ -61,7 +61,7 @@ def test_typescript_imports_what_is_completed_and_formats_on_an_explicit_save(id
     ide.write("tsconfig.json", "{}")
     ide.write("counter.ts", COUNTER)
     ide.write("main.ts", "export const   a = ")
-    ide.page.evaluate("localStorage['forkyard:preference:formatOnSave'] = true")
+    ide.page.add_init_script("localStorage['forkyard:preference:formatOnSave'] = true")
     ide.page.goto(f"/s/{ide.id}")
     ide.edit("main.ts")
     expect(problems(ide, 1)).to_be_visible()

@@ -11,8 +11,8 @@ from tests.support.server import PLAIN_HTTP, eventually
 
 # The last major version that runs on every Node 20.
 NEW_VITE_APP = "npm create --yes vite@6 site -- --template vanilla && cd site && npm install"
-NEW_DJANGO_APP = """pip install -q django && django-admin startproject shop && cd shop &&
-    python manage.py migrate && DJANGO_SUPERUSER_PASSWORD=sesame \
+NEW_DJANGO_APP = """pip install -q --no-compile django && django-admin startproject shop &&
+    cd shop && python manage.py migrate && DJANGO_SUPERUSER_PASSWORD=sesame \
     python manage.py createsuperuser --noinput --username ada --email ada@example.org"""
 
 

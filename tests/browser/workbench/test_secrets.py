@@ -9,6 +9,7 @@ def save(ide, **fields):
 
 def test_secrets_are_made_given_changed_and_deleted(ide):
     page, dialog = ide.page, ide.page.get_by_role("dialog")
+    page.goto("/")
     page.get_by_role("link", name="Secrets").click()
     ide.button("New secret").click()
     page.get_by_label("Give it to new sandboxes").check()

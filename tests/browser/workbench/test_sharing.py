@@ -33,6 +33,7 @@ def guest(new_page, friend, api, sandbox):
 
     guest.page.on("response", lambda r: r.status == 403 and guest.refusals.append(r.url))
     guest.page.on("websocket", watch)
+    guest.page.goto("/")
     return guest
 
 
@@ -98,6 +99,7 @@ def test_a_guests_open_page_follows_their_role(ide, guest, account, friend):
 def test_a_link_gives_a_copy_until_it_is_revoked(ide, guest, new_page, server, account, friend):
     ide.shell("echo kept >a.txt; echo secret >.netrc")
     name = rest.read(ide.api, {"id": ide.id})["name"]
+    ide.page.goto("/")
     ide.button(f"Actions for {name}").click()
     ide.choose("Share")
     dialog = ide.page.get_by_role("dialog", name="Share")
