@@ -1,3 +1,4 @@
+import gc
 import os
 import shutil
 from pathlib import Path
@@ -7,13 +8,19 @@ import pytest
 from tests.support.server import Server
 
 
+def pytest_collection_finish():
+    """Or each full collection of garbage would walk every module that the tests import."""
+    gc.freeze()
+
+
 @pytest.fixture(scope="session")
 def server(tmp_path_factory):
     """One real server for the whole run. FORKYARD_TEST_SERVER names a running one's data folder."""
     if running := os.environ.get("FORKYARD_TEST_SERVER"):
         yield Server(running, int(Path(running, "port").read_text()))
         return
-    started = Server(tmp_path_factory.mktemp("server") / "data").start()
+    # Each template that a test makes gets warm sandboxes too, and hardly any of them is taken.
+    started = Server(tmp_path_factory.mktemp("server") / "data", warm_sandboxes=1).start()
     yield started
     assert started.stop() == 0, started.log()
     shutil.rmtree(started.data_dir)

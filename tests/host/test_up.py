@@ -9,6 +9,7 @@ import psutil
 import pytest
 
 from tests.support import host
+from tests.support.offline import only_loopback
 from tests.support.rest import create, fork, read, sh
 from tests.support.server import PLAIN_HTTP, Server, eventually
 
@@ -19,7 +20,7 @@ BACKGROUND_JOB = "sleep 999 >/dev/null 2>&1 & echo $!"
 
 @pytest.fixture(scope="module")
 def own(servers):
-    started = servers().start(from_nothing=True)
+    started = servers().start()
     eventually((started.config.run_dir / "pids/beat").exists)
     return started
 
@@ -76,7 +77,8 @@ def test_two_servers_keep_apart(own, server):
 
 def test_a_taken_data_folder_or_port_is_refused_with_the_reason(own, servers):
     same_folder = Server(own.data_dir).run("up", "--port", "1025")
-    same_port = servers().run("up", "--port", str(own.port))
+    (other := servers()).copy_empty_database()
+    same_port = other.run("up", "--port", str(own.port))
 
     assert (same_folder.returncode, same_port.returncode) == (1, 1)
     assert "already running" in same_folder.stderr
@@ -117,24 +119,17 @@ def test_stopping_leaves_nothing_behind_and_loses_nothing(own, stop_signal):
         assert sh(api, sandbox, "cat file") == "work"
 
 
-def test_a_new_data_folder_starts_from_the_cache_with_no_network(own, servers):
-    offline = ["unshare", "--net", "sh", "-c", 'ip link set lo up && exec "$@"', "-"]
-
-    second = servers().start(prefix=offline)
-
-    assert "Building" not in second.log()
-    assert second.stop() == 0
-
-
-def test_a_data_folder_that_is_moved_under_the_server_keeps_its_disks(servers):
-    server, moved = servers().start(), servers()
-    account = server.new_user()
-    with server.client(account) as api:
-        sandbox = create(api)
-        sh(api, sandbox, "echo work > file")
+def test_a_new_data_folder_needs_no_network_and_can_be_moved_under_its_server(own, servers):
+    with only_loopback():
+        server, moved = servers().start(), servers()
+        assert "Building" not in server.log()
+        account = server.new_user()
+        with server.client(account) as api:
+            sandbox = create(api)
+            sh(api, sandbox, "echo work > file")
 
     server.data_dir.rename(moved.data_dir)
-    server.stop()
+    assert server.stop() == 0
 
     with moved.start().client(account) as api:
         assert sh(api, sandbox, "cat file") == "work"

@@ -39,6 +39,8 @@ def test_a_wheel_builds_with_no_node_and_runs_from_a_private_folder(tmp_path, se
     shutil.rmtree(clone)
     server = servers()
     server.command = [str(venv / "bin/forkyard")]
+    # Or each of its processes would compile all that it imports.
+    server.env.pop("PYTHONDONTWRITEBYTECODE", None)
     server.start(from_nothing=True)
 
     with server.client(server.new_user()) as api:

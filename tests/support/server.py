@@ -1,6 +1,5 @@
 """A real `forkyard up`, for tests to use as its users would."""
 
-import atexit
 import dataclasses
 import os
 import secrets
@@ -9,7 +8,6 @@ import signal
 import socket
 import subprocess
 import sys
-import tempfile
 import time
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -18,8 +16,10 @@ from pathlib import Path
 
 import httpx
 
-from forkyard.config import config
+from forkyard.config import PACKAGE_DIR, config
+from workers.images import cache as machine_cache
 
+CHECKOUT = PACKAGE_DIR.parent
 FORKYARD = [sys.executable, "-m", "forkyard"]
 # For httpx, which would otherwise load every certificate authority for each client.
 PLAIN_HTTP = {"trust_env": False, "verify": False}
@@ -49,20 +49,29 @@ def free_port():
 
 def eventually(condition, timeout_s=30):
     """Wait until `condition()` is true, and return what it returned."""
-    deadline = time.monotonic() + timeout_s
+    began = time.monotonic()
     while not (result := condition()):
-        assert time.monotonic() < deadline, f"Still not true after {timeout_s} s"
-        time.sleep(0.05)
+        waited_s = time.monotonic() - began
+        assert waited_s < timeout_s, f"Still not true after {timeout_s} s"
+        # Asking takes CPU from what is awaited, so a long wait asks less often.
+        time.sleep(min(0.05 + waited_s / 20, 1))
     return result
 
 
 @cache
 def _migrated_folder():
-    folder = Path(tempfile.mkdtemp(), "data")
-    atexit.register(shutil.rmtree, folder.parent)
-    code = "from forkyard.data_folder import open_data_folder; open_data_folder()"
-    subprocess.run([sys.executable, "-c", code], env=Server(folder).env, check=True)
-    return folder
+    """Kept in the machine's cache until a migration or a dependency changes."""
+
+    def migrate(folder):
+        code = "from forkyard.data_folder import open_data_folder; open_data_folder()"
+        env = Server(folder / "data").env | {"DJANGO_SETTINGS_MODULE": "forkyard.settings"}
+        subprocess.run([sys.executable, "-c", code], env=env, check=True)
+
+    inputs = [CHECKOUT / "uv.lock", *(PACKAGE_DIR / f"{n}.py" for n in ("settings", "data_folder"))]
+    for package in ("ide", "sandboxes", "workers"):
+        inputs += sorted((CHECKOUT / package).glob("**/migrations/*.py"))
+    key = machine_cache.key(*(path.name + path.read_text() for path in inputs))
+    return machine_cache.built(f"test-database-{key}", migrate, lambda *_: None) / "data"
 
 
 class Server:
@@ -84,7 +93,7 @@ class Server:
         self.process = None
         self._commands = None
 
-    def _copy_empty_database(self):
+    def copy_empty_database(self):
         self.config.app_dir.mkdir(parents=True)
         self.data_dir.chmod(0o711)
         shutil.copy(_migrated_folder() / "format", self.data_dir)
@@ -94,7 +103,7 @@ class Server:
     def start(self, prefix=(), from_nothing=False):
         """Migrating takes seconds, so only a test of the first start does that itself."""
         if not (from_nothing or self.data_dir.exists()):
-            self._copy_empty_database()
+            self.copy_empty_database()
         self.log_path.write_text("")
         with self.log_path.open("a") as log:
             command = [*prefix, *self.command, "up", "--port", str(self.port)]
