@@ -95,6 +95,18 @@ sync_venv() {
   printf '%s\n' "$wanted" >"$stamp"
 }
 
+# All in one run of apt, since each run reads the package lists and fires the triggers again.
+install_test_programs() {
+  local wanted packages=() optional=chromium-headless-shell
+  for wanted in ip:iproute2 chromium:chromium chromium:fonts-dejavu-core openssl:openssl \
+    ssh:openssh-client git:git; do
+    PATH=$PATH:/usr/sbin command -v "${wanted%:*}" >/dev/null || packages+=("${wanted#*:}")
+  done
+  # It only makes the browser tests quicker, and not every release has it.
+  if ! command -v $optional >/dev/null && (apt_install "${packages[@]}" $optional); then return; fi
+  [ ${#packages[@]} = 0 ] || apt_install "${packages[@]}"
+}
+
 # Puts SeaweedFS in .tools/s3 if it can. Without it, bench/systems/s3.py runs moto's server.
 install_s3_server() {
   if [ -x .tools/s3/bin/weed ] || ! command -v micromamba >/dev/null; then return; fi
