@@ -33,6 +33,29 @@ def _up(options: argparse.Namespace) -> None:
     up.up()
 
 
+def _serve(options: argparse.Namespace) -> None:
+    from forkyard import privileges, roles
+
+    privileges.become_root(options.arguments)
+    os.environ["FORKYARD_DATA_DIR"] = str(config().data_dir)
+    os.environ["FORKYARD_CACHE_DIR"] = str(config().cache_dir)
+    roles.serve(options.role)
+
+
+def _shut_down(options: argparse.Namespace) -> None:
+    from forkyard import privileges, roles
+
+    privileges.become_root(options.arguments)
+    roles.shut_down()
+
+
+def _hosts(options: argparse.Namespace) -> None:
+    _load_django(options, create=False)
+    from forkyard import host_commands
+
+    host_commands.run(options.verb, options.name)
+
+
 def _setup(options: argparse.Namespace) -> None:
     from forkyard import privileges, system_packages
 
@@ -143,6 +166,12 @@ def _parser() -> tuple[argparse.ArgumentParser, set[str]]:
     up = add("up", _up, "run the whole server on this machine")
     up.add_argument("--port", type=_port, metavar="N", help=f"default: {DEFAULT_PORT}")
     up.add_argument("--install", action="store_true", help="first do what `setup` does")
+    serve = add("serve", _serve, "run one part of a server that has many")
+    serve.add_argument("role", choices=["web", "worker", "gateway", "beat"])
+    add("shut-down", _shut_down, "stop this host's sandboxes, once its worker has stopped")
+    hosts = add("hosts", _hosts, "list the hosts, or drain, reopen or remove one")
+    hosts.add_argument("verb", nargs="?", choices=["drain", "reopen", "remove"])
+    hosts.add_argument("name", nargs="?", metavar="HOST")
     add("setup", _setup, "install the system packages that are missing")
     prepare = add("prepare-microvms", _prepare_microvms, "fetch the guest kernel and QEMU")
     prepare.add_argument("--update", action="store_true", help="take Debian's latest packages")

@@ -48,6 +48,10 @@ class Config:
     external_redis_url: str | None
     service_user: str
     host_name: str
+    own_gateway_url: str | None
+    gateway_bind: str | None
+    host_timeout_s: int
+    backup_every_s: int | None
     oci_runtime: str
     default_runtime: str
     embed_runtime: str
@@ -144,8 +148,16 @@ class Config:
     def secret_key_path(self) -> Path:
         return self.app_dir / "secret.key"
 
+    @property
+    def has_secret_key(self) -> bool:
+        return bool(_text("SECRET_KEY")) or os.access(self.secret_key_path, os.R_OK)
+
     @cached_property
     def secret_key(self) -> str:
+        if given := _text("SECRET_KEY"):
+            if len(given) < 32:
+                raise SetupError("FORKYARD_SECRET_KEY must have at least 32 characters.")
+            return given
         try:
             key = self.secret_key_path.read_text().strip()
         except OSError as error:
@@ -166,6 +178,11 @@ class Config:
     @property
     def gateway_socket(self) -> Path:
         return self.sockets_dir / "gateway.sock"
+
+    @property
+    def gateway_url(self) -> str:
+        """Where web processes reach this host."""
+        return self.own_gateway_url or f"unix://{self.gateway_socket}"
 
     @property
     def documents_socket(self) -> Path:
@@ -217,6 +234,11 @@ def config() -> Config:
         external_redis_url=_url("REDIS_URL", "redis", "rediss", "unix"),
         service_user=_text("USER") or "forkyard",
         host_name=_text("HOST_NAME") or "local",
+        own_gateway_url=_gateway_url("GATEWAY_URL"),
+        gateway_bind=_text("GATEWAY_BIND"),
+        host_timeout_s=_number("HOST_TIMEOUT_S", least=6) or 60,
+        # A store on this machine would be lost with it.
+        backup_every_s=_seconds("BACKUP_EVERY_S", 300 if _text("ARCHIVE_URL") else None),
         oci_runtime=_text("OCI_RUNTIME") or "runc",
         default_runtime=(default_runtime := _runtime("DEFAULT_RUNTIME") or "container"),
         embed_runtime=_runtime("EMBED_RUNTIME") or default_runtime,
@@ -281,7 +303,7 @@ def _number(name: str, least: int = 1, most: int = 2**31 - 1) -> int | None:
     return int(text)
 
 
-def _seconds(name: str, default: int) -> int | None:
+def _seconds(name: str, default: int | None) -> int | None:
     try:
         return None if _text(name) == "never" else _number(name) or default
     except SetupError as error:
@@ -336,6 +358,16 @@ def _origin(name: str) -> str | None:
             f"https://forkyard.example.org, not {text!r}."
         )
     return f"{parts.scheme}://{parts.netloc.lower()}"
+
+
+def _gateway_url(name: str) -> str | None:
+    text = _url(name, "tls", "tcp")
+    if text and not re.fullmatch(r"\w+://([\w.-]+|\[[0-9a-fA-F:.]+\]):[0-9]{4,5}", text):
+        raise SetupError(
+            f"FORKYARD_{name} must have a host and a port from 1024 up, such as "
+            f"tls://host1.example.org:7443, not {text!r}."
+        )
+    return text
 
 
 def _host_and_port(name: str) -> tuple[str, int] | None:

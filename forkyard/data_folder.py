@@ -13,6 +13,7 @@ from forkyard.privileges import service_user
 from workers.linux import files
 
 FORMAT = 1
+_MIGRATING = 0x666F726B
 _OWN_NAMES = ("app", "archive", "pool", "pool.img", "port", "reserve", "templates")
 
 
@@ -50,7 +51,7 @@ def _preparing() -> Iterator[tuple[int, bool]]:
         with files.locked(settings.data_dir / "prepare.lock"):
             _check_format(settings.data_dir / "format")
             files.make_dir(settings.app_dir, 0o700, user.pw_uid, user.pw_gid)
-            if not settings.secret_key_path.exists():
+            if not settings.has_secret_key:
                 with files.replacing(settings.secret_key_path) as key:
                     key.write_text(secrets.token_urlsafe(48))
             # SQLite gives its side files the owner of this one, even when root makes them.
@@ -90,6 +91,9 @@ def _migrate(is_served: bool) -> None:
     from django.db.migrations.executor import MigrationExecutor
 
     try:
+        if connection.vendor == "postgresql":
+            # Machines that start together take turns. The lock ends with the connection.
+            connection.cursor().execute("SELECT pg_advisory_lock(%s)", [_MIGRATING])
         executor = MigrationExecutor(connection)
         loader = executor.loader
         if unknown := loader.applied_migrations.keys() - loader.graph.nodes.keys():
@@ -103,3 +107,5 @@ def _migrate(is_served: bool) -> None:
             call_command("migrate", interactive=False, verbosity=0)
     except DatabaseError as error:
         raise SetupError(f"Cannot use the database: {error}".strip()) from error
+    finally:
+        connection.close()

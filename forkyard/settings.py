@@ -1,6 +1,5 @@
 """Django's settings. Operators set FORKYARD_* variables instead: see forkyard.config."""
 
-import os
 from typing import Any
 from urllib.parse import urlsplit
 
@@ -13,7 +12,7 @@ _https = _config.url.startswith("https://")
 
 # Linters and `makemigrations` load these settings with no data folder. Django refuses to sign
 # anything with an empty key.
-SECRET_KEY = _config.secret_key if os.access(_config.secret_key_path, os.R_OK) else ""
+SECRET_KEY = _config.secret_key if _config.has_secret_key else ""
 DEBUG = False
 
 _host = urlsplit(_config.url).hostname or "localhost"
@@ -92,11 +91,18 @@ _sqlite: dict[str, Any] = {
         "init_command": "PRAGMA journal_mode=WAL; PRAGMA synchronous=FULL",
     },
 }
-DATABASES = {
-    "default": dict(dj_database_url.parse(_config.database_url))
-    if _config.database_url
-    else _sqlite
+_postgres_options = {
+    # A host that is cut off must find out, and must not keep the rows that it has locked.
+    "connect_timeout": 5,
+    "tcp_user_timeout": 10_000,
+    "keepalives_idle": 5,
+    "keepalives_interval": 2,
+    "options": f"-c idle_in_transaction_session_timeout={max(_config.host_timeout_s // 3, 5)}s",
 }
+DATABASES = {"default": _sqlite}
+if _config.database_url:
+    _postgres: dict[str, Any] = dict(dj_database_url.parse(_config.database_url))
+    DATABASES["default"] = _postgres | {"OPTIONS": _postgres_options | _postgres.get("OPTIONS", {})}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 
 CACHES = {

@@ -8,6 +8,7 @@ import signal
 import socket
 import sys
 import time
+from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from types import FrameType
 
@@ -28,6 +29,10 @@ class _Stop(BaseException):
 
 
 def up() -> None:
+    until_stopped(_run)
+
+
+def until_stopped(run: Callable[[ExitStack], None]) -> None:
     os.umask(0o077)
     # Every open page holds several sockets, and the usual soft limit is 1024.
     _, most_files = resource.getrlimit(resource.RLIMIT_NOFILE)
@@ -38,7 +43,7 @@ def up() -> None:
             signal.signal(number, _stop)
     with suppress(_Stop), ExitStack() as undo:
         try:
-            _run(undo)
+            run(undo)
         finally:
             _ignore_signals()
 
@@ -60,14 +65,14 @@ def _ignore_signals() -> None:
 def _run(undo: ExitStack) -> None:
     doctor.require_fit()
     undo.enter_context(data_folder.serving())
-    _require_free_port()
+    require_free_port()
     (config().data_dir / "port").write_text(f"{config().port}\n")
 
     # These need Django to be loaded.
     from ide.accounts.links import first_admin_link
     from workers import host
 
-    _make_run_dir()
+    make_run_dir()
     supervisor = Supervisor(config().run_dir / "pids")
 
     def clear_up() -> None:
@@ -76,37 +81,67 @@ def _run(undo: ExitStack) -> None:
         supervisor.stop(supervisor.services.keys() - last, grace_s=8)
         host.stop_sandboxes()
         supervisor.stop(last, grace_s=2)
-        host.tear_down()
-        if still_mounted := mounts.below(config().run_dir):
-            raise SetupError(f"These could not be unmounted: {', '.join(still_mounted)}")
-        shutil.rmtree(config().run_dir)
+        release_host()
 
     undo.callback(clear_up)
     if not config().external_redis_url:
         supervisor.start("redis", _unprivileged(_redis()))
-    try:
-        host.set_up(progress)
-    except OSError as error:
-        raise SetupError(f"Cannot set this host up: {error}") from error
-    supervisor.start("web", _unprivileged(python("ide.server")))
-    supervisor.start("worker", _as_root([*python("workers"), "interactive"]))
-    supervisor.start("gateway", _unprivileged(python("workers.gateway")))
-    supervisor.start("documents", _unprivileged(python("workers.documents")))
-    supervisor.start("monitor", [*python("workers"), "monitor"])
-    if config().ssh_enabled:
-        supervisor.start("ssh", _unprivileged(python("ide.ssh")))
+    set_host_up()
+    commands = services("web") | services("worker") | services("gateway") | services("beat")
+    # Nobody waits for these, so they start last.
+    last = {name: commands.pop(name) for name in ("bulk-worker", "beat")}
+    for name, command in commands.items():
+        supervisor.start(name, command)
     _wait_until_ready(supervisor)
     _announce(first_admin_link())
-    # Nobody waits for these, so they start last.
-    supervisor.start("bulk-worker", _as_root([*python("workers"), "bulk"]))
-    supervisor.start("beat", _unprivileged([*python("workers"), "beat"]))
+    for name, command in last.items():
+        supervisor.start(name, command)
+    supervise(supervisor)
+
+
+def services(role: str) -> dict[str, list[str]]:
+    ssh = {"ssh": _unprivileged(python("ide.ssh"))} if config().ssh_enabled else {}
+    return {
+        "web": {"web": _unprivileged(python("ide.server"))} | ssh,
+        "worker": {
+            "worker": _as_root([*python("workers"), "interactive"]),
+            "bulk-worker": _as_root([*python("workers"), "bulk"]),
+            "monitor": [*python("workers"), "monitor"],
+        },
+        "gateway": {
+            "gateway": _unprivileged(python("workers.gateway")),
+            "documents": _unprivileged(python("workers.documents")),
+        },
+        "beat": {"beat": _unprivileged([*python("workers"), "beat"])},
+    }[role]
+
+
+def supervise(supervisor: Supervisor) -> None:
     while True:
         supervisor.restart_the_dead()
         time.sleep(_TICK_S)
         supervisor.wait_while_all_run()
 
 
-def _require_free_port() -> None:
+def set_host_up() -> None:
+    from workers import host
+
+    try:
+        host.set_up(progress)
+    except OSError as error:
+        raise SetupError(f"Cannot set this host up: {error}") from error
+
+
+def release_host() -> None:
+    from workers import host
+
+    host.tear_down()
+    if still_mounted := mounts.below(config().run_dir):
+        raise SetupError(f"These could not be unmounted: {', '.join(still_mounted)}")
+    shutil.rmtree(config().run_dir)
+
+
+def require_free_port() -> None:
     address = config().bind, config().port
     try:
         family = socket.AF_INET6 if ":" in config().bind else socket.AF_INET
@@ -123,7 +158,7 @@ def _require_free_port() -> None:
         )
 
 
-def _make_run_dir() -> None:
+def make_run_dir() -> None:
     settings, user = config(), service_user()
     # A container's root must be able to pass through these two.
     files.make_dir(RUN_ROOT, 0o711)

@@ -13,7 +13,9 @@ from sandboxes.models import AWAKE, Host, Purpose, Sandbox
 from sandboxes.prepared import Prepared
 
 _first_in_line = Prepared(lambda name: _line(name)[:1], "host")
-_locked_host = Prepared(lambda name: Host.objects.select_for_update().filter(name=name), "host")
+_locked_host = Prepared(
+    lambda name: Host.objects.select_for_update(no_key=True).filter(name=name), "host"
+)
 
 
 def has_place(sandbox: Sandbox) -> bool:
@@ -71,14 +73,20 @@ def _line(host_name: str) -> QuerySet[Sandbox]:
 
 def _free_places(host_name: str) -> int:
     """The host's row stays locked until the transaction ends, so no place is given out twice."""
-    if not _locked_host(host_name)[0].has_free_memory:
+    if not (host := _locked_host(host_name)[0]).has_free_memory:
         return 0
-    return max(config().max_running - int(vars(_counted_host(host_name)[0])["taken"]), 0)
+    return max(
+        (host.max_running or config().max_running)
+        - int(vars(_counted_host(host_name)[0])["taken"]),
+        0,
+    )
 
 
 def _with_places_taken(host_name: str) -> QuerySet[Host]:
     awake = Sandbox.objects.filter(host=OuterRef("pk"), state__in=AWAKE, purpose=Purpose.USER)
-    taken = awake.filter(queued_at=None).values("host").annotate(n=Count("pk")).values("n")
+    taken = (
+        awake.filter(queued_at=None, moves_to="").values("host").annotate(n=Count("pk")).values("n")
+    )
     return Host.objects.filter(name=host_name).annotate(taken=Coalesce(Subquery(taken), 0))
 
 

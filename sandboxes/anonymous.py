@@ -6,8 +6,8 @@ from django.db.models import QuerySet
 from django.utils import timezone
 
 from forkyard.config import config
-from sandboxes import admission, limits, operations, runtimes
-from sandboxes.errors import Invalid, Unavailable
+from sandboxes import admission, limits, operations, placement, runtimes
+from sandboxes.errors import Invalid, Problem, Unavailable
 from sandboxes.models import Host, Operation, Purpose, Sandbox, State, TemplateVersion
 
 CPUS = 1
@@ -26,25 +26,25 @@ def create(
     except Invalid as refusal:  # A reader asked for nothing wrong, and can choose no other.
         detail = "This server cannot run embeds just now: their runtime is not available."
         raise Unavailable(refusal.code, detail) from None
-    if not _has_room():
+    if not (host := _host_with_room()):
         raise server_full()
     ready = warm(version.template_id).filter(state=State.RUNNING, memory_mb=_memory_mb(has_desktop))
     if sandbox := ready.filter(runtime=config().embed_runtime).select_for_update().first():
         sandbox.change(name=_TAKEN, last_active_at=timezone.now(), expires_at=_end_of_life())
         return sandbox, []
-    start = _start(version, folder, has_desktop, _TAKEN)
+    start = _start(version, folder, has_desktop, _TAKEN, host)
     return start.sandbox, [start]
 
 
 def warm_up(version: TemplateVersion, folder: str, *, has_desktop: bool) -> None:
     """Start one for the next reader. It goes as an idle one does. Call this in a transaction."""
-    if config().warm_sandboxes and _has_room():
+    if config().warm_sandboxes and (host := _host_with_room()):
         is_wanted = (
             not warm(version.template_id).exists()
             and _forks().filter(name=_WARM).count() < _MOST_WARM
         )
         if is_wanted:
-            _start(version, folder, has_desktop, _WARM)
+            _start(version, folder, has_desktop, _WARM, host)
 
 
 def warm(template_id: int) -> QuerySet[Sandbox]:
@@ -53,14 +53,17 @@ def warm(template_id: int) -> QuerySet[Sandbox]:
 
 
 def _forks() -> QuerySet[Sandbox]:
-    return Sandbox.objects.filter(host=config().host_name, purpose=Purpose.EMBED, deleted_at=None)
+    return Sandbox.objects.filter(purpose=Purpose.EMBED, deleted_at=None)
 
 
-def _has_room() -> bool:
-    host = Host.objects.select_for_update().get(name=config().host_name)
-    if not (host.has_spare and host.pool_has_room and admission.places_for_newcomers(host.name)):
-        return False
-    return _forks().filter(name=_TAKEN).count() < config().max_embed_forks
+def _host_with_room() -> str | None:
+    try:
+        name = placement.choose(config().embed_runtime)
+    except Problem:
+        return None
+    has_place = admission.places_for_newcomers(name) and Host.objects.get(name=name).has_spare
+    is_allowed = _forks().filter(name=_TAKEN).count() < config().max_embed_forks
+    return name if has_place and is_allowed else None
 
 
 def _memory_mb(has_desktop: bool) -> int:
@@ -72,11 +75,13 @@ def _end_of_life() -> datetime:
     return timezone.now() + timedelta(seconds=config().embed_lifetime_s)
 
 
-def _start(version: TemplateVersion, folder: str, has_desktop: bool, name: str) -> Operation:
+def _start(
+    version: TemplateVersion, folder: str, has_desktop: bool, name: str, host: str
+) -> Operation:
     sandbox = Sandbox.objects.create(
         purpose=Purpose.EMBED,
         name=name,
-        host_id=config().host_name,
+        host_id=host,
         template_version=version,
         template_env=version.env,
         services=version.services,

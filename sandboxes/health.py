@@ -3,14 +3,16 @@
 import asyncio
 import secrets
 
+from django.db import DatabaseError
 from kombu.exceptions import OperationalError
 from redis import Redis, RedisError
 from redis.asyncio import Redis as AsyncRedis
 
 from forkyard.config import config
-from sandboxes import queues
+from sandboxes import gateways, placement, queues
+from sandboxes.client import calls
 from sandboxes.db import in_db
-from sandboxes.errors import Unavailable, pool_full
+from sandboxes.errors import Problem, Unavailable, pool_full
 from sandboxes.models import Host
 
 _WORKER_PATIENCE_S = 3
@@ -18,13 +20,25 @@ _WORKER_PATIENCE_S = 3
 
 async def check() -> None:
     """Raise the problem that stands in the way, if one does."""
-    host = await in_db(Host.objects.get, name=config().host_name)
+    problem: Problem = Unavailable("no_host", "No host is up and taking work.")
+    try:
+        hosts = await in_db(placement.usable)
+    except DatabaseError:
+        raise Unavailable("database_down", "The database is not answering.") from None
+    for host in hosts:
+        try:
+            return await check_host(host)
+        except Problem as found:
+            problem = found
+    raise problem
+
+
+async def check_host(host: Host) -> None:
     await _check_worker(host)
     try:
-        _, writer = await asyncio.open_unix_connection(host.gateway_url.removeprefix("unix://"))
+        (await gateways.connect(host.gateway_url, calls.new_link)).close()
     except OSError:
         raise Unavailable("gateway_down", "The gateway is not listening.") from None
-    writer.close()
     if not host.pool_has_room:
         raise pool_full()
 

@@ -5,6 +5,7 @@ from django.dispatch import Signal
 from pydantic import BaseModel, Field
 
 from forkyard.config import MICROVMS, RUNTIMES, config
+from sandboxes import placement
 from sandboxes.errors import Invalid
 from sandboxes.models import Host, Sandbox
 
@@ -26,10 +27,12 @@ class Runtime(BaseModel):
 
 def offered(user: User | None) -> list[Runtime]:
     """Least isolated first."""
-    reports = Host.objects.get(name=config().host_name).runtimes
+    hosts = placement.usable() or list(Host.objects.all())
     found = []
     for name in RUNTIMES:
-        report = reports.get(name, {"problem": "The host does not offer it."})
+        reports = [host.runtimes[name] for host in hosts if name in host.runtimes]
+        unoffered = {"problem": "No host offers it."}
+        report = min(reports, key=lambda each: bool(each["problem"]), default=unoffered)
         problem = None if name == "container" else report["problem"] or None
         if problem and not (user and user.is_superuser):  # It may name the host's files.
             problem = "It is not set up on this server. An admin can see why."

@@ -9,13 +9,11 @@ from datetime import timedelta
 from django.db import transaction
 from django.utils import timezone
 
-from forkyard.config import config
-from sandboxes import actions, limits, operations, runtimes, waiting
-from sandboxes.actions.checks import require_room
+from sandboxes import actions, limits, operations, placement, runtimes, waiting
 from sandboxes.actions.creating import READER_MEMORY_MB
 from sandboxes.db import in_db
 from sandboxes.errors import Problem, Unavailable
-from sandboxes.models import Host, Operation, Purpose, Sandbox, State, TemplateVersion
+from sandboxes.models import Operation, Purpose, Sandbox, State, TemplateVersion
 
 _READER = "reader"
 _READER_LASTS_S = 180
@@ -41,7 +39,8 @@ async def reader_of(version: TemplateVersion, runtime: str) -> Sandbox:
 
 @transaction.atomic
 def _open_reader(version: TemplateVersion, runtime: str) -> tuple[str, list[Operation]]:
-    Host.objects.select_for_update().get(name=config().host_name)
+    # Those who ask together get one reader.
+    TemplateVersion.objects.select_for_update(no_key=True).get(pk=version.pk)
     readers = Sandbox.objects.filter(
         purpose=Purpose.SCRATCH,
         name=_READER,
@@ -62,14 +61,13 @@ def _open_reader(version: TemplateVersion, runtime: str) -> tuple[str, list[Oper
 def _create(
     version: TemplateVersion, runtime: str, size: limits.Size, lifetime_s: float, name: str
 ) -> Operation:
-    require_room(config().host_name)
     sandbox = Sandbox.objects.create(
         purpose=Purpose.SCRATCH,
         name=name,
-        host_id=config().host_name,
+        host_id=placement.choose(runtimes.require(runtime)),
         template_version=version,
         template_env=version.env,
-        runtime=runtimes.require(runtime),
+        runtime=runtime,
         network={"egress": "none"},
         expires_at=timezone.now() + timedelta(seconds=lifetime_s),
         **vars(size),

@@ -8,7 +8,7 @@ from django.utils import timezone
 
 from sandboxes import admission, audit, events, runtimes
 from sandboxes.errors import Conflict, Problem
-from sandboxes.models import Sandbox, State
+from sandboxes.models import Sandbox, State, TakenOver
 
 TRANSITIONS: dict[State, set[State]] = {
     State.STARTING: {State.RUNNING, State.STOPPED, State.ARCHIVED, State.FAILED},
@@ -34,8 +34,10 @@ def transition(
     `problem` is the reason to show when nobody asked for the change. A start joins the queue of
     a full host, unless it `keeps_place` because it follows a stop at once.
     """
-    current = State(Sandbox.objects.select_for_update().get(pk=sandbox.pk).state)
-    sandbox.state = current
+    fresh = Sandbox.objects.select_for_update().get(pk=sandbox.pk)
+    if sandbox.held_by not in (None, fresh.host_id):
+        raise TakenOver
+    sandbox.state = current = State(fresh.state)
     if to == current:
         return
     if to not in TRANSITIONS[current]:

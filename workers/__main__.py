@@ -34,14 +34,14 @@ def main() -> None:
     if role == "monitor":
         monitor.Monitor().run()
     elif role == "beat":
-        app.start(["--quiet", "beat", "--scheduler", "celery.beat:Scheduler"])
+        app.start(["--quiet", "beat", "--scheduler", "workers.beat:EachHost"])
     else:
         # Most of an operation is spent waiting for the kernel, so slots outnumber cores.
         slots = min(4 + 2 * (os.cpu_count() or 1), 32)
         queue = interactive_queue(host)
         if role == "bulk":
-            # Builds and clones each keep to a number, so four slots are always left for the store.
-            queue, slots = bulk_queue(host), 4 + 2 * config().max_builds
+            # Builds and clones each keep to a number, so slots are always left for the store.
+            queue, slots = bulk_queue(host), 5 + 2 * config().max_builds
         # Mounts and namespaces need root, and the app accepts only JSON.
         warnings.simplefilter("ignore", SecurityWarning)
         app.start(

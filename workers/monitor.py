@@ -12,7 +12,7 @@ from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
-from django.db import transaction
+from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from forkyard.config import MIB, config
@@ -20,6 +20,7 @@ from sandboxes import admission, operations, queues
 from sandboxes.db import reconnecting
 from sandboxes.models import Host, Operation, Sandbox, State
 from workers import eviction, reconciler, runtimes
+from workers.cluster import balancing, heartbeat, losses
 from workers.disks.guard import Guard
 from workers.disks.space import Room
 from workers.linux import memory
@@ -38,13 +39,20 @@ class Monitor:
         self._guard = Guard()
         self._room = self._guard.check()
         self._sampler = Sampler()
+        self._heartbeat = heartbeat.Heartbeat()
 
     def run(self) -> None:
         supervisor = os.getppid()
         # On a thread of its own, the guard never waits for the database.
         guard = partial(_repeat, self._watch_pool, GUARD_EVERY_S, lambda: True)
         threading.Thread(target=guard, daemon=True).start()
-        _repeat(self._reconcile, RECONCILE_EVERY_S, lambda: os.getppid() == supervisor)
+
+        def is_supervised() -> bool:
+            return os.getppid() == supervisor
+
+        beat = partial(_repeat, self._heartbeat.beat, heartbeat.every_s(), is_supervised)
+        threading.Thread(target=beat, daemon=True).start()
+        _repeat(self._reconcile, RECONCILE_EVERY_S, is_supervised)
         # Sandboxes outlive a supervisor that is killed, so their guard must too.
         pid_file = config().run_dir / "pids/monitor"
         with suppress(FileNotFoundError):
@@ -52,6 +60,7 @@ class Monitor:
                 time.sleep(RECONCILE_EVERY_S)
 
     def _watch_pool(self) -> None:
+        self._heartbeat.fence()
         self._room = self._guard.check()
 
     def _reconcile(self) -> None:
@@ -73,6 +82,10 @@ class Monitor:
         for sandbox_id in reconciler.in_need():
             queues.ring(name, sandbox_id)
         self._sampler.sample()
+        balancing.balance()
+        if self._heartbeat.may_judge:
+            losses.declare()
+            losses.take_over()
 
 
 def _has_free_memory() -> bool:
@@ -103,6 +116,9 @@ def _repeat(step: Callable[[], None], every_s: float, is_wanted: Callable[[], bo
     while is_wanted():
         try:
             reconnecting(step)
+        except OperationalError as error:
+            logger.warning("The database is away: %s", error)
+            time.sleep(1)
         except Exception:
             logger.exception("A check failed")
             time.sleep(1)

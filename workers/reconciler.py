@@ -8,9 +8,10 @@ from django.db.models import Q
 from forkyard.config import config
 from sandboxes import events, operations, queues
 from sandboxes.errors import Problem
-from sandboxes.models import AWAKE, Operation, Sandbox, State
+from sandboxes.models import AWAKE, Operation, Sandbox, State, TakenOver
 from sandboxes.states import transition
 from workers import runtimes
+from workers.cluster import heartbeat
 from workers.leases import lease
 from workers.lifecycle.handlers import HANDLERS
 from workers.lifecycle.job import Job, NeedsBulkSlot, NotYet, as_problem
@@ -40,7 +41,7 @@ def advance(sandbox_id: str, in_bulk_slot: bool) -> None:
                     return
                 while _step(sandbox_id, in_bulk_slot):
                     pass
-        except NotYet:
+        except (NotYet, TakenOver):
             return
         except NeedsBulkSlot:
             queues.ring(config().host_name, sandbox_id, bulk=True)
@@ -72,7 +73,9 @@ def _step(sandbox_id: str, in_bulk_slot: bool) -> bool:
         operations.finish(operation)
         return True
 
-    problem = None
+    if heartbeat.is_fenced(sandbox_id):
+        raise NotYet
+    problem, sandbox.held_by = None, config().host_name
     try:
         _record_what_happened(sandbox, operation)
         if operation and not (job := Job(sandbox, operation, in_bulk_slot)).is_called_off:
@@ -82,6 +85,8 @@ def _step(sandbox_id: str, in_bulk_slot: bool) -> bool:
     except Exception as error:
         verb = operation.kind if operation else "check"
         problem = as_problem(error, f"{verb} sandbox {sandbox_id}")
+    if operation and _is_elsewhere(sandbox_id):
+        return False
     if operation:
         operations.finish(operation, problem)
     return operation is not None

@@ -72,7 +72,9 @@ def _put_the_idle_to_sleep(now: datetime) -> None:
         if seconds is not None:
             maybe |= Q(state__in=states, last_active_at__lte=now - timedelta(seconds=seconds))
         states = [*states, step, *[State.FAILED] * (step == State.STOPPED)]
-    archives = Operation.objects.filter(kind=Kind.ARCHIVE, finished_at=None).count()
+    archives = Operation.objects.filter(
+        kind=Kind.ARCHIVE, finished_at=None, sandbox__in=_here()
+    ).count()
 
     for sandbox in (
         _settled().filter(maybe).exclude(state=State.ARCHIVED).order_by("last_active_at")
@@ -131,7 +133,7 @@ def thin_checkpoints() -> None:
 
 @transaction.atomic
 def _fill_warm_pool(now: datetime) -> None:
-    host = Host.objects.select_for_update().get(name=config().host_name)
+    host = Host.objects.select_for_update(no_key=True).get(name=config().host_name)
     machine = {"runtime": config().default_runtime, **vars(limits.default())}
     built = Template.objects.filter(deleted_at=None).exclude(current=None)
     base = Q(owner=None, name="base")
@@ -140,6 +142,8 @@ def _fill_warm_pool(now: datetime) -> None:
         *built.filter(base).values_list("current", flat=True),
         *lately.values_list("current", flat=True)[:_MOST_WARM_TEMPLATES],
     ]
+    if host.is_draining or not host.offers(config().default_runtime):
+        versions = []
     warm = _here().filter(purpose=Purpose.WARM).select_for_update(skip_locked=True)
     # One that failed holds its place for a while, so that a broken host is not asked every second.
     alive = Q(state__in=[State.STARTING, State.RUNNING])

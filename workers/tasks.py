@@ -1,19 +1,20 @@
 """The Celery tasks, and when beat runs them."""
 
 from collections.abc import Callable
+from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
 from django.core.management import call_command
 from django.utils import timezone
 
-from forkyard.config import config
 from sandboxes import health, webhooks
 from sandboxes.db import reconnecting
 from sandboxes.models import Operation
 from sandboxes.queues import ADVANCE, PING, app, bulk_queue, interactive_queue
 from workers import archive, reconciler, sweep, usage
 from workers.builds import clearing
+from workers.cluster import backups, leftovers
 from workers.disks import accounting
 from workers.leases import lease
 
@@ -33,11 +34,23 @@ def tidy() -> None:
     Operation.objects.filter(finished_at__lt=timezone.now() - timedelta(hours=1)).delete()
     usage.thin_samples()
     webhooks.forget_old_deliveries()
-    sweep.thin_checkpoints()
     call_command("clearsessions")
 
 
-def _schedule(work: Callable[[], object], every: timedelta, queue: Callable[[str], str]) -> None:
+def tidy_host() -> None:
+    sweep.thin_checkpoints()
+    leftovers.clear()
+
+
+def back_up() -> None:
+    with suppress(backups.Postponed):
+        backups.back_up()
+
+
+def _schedule(
+    work: Callable[[], object], every: timedelta, queue: Callable[[str], str], once: bool = False
+) -> None:
+    """On every host, or `once` for all."""
     name = f"forkyard.{work.__name__}"
 
     @app.task(name=name)
@@ -46,12 +59,14 @@ def _schedule(work: Callable[[], object], every: timedelta, queue: Callable[[str
             if held:
                 reconnecting(work)
 
-    options = {"queue": queue(config().host_name), "expires": max(every.total_seconds(), 5)}
+    options = {"queue": queue("{}"), "once": once, "expires": max(every.total_seconds(), 5)}
     app.conf.beat_schedule[name] = {"task": name, "schedule": every, "options": options}
 
 
 _schedule(sweep.sweep, timedelta(seconds=1), interactive_queue)
 _schedule(accounting.measure_changed, accounting.MEASURE_EVERY, bulk_queue)
 _schedule(clearing.clear_templates, timedelta(seconds=5), bulk_queue)
-_schedule(tidy, timedelta(minutes=1), bulk_queue)
-_schedule(archive.collect_garbage, timedelta(minutes=30), bulk_queue)
+_schedule(tidy, timedelta(minutes=1), bulk_queue, once=True)
+_schedule(tidy_host, timedelta(minutes=1), bulk_queue)
+_schedule(back_up, timedelta(seconds=3), bulk_queue)
+_schedule(archive.collect_garbage, timedelta(minutes=30), bulk_queue, once=True)

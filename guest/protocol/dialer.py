@@ -1,16 +1,27 @@
 """A link that is dialled when it is needed, and again after it drops."""
 
 import asyncio
-from collections.abc import Callable
+from collections.abc import Awaitable, Callable
 
 from guest.protocol.link import Link
 
 RETRY_PAUSE_S = 0.05
 
 
+async def _connect_to_path(path: str, make_link: Callable[[], Link]) -> Link:
+    return (await asyncio.get_running_loop().create_unix_connection(make_link, path))[1]
+
+
 class Dialer:
-    def __init__(self, socket_path: str, make_link: Callable[[], Link], retry_s: float = 0) -> None:
-        self._socket_path = socket_path
+    def __init__(
+        self,
+        address: str,
+        make_link: Callable[[], Link],
+        retry_s: float = 0,
+        connect: Callable[[str, Callable[[], Link]], Awaitable[Link]] = _connect_to_path,
+    ) -> None:
+        self._address = address
+        self._connect = connect
         self._make_link = make_link
         self._retry_s = retry_s
         self._link: Link | None = None
@@ -32,10 +43,11 @@ class Dialer:
         deadline = loop.time() + self._retry_s
         async with self._dialling:
             while not (link := self.live_link):
+                # Those ahead in the line have just tried for as long.
+                if self._retry_s and loop.time() > deadline:
+                    raise TimeoutError
                 try:
-                    _, self._link = await loop.create_unix_connection(
-                        self._make_link, self._socket_path
-                    )
+                    self._link = await self._connect(self._address, self._make_link)
                     return self._link
                 except OSError:
                     if loop.time() >= deadline:

@@ -17,6 +17,7 @@ from sandboxes import (
     limits,
     names,
     operations,
+    placement,
     runtimes,
     secrets,
 )
@@ -68,13 +69,13 @@ def create(
     A `template` that is a version is one that the caller has found the user may have.
     """
     runtime = runtimes.require(config().default_runtime if runtime is None else runtime, user)
-    size, host_name, now = size or limits.default(), config().host_name, timezone.now()
+    size, now = size or limits.default(), timezone.now()
     limits.lock_user(user)
     version, awaited = catalog.resolve(user, template)
     machine = {"template_version": version, "runtime": runtime, **vars(size)}
     needs_setup = bool(git or awaited)
     limits.require_quota(user, count=1, memory_mb=size.memory_mb, disk=True, is_granted=is_granted)
-    require_room(host_name)
+    host_name = placement.choose(runtime)
     given = secrets.checked_names(user, secret_names)
     # Another user's template runs that user's code, so it gets only secrets that are asked for.
     if given and secret_names is None and version.template.owner_id not in (None, user.pk):

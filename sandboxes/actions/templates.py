@@ -8,7 +8,7 @@ from django.db import transaction
 from django.utils import timezone
 
 from forkyard.config import config
-from sandboxes import audit, limits, operations, runtimes, secrets
+from sandboxes import audit, limits, operations, placement, runtimes, secrets
 from sandboxes.actions.checks import locked, require_disk, require_room
 from sandboxes.errors import Conflict, Invalid, NotFound
 from sandboxes.models import Build, Checkpoint, Operation, Sandbox, Supervision, Template
@@ -36,7 +36,7 @@ def require_turn(user: User, name: str) -> None:
         raise Conflict("build_under_way", f"{name!r} is being built. Wait, or cancel that build.")
     require_build_slot(user)
     limits.require_quota(user, disk=True)
-    require_room(settings.host_name)
+    placement.choose(settings.default_runtime)
 
 
 def require_build_slot(user: User) -> None:

@@ -11,9 +11,9 @@ from forkyard.config import config
 from guest.protocol import CHUNK, Link, Message, Stream, StreamError
 from guest.protocol.dialer import Dialer
 from guest.protocol.link import TRUNK_BACKLOG, TRUNK_STREAMS
-from sandboxes import activity, revoking, tickets
+from sandboxes import activity, gateways, revoking, tickets
 from sandboxes.errors import Problem, Unavailable
-from sandboxes.models import Purpose, Role, Sandbox
+from sandboxes.models import Host, Purpose, Role, Sandbox
 
 T = TypeVar("T")
 
@@ -125,12 +125,7 @@ async def open_call(
     sandbox: Sandbox, op: str, patience_s: float | None = PATIENCE_S, **fields: Any
 ) -> Call:
     is_anonymous = sandbox.purpose == Purpose.EMBED
-    try:
-        link = await _gateway(sandbox.host.gateway_url, is_anonymous).link()
-    except OSError:
-        raise Unavailable(
-            "gateway_unreachable", "The gateway of the sandbox's host is down. Try again shortly."
-        ) from None
+    link = await link_to(sandbox.host, is_anonymous)
     ticket = tickets.issue(config().secret_key, sandbox.id)
     # Whatever a route forgets to check, the agent then refuses.
     if Role.EDITOR not in sandbox.roles:
@@ -147,6 +142,15 @@ async def open_call(
         activity.note_call(sandbox.id, lambda: not stream.closed)
         revoking.end_with_access(sandbox, stream)
     return Call(stream, patience_s)
+
+
+async def link_to(host: Host, is_anonymous: bool = False) -> Link:
+    try:
+        return await _gateway(host.gateway_url, is_anonymous).link()
+    except OSError:
+        raise Unavailable(
+            "gateway_unreachable", "The gateway of the sandbox's host is down. Try again shortly."
+        ) from None
 
 
 async def ask(sandbox: Sandbox, op: str, shape: TypeAdapter[T], **fields: Any) -> T:
@@ -192,13 +196,11 @@ def _gateway(url: str, is_anonymous: bool) -> Dialer:
     """Anonymous forks have a link of their own, so that they cannot fill everyone's."""
     dialers, key = _gateways.setdefault(asyncio.get_running_loop(), {}), (url, is_anonymous)
     if key not in dialers:
-        if not url.startswith("unix://"):
-            raise Unavailable("gateway_unreachable", f"{url} is not a unix:// gateway address.")
-        dialers[key] = Dialer(url.removeprefix("unix://"), _new_link, GATEWAY_RETRY_S)
+        dialers[key] = Dialer(url, new_link, GATEWAY_RETRY_S, gateways.connect)
     return dialers[key]
 
 
-def _new_link() -> Link:
+def new_link() -> Link:
     return Link(
         dialer=True,
         peer="the gateway",

@@ -1,4 +1,5 @@
 from sandboxes.models.grants import Preview, Secret, Share, ShareLink, Supervision
+from sandboxes.models.hosts import Host
 from sandboxes.models.ids import new_id
 from sandboxes.models.records import AuditEntry, Contact, UsageSample
 from sandboxes.models.sandbox import (
@@ -6,12 +7,12 @@ from sandboxes.models.sandbox import (
     MAX_NAME_LENGTH,
     Activity,
     Checkpoint,
-    Host,
     Operation,
     Purpose,
     Role,
     Sandbox,
     State,
+    TakenOver,
 )
 from sandboxes.models.templates import Build, Template, TemplateVersion
 from sandboxes.models.webhooks import Delivery, Webhook
@@ -36,6 +37,7 @@ __all__ = [
     "ShareLink",
     "State",
     "Supervision",
+    "TakenOver",
     "Template",
     "TemplateVersion",
     "UsageSample",

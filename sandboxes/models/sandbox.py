@@ -1,4 +1,4 @@
-"""A sandbox, its host, its checkpoints, and the work that it waits for."""
+"""A sandbox, its checkpoints, and the work that it waits for."""
 
 from collections.abc import Callable
 from datetime import datetime
@@ -11,26 +11,15 @@ from django.utils import timezone
 
 from forkyard.config import config
 from guest.paths import HOME
+from sandboxes.models.hosts import Host
 from sandboxes.models.ids import new_id
 from sandboxes.models.templates import TemplateVersion
 
 MAX_NAME_LENGTH = 80
 
 
-class Host(models.Model):
-    """A machine that runs sandboxes. Its monitor keeps this row up to date."""
-
-    name = models.CharField(primary_key=True, max_length=64)
-    gateway_url = models.CharField(max_length=255)
-    pool_has_room = models.BooleanField(default=True)
-    has_free_memory = models.BooleanField(default=True)
-    has_spare = models.BooleanField(
-        db_default=True, default=True, help_text="Memory and disk that anonymous forks may have"
-    )
-    runtimes = models.JSONField(default=dict, help_text="By name, its `problem` and `is_emulated`")
-
-    def __str__(self) -> str:
-        return self.name
+class TakenOver(BaseException):
+    """A worker finds that the sandbox in its hands is another host's now, and drops it."""
 
 
 class State(models.TextChoices):
@@ -98,6 +87,9 @@ class Sandbox(models.Model):
     memory_mb = models.PositiveIntegerField()
     disk_mb = models.PositiveIntegerField()
     host = models.ForeignKey(Host, models.PROTECT, related_name="sandboxes")
+    moves_to = models.CharField(
+        max_length=64, blank=True, db_default="", help_text="A host with a place for its start"
+    )
 
     parent = models.ForeignKey("self", models.SET_NULL, null=True, related_name="forks")
     # Unlike `parent`, this outlasts the source, so that a fork is never given a blank disk.
@@ -110,10 +102,14 @@ class Sandbox(models.Model):
     family = models.CharField(max_length=12, default=new_id, db_index=True)
 
     has_disk = models.BooleanField(default=False)
-    # While this is set the disk is what `manifest` describes. At other times the manifest is out
-    # of date, and is kept only so that the next archive finds its chunks in the store.
+    # While this is set the disk is what `manifest` describes. At other times that is its backup,
+    # or its last archive, as of `backed_up_at`.
     disk_is_archived = models.BooleanField(default=False)
     manifest = models.CharField(max_length=128, blank=True)
+    backed_up_at = models.DateTimeField(null=True)
+    is_recovered = models.BooleanField(
+        db_default=False, default=False, help_text="From its backup, and not started since"
+    )
     has_memory = models.BooleanField(
         db_default=False, default=False, help_text="Its next start resumes its processes"
     )
@@ -147,6 +143,8 @@ class Sandbox(models.Model):
     roles = frozenset(Role)
     guest_id: int | None = None
     is_reached_by_limited_key = False
+    # Set by a worker, whose changes count only while its host has the sandbox.
+    held_by: str | None = None
     key_holds: Callable[[], bool] | None = None
 
     class Meta:
@@ -196,7 +194,13 @@ class Sandbox(models.Model):
         """Save these fields and no others, which another process may have changed."""
         for field, value in fields.items():
             setattr(self, field, value)
-        self.save(update_fields=[*fields, "updated_at"])
+        if self.held_by is None:
+            self.save(update_fields=[*fields, "updated_at"])
+            return
+        self.updated_at = timezone.now()
+        row = Sandbox.objects.filter(pk=self.pk, host=self.held_by)
+        if not row.update(**fields, updated_at=self.updated_at):
+            raise TakenOver
 
 
 class Checkpoint(models.Model):

@@ -5,7 +5,7 @@ from typing import Any
 from django.db.models import QuerySet
 
 from forkyard.config import config
-from sandboxes import limits, operations, runtimes
+from sandboxes import limits, operations, placement, runtimes
 from sandboxes.models import Build, Operation, Purpose, Sandbox, Template, TemplateVersion
 from sandboxes.templates import sources
 
@@ -33,11 +33,14 @@ def built_in(template: Template) -> tuple[TemplateVersion, Build | None]:
 
 
 def submit_image(
-    template: Template, source: sources.Image | sources.Upload, **fields: Any
+    template: Template,
+    source: sources.Image | sources.Upload,
+    host: str | None = None,
+    **fields: Any,
 ) -> Build:
     tools, awaited = built_in(Template.objects.get(owner=None, name=IMAGE_TOOLS))
     # The archive, its layers, and the files in them.
-    room = {"disk_mb": 3 * config().max_template_mb + 1024}
+    room = {"disk_mb": 3 * config().max_template_mb + 1024, "host_id": host}
     return submit(template, source, tools, machine=room, waits_for=awaited, **fields)
 
 
@@ -54,11 +57,11 @@ def submit(
     fitted: dict[str, Any] = {
         **vars(limits.default()),
         "disk_mb": config().max_template_mb + 1024,
-        "host_id": config().host_name,
         "runtime": config().default_runtime,
         **(machine or {}),
     }
     runtimes.require(fitted["runtime"], template.owner)
+    fitted["host_id"] = fitted.get("host_id") or placement.choose(fitted["runtime"])
     builder = Sandbox.objects.create(purpose=Purpose.BUILDER, template_version=on, **fitted)
     operations.submit(builder, Operation.Kind.BUILD, template.owner, after=after)
     ended = template.builds.exclude(finished_at=None).filter(version=None).order_by("-created_at")

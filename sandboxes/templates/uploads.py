@@ -1,7 +1,5 @@
-"""Taking in an image archive, which waits in a file for its build."""
+"""Taking in an image archive, which waits in a file on the host of its build."""
 
-import asyncio
-import os
 from collections import Counter
 from collections.abc import AsyncIterator
 
@@ -9,11 +7,13 @@ from django.contrib.auth.models import User
 from django.db import transaction
 
 from forkyard.config import MIB, config
+from sandboxes import placement, tickets
 from sandboxes.actions import templates as actions
 from sandboxes.actions.checks import require_room
+from sandboxes.client import calls
 from sandboxes.db import in_db
 from sandboxes.errors import Conflict, Invalid, Problem
-from sandboxes.models import Build, new_id
+from sandboxes.models import Build, Host, new_id
 from sandboxes.templates import sources
 
 _MAX_AT_ONCE = 2
@@ -26,28 +26,28 @@ async def build_from(user: User, name: str, upload: AsyncIterator[bytes]) -> Bui
     await in_db(actions.require_turn, user, name)
     if _arriving[user.pk] >= _MAX_AT_ONCE:
         raise Conflict("too_many_builds", f"You can upload {_MAX_AT_ONCE} images at a time.")
-    config().uploads_dir.mkdir(mode=0o700, exist_ok=True)
-    path = config().uploads_dir / new_id()
+    name_of_host, build_id = await in_db(placement.choose, config().default_runtime), new_id()
+    link = await calls.link_to(await in_db(Host.objects.get, name=name_of_host))
+    request = {"op": "upload.put", "ticket": tickets.issue(config().secret_key, build_id)}
     _arriving[user.pk] += 1
     try:
-        with path.open("xb") as file:
-            async for data in _bounded(upload):
-                await asyncio.to_thread(file.write, data)
-            file.flush()
-            await asyncio.to_thread(os.fsync, file.fileno())
-        return await in_db(_submit, user, name, path.name)
-    except BaseException:
-        path.unlink(missing_ok=True)
-        raise
+        with calls.Call(link.open(request), calls.PATIENCE_S) as call:
+            async for data in _bounded(upload, name_of_host):
+                await call.send(data)
+            await call.send({})
+            await call.reply(calls.NOTHING)
+            build = await in_db(_submit, user, name, build_id, name_of_host)
+            await call.send({"is_wanted": True})
+        return build
     finally:
         _arriving[user.pk] -= 1
 
 
-async def _bounded(upload: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
+async def _bounded(upload: AsyncIterator[bytes], host: str) -> AsyncIterator[bytes]:
     size, most_mb = 0, config().max_template_mb
     async for data in upload:
         if size // _CHECK_ROOM_EVERY != (size + len(data)) // _CHECK_ROOM_EVERY:
-            await in_db(require_room, config().host_name)
+            await in_db(require_room, host)
         size += len(data)
         if size > most_mb * MIB:
             detail = f"An image archive may have {most_mb} MB (FORKYARD_MAX_TEMPLATE_MB)."
@@ -58,6 +58,6 @@ async def _bounded(upload: AsyncIterator[bytes]) -> AsyncIterator[bytes]:
 
 
 @transaction.atomic
-def _submit(user: User, name: str, build_id: str) -> Build:
+def _submit(user: User, name: str, build_id: str, host: str) -> Build:
     template = actions.template_to_build(user, name)
-    return actions.build_from_image(user, template, sources.Upload(), id=build_id)
+    return actions.build_from_image(user, template, sources.Upload(), host=host, id=build_id)

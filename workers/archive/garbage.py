@@ -10,13 +10,12 @@ from dataclasses import dataclass
 from datetime import datetime, timedelta
 
 from django.db import transaction
-from django.db.models.functions import Now
 
 from sandboxes.errors import Problem
-from sandboxes.models import Checkpoint, Operation, Sandbox, TemplateVersion
+from sandboxes.models import Checkpoint, Sandbox, TemplateVersion
 from workers.archive.crew import Crew
-from workers.archive.shelf import Damaged, Shelf, look_up
-from workers.blobs.models import Blob, Installation
+from workers.archive.shelf import Damaged, Shelf, look_up, saves_under_way
+from workers.blobs.models import Blob
 
 _BATCH = 500
 # SQLite compares times as text, and its own have fewer digits than Python's.
@@ -34,7 +33,7 @@ def collect_garbage() -> Collected:
     shelf, collected = Shelf(), Collected()
     with Crew() as crew:
         collected.orphans = sum(1 for _ in crew.remote(shelf.store.delete, _orphans(shelf)))
-        cutoff = _cutoff()
+        cutoff = min(saves_under_way()) - _CLOCK_STEP
         for dropped in _drop_rows(_needed(shelf, crew), cutoff):
             list(crew.remote(shelf.store.delete, map(shelf.key, dropped)))
             collected.objects += len(dropped)
@@ -47,12 +46,6 @@ def _orphans(shelf: Shelf) -> Iterator[str]:
     for keys in shelf.store.pages(shelf.folder):
         known = {shelf.key(blob) for blob in look_up(map(shelf.digest_in, keys))}
         yield from (key for key in keys if key not in known)
-
-
-def _cutoff() -> datetime:
-    now: datetime = Installation.objects.values_list(Now(), flat=True).get()
-    archives = Operation.objects.filter(kind=Operation.Kind.ARCHIVE, finished_at=None)
-    return min([now, *archives.values_list("created_at", flat=True)]) - _CLOCK_STEP
 
 
 def _roots() -> dict[str, str | None]:

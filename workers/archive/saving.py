@@ -20,18 +20,24 @@ _RECHECK_AFTER = timedelta(hours=1)
 _ZEROS = bytes(CHUNK_SIZE)
 
 
-def save(images: Sequence[Path], report: Report, sealed_for: str = "") -> list[str]:
+def save(
+    images: Sequence[Path],
+    report: Report,
+    sealed_for: str = "",
+    earlier: tuple[Path, str] | None = None,
+) -> list[str]:
     """Store images that nothing is writing to, and return the ids of their manifests.
 
-    Call it within an ARCHIVE operation, and note the ids before that finishes: until then, the
-    operation is what keeps garbage collection away.
+    Note the ids while this is still one of the `saves_under_way`, which garbage collection spares.
+    `earlier` is an image and its manifest, which something depends on. Blocks that are shared with
+    it are neither read nor sent.
     """
     shelf, survey, seal = Shelf(), Survey(), seals.seal(sealed_for)
     digests: dict[Span, str] = {}
     manifest_ids: list[str] = []
 
     def chunks() -> Iterator[tuple[str, bytes]]:
-        spans = survey.distinct()
+        spans = [span for span in survey.distinct() if span not in known]
         read = crew.local(partial(_read, seal), spans)
         for number, (span, chunk) in enumerate(zip(spans, read, strict=True)):
             crew.done = number / len(spans)
@@ -47,6 +53,10 @@ def save(images: Sequence[Path], report: Report, sealed_for: str = "") -> list[s
             yield manifest_ids[-1], content
 
     with Crew(report) as crew:
+        known = set(survey.add(earlier[0])) if earlier and is_intact(earlier[1], report) else set()
+        if earlier and known:
+            (before,) = crew.remote(shelf.manifest, look_up([earlier[1]]))
+            digests |= {s: before.chunks[s.offset] for s in known if s.offset in before.chunks}
         layouts = list(crew.local(survey.add, images))
         _keep(shelf, crew, chunks(), _BATCH, seal)
         _keep(shelf, crew, manifests(), _BATCH // 4, seals.PLAIN)

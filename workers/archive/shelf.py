@@ -1,13 +1,13 @@
 """Content by its digest: a row in the database, and a compressed object in the store."""
 
 from collections.abc import Collection, Iterable, Iterator
+from datetime import datetime
 
 from django.db import transaction
-from django.db.models import Max
-from django.db.models.functions import Greatest, Now
+from django.db.models.functions import Now
 
 from sandboxes.errors import Problem
-from sandboxes.models import Operation
+from sandboxes.models import Host, Operation
 from workers import stores
 from workers.archive.crew import batched
 from workers.archive.manifests import Manifest
@@ -71,11 +71,21 @@ def look_up(digests: Iterable[str]) -> Iterator[Blob]:
         yield from (rows.get(digest) or Blob(digest=digest, generation="") for digest in batch)
 
 
+def saves_under_way() -> list[datetime]:
+    """When each began, and the present, by the database's clock. A start may turn into a move."""
+    kinds = (Operation.Kind.ARCHIVE, Operation.Kind.START)
+    operations = Operation.objects.filter(kind__in=kinds, finished_at=None)
+    return [
+        Installation.objects.values_list(Now(), flat=True).get(),
+        *operations.values_list("created_at", flat=True),
+        *Host.objects.exclude(saving_since=None).values_list("saving_since", flat=True),
+    ]
+
+
 def claim(digests: Collection[str]) -> dict[str, Blob]:
     """Rows for these, which garbage collection spares until the current archive has ended."""
     # Even if the clock has been set back since that archive began.
-    archives = Operation.objects.filter(kind=Operation.Kind.ARCHIVE, finished_at=None)
-    used_at = archives.aggregate(at=Greatest(Now(), Max("created_at", default=Now())))["at"]
+    used_at = max(saves_under_way())
     # Writers that lock rows in one order cannot deadlock.
     rows = [Blob(digest=digest, used_at=used_at) for digest in sorted(digests)]
     Blob.objects.bulk_create(

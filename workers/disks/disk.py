@@ -31,6 +31,8 @@ class Disk:
         self.memory = Path(f"{self.path}.memory")
         # While a microVM runs, what its next snapshot starts from.
         self.next_memory = Path(f"{self.path}.next-memory")
+        # The image as it was last backed up. Its blocks need not be read again.
+        self.backup = Path(f"{self.path}.backup")
 
     @classmethod
     def of_checkpoint(cls, checkpoint_id: str) -> "Disk":
@@ -90,7 +92,7 @@ class Disk:
         loop.wait_released(self.path)
 
     def delete(self) -> None:
-        for path in (self.memory, self.next_memory, self.path):
+        for path in (self.memory, self.next_memory, self.backup, self.path):
             path.unlink(missing_ok=True)
             files.partial_path(path).unlink(missing_ok=True)
 

@@ -27,6 +27,8 @@ async def serve() -> None:
         documents_socket=config().documents_socket,
     )
     server = await gateway.listen(config().gateway_socket)
+    if url := config().own_gateway_url:
+        await gateway.listen_for_other_machines(url, config().gateway_bind)
     gc.freeze()  # Full collections would otherwise walk all of Django, and stall every terminal.
     gc.enable()
     rounds = [egress.review_forever(), gateway.stay_linked(config().guests_dir), deliver_forever()]

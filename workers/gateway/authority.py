@@ -14,7 +14,7 @@ from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
 
 from forkyard.config import config
-from sandboxes import sealing
+from sandboxes import gateways, sealing
 
 _NAME = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "Forkyard gateway")])
 _SYSTEM_BUNDLES = (
@@ -76,11 +76,8 @@ def _posing_as(host: str, _day: int) -> ssl.SSLContext:
     )
     context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     context.set_alpn_protocols(["http/1.1"])
-    # OpenSSL loads a key only from a file. This one is in memory.
-    with open(os.memfd_create("certificate"), "wb", buffering=0) as file:
-        plainly = serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-        file.write(leaf.public_bytes(_PEM) + key.private_bytes(_PEM, *plainly))
-        context.load_cert_chain(f"/proc/self/fd/{file.fileno()}")
+    plainly = serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
+    gateways.load_identity(context, leaf.public_bytes(_PEM) + key.private_bytes(_PEM, *plainly))
     return context
 
 

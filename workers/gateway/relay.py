@@ -6,16 +6,19 @@ import os
 from collections.abc import Callable
 from functools import partial
 from pathlib import Path
+from urllib.parse import urlsplit
 
 from guest.protocol import Link, Message, Stream, StreamError
 from guest.protocol.dialer import Dialer
 from guest.protocol.link import TRUNK_BACKLOG, TRUNK_STREAMS
 from guest.tasks import run_in_background
-from sandboxes import tickets
+from sandboxes import gateways, tickets
+from workers.gateway import uploads
 
 logger = logging.getLogger(__name__)
 
 GUEST_PATIENCE_S = 15.0
+WEB_PATIENCE_S = 120.0
 LOOK_FOR_GUESTS_EVERY_S = 0.2
 # A guest that was dropped is not dialled again for this long, unless somebody calls it.
 SHUNNED_S = 3
@@ -47,6 +50,13 @@ class Gateway:
         await asyncio.to_thread(socket_path.chmod, 0o600)
         return server
 
+    async def listen_for_other_machines(self, url: str, bind: str | None) -> asyncio.Server:
+        parts = urlsplit(url)
+        context = gateways.tls(is_server=True) if parts.scheme == "tls" else None
+        return await asyncio.get_running_loop().create_server(
+            self._new_web_link, bind or parts.hostname, parts.port or 0, ssl=context
+        )
+
     async def stay_linked(self, sockets: Path) -> None:
         """A guest cannot dial, so it needs a link waiting when a program of its connects out."""
         while True:
@@ -64,6 +74,8 @@ class Gateway:
             dialer=False,
             peer="the web app",
             accept=self._accept,
+            # A web process whose machine has gone closes nothing.
+            patience=WEB_PATIENCE_S,
             max_streams=TRUNK_STREAMS,
             max_backlog=TRUNK_BACKLOG,
         )
@@ -74,6 +86,9 @@ class Gateway:
         except tickets.InvalidTicket as error:
             logger.warning("Refused a stream: %s", error)
             stream.close(StreamError("invalid_ticket", str(error)))
+            return
+        if request.get("op") == "upload.put":
+            run_in_background(uploads.receive(sandbox_id, stream))
             return
         if request.get("op") == "document.open" and self._documents:
             request["sandbox_id"] = sandbox_id

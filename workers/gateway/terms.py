@@ -10,7 +10,10 @@ from sandboxes.network.policy import Policy
 from sandboxes.prepared import Prepared
 from workers.gateway import resolver
 
-_sandbox = Prepared(lambda pk: Sandbox.objects.filter(pk=pk, deleted_at=None), "id")
+# A copy that another host has taken over reaches nothing.
+_sandbox = Prepared(
+    lambda pk: Sandbox.objects.filter(pk=pk, host=config().host_name, deleted_at=None), "id"
+)
 
 
 @dataclass(frozen=True)

@@ -24,7 +24,7 @@ def move_to(sandbox: Sandbox, version: TemplateVersion | None) -> None:
 
 
 def boot(job: Job, shown: Sequence[str] = ()) -> Problem | None:
-    """Returns what its owner should know, if it had processes to resume and could not."""
+    """Returns what its owner should know, if it is not as they left it."""
     sandbox, disk = job.sandbox, Disk(job.sandbox.id)
     if copy_failed := job.earlier_problem:
         disk.delete()
@@ -60,6 +60,15 @@ def boot(job: Job, shown: Sequence[str] = ()) -> Problem | None:
         elif sandbox.has_memory and not disk.memory.exists():
             sandbox.change(has_memory=False)
         raise
+    if sandbox.is_recovered:
+        sandbox.change(is_recovered=False, kept_processes=False)
+        when = (
+            f"{sandbox.backed_up_at:%Y-%m-%d %H:%M:%S} UTC"
+            if sandbox.backed_up_at
+            else "its last archive"
+        )
+        detail = f"Its host was lost, so it started on another, with its disk as of {when}."
+        return Problem("recovered_from_backup", detail)
     was_expected = sandbox.has_memory or started.why_not
     if sandbox.has_memory or sandbox.kept_processes != started.kept_processes:
         sandbox.change(has_memory=False, kept_processes=started.kept_processes)

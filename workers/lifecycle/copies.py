@@ -34,7 +34,8 @@ def fork(job: Job) -> None:
         has_memory = first.memory.exists() or (memory and is_live)
     for other in others:
         other.clone(first, memory=memory)
-    forks.update(has_disk=True, has_memory=has_memory)
+    # The source may have moved since they were asked for.
+    forks.update(has_disk=True, has_memory=has_memory, host=job.sandbox.host_id)
 
 
 def checkpoint(job: Job) -> None:

@@ -4,21 +4,26 @@ import logging
 import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
+from datetime import timedelta
 from itertools import islice
 
+from django.utils import timezone
+
 from forkyard.config import checked_id
+from sandboxes import placement
 from sandboxes.errors import Conflict
 from sandboxes.models import Checkpoint, Operation, Sandbox
 from workers import archive
 from workers.disks.disk import Disk
 from workers.images import templates
 from workers.leases import lease
-from workers.lifecycle.job import Job, require_room
+from workers.lifecycle.job import Job, NotYet, require_room
 from workers.linux import files
 
 logger = logging.getLogger(__name__)
 
 _MOST_RELATIVES = 8
+_SHARED_IN = timedelta(minutes=10)
 
 
 def disk(job: Job, source: Sandbox | Checkpoint, target: Disk, *, memory: bool) -> None:
@@ -56,7 +61,12 @@ def template(job: Job) -> None:
     """A host that lacks the sandbox's template version gets it from the store."""
     for version in job.sandbox.template_version.layers():
         image = templates.image_path(version.id)
-        if image.exists() or not version.manifest:
+        if image.exists():
+            continue
+        if not version.manifest:
+            # The host that built it has yet to share it.
+            if placement.is_cluster() and timezone.now() - job.operation.created_at < _SHARED_IN:
+                raise NotYet
             continue
         with _fetching(job) as report, _turn(f"template:{checked_id(image.stem)}", report):
             if not image.exists():

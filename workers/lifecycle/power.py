@@ -15,8 +15,9 @@ from workers.builds import preparing
 from workers.builds.journal import Cancelled
 from workers.disks import space
 from workers.disks.disk import Disk
+from workers.lifecycle import moving, uploading
 from workers.lifecycle.booting import boot
-from workers.lifecycle.job import Job, as_problem, require_room
+from workers.lifecycle.job import Job, NotYet, as_problem, require_room
 from workers.runtimes import RUNTIMES, Status
 
 logger = logging.getLogger(__name__)
@@ -37,6 +38,8 @@ def start(job: Job) -> None:
         job.runtime.resume(sandbox.id)
     elif status != Status.RUNNING or sandbox.needs_setup:
         transition(sandbox, State.STARTING, actor=job.actor, keeps_place=True)
+        if status == Status.ABSENT:
+            _move_if_due(job)
         try:
             problem = preparing.prepare(job) if sandbox.needs_setup else boot(job)
         except DatabaseError:
@@ -51,6 +54,23 @@ def start(job: Job) -> None:
     if sandbox.services:
         _start_services(sandbox)
     transition(sandbox, State.RUNNING, actor=job.actor, problem=problem)
+
+
+def _move_if_due(job: Job) -> None:
+    """Raises NotYet once it has moved: the other host does the start."""
+    sandbox = job.sandbox
+    if (name := moving.destination(sandbox)) and not job.earlier_problem:
+        try:
+            if Disk(sandbox.id).path.exists():
+                uploading.upload(job, lambda: None)
+            uploading.delete_local(sandbox)
+            moving.hand_over(sandbox, name)
+        except Problem as problem:
+            logger.warning("Sandbox %s stays on this host: %s", sandbox.id, problem)
+        else:
+            raise NotYet
+    if sandbox.moves_to:
+        sandbox.change(moves_to="")
 
 
 def _start_services(sandbox: Sandbox) -> None:

@@ -1,0 +1,1 @@
+"""What a host does because there are others, or because it may be lost."""

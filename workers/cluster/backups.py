@@ -1,0 +1,167 @@
+"""Keeping the store's copy of each disk recent, without stopping its sandbox or holding it up."""
+
+import logging
+import os
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from datetime import timedelta
+from pathlib import Path
+
+from django.db import transaction
+from django.db.models import Q, QuerySet
+from django.db.models.functions import Coalesce, Now
+from django.utils import timezone
+
+from forkyard.config import config
+from sandboxes import operations, placement, queues
+from sandboxes.errors import Problem
+from sandboxes.models import Checkpoint, Host, Purpose, Sandbox, TemplateVersion
+from workers import archive
+from workers.disks import space
+from workers.disks.disk import Disk
+from workers.images import templates
+from workers.leases import lease
+from workers.linux import files
+from workers.runtimes import RUNTIMES
+
+logger = logging.getLogger(__name__)
+
+# Of a backup's image: the manifest that it was saved as.
+_SAVED_AS = "user.forkyard.manifest"
+
+
+def share_templates() -> None:
+    """A backup is useless without its template, and other hosts get that from the store."""
+    if config().backup_every_s is None and not placement.is_cluster():
+        return
+    for version in TemplateVersion.objects.filter(manifest="").order_by("created_at"):
+        if (image := templates.image_path(version.id)).exists():
+            with _saving(f"template {version.id}") as still_ours:
+                (manifest,) = archive.save([image], _check_room)
+                with transaction.atomic():
+                    if still_ours.select_for_update(no_key=True).exists():
+                        TemplateVersion.objects.filter(pk=version.pk).update(manifest=manifest)
+
+
+def back_up() -> None:
+    share_templates()
+    if (every_s := config().backup_every_s) is None:
+        return
+    local = Sandbox.objects.filter(
+        host=config().host_name,
+        purpose=Purpose.USER,
+        deleted_at=None,
+        has_disk=True,
+        disk_is_archived=False,
+    )
+    # Half the interval is left for the wait in this line and for the upload.
+    due = local.annotate(as_of=Coalesce("backed_up_at", "created_at")).filter(
+        as_of__lt=timezone.now() - timedelta(seconds=every_s / 2)
+    )
+    unsaved = set(_unsaved_checkpoints().values_list("sandbox", flat=True))
+    for sandbox in due.order_by("as_of"):
+        if sandbox.id in unsaved or _has_changed(sandbox):
+            with _saving(f"sandbox {sandbox.id}") as still_ours:
+                _back_up(local.filter(pk=sandbox.pk), still_ours)
+
+
+def _unsaved_checkpoints() -> QuerySet[Checkpoint]:
+    """Automatic ones come and go too often to be worth their room."""
+    named = Q(kind=Checkpoint.Kind.NAMED, is_ready=True, deleted_at=None)
+    return Checkpoint.objects.filter(named, manifest="", sandbox__host=config().host_name)
+
+
+def _has_changed(sandbox: Sandbox) -> bool:
+    disk = Disk(sandbox.id)
+    if not disk.path.exists():
+        return False
+    if not _is_saved_as(disk.backup, sandbox.manifest):
+        return True
+    is_unflushed = RUNTIMES[sandbox.runtime].writes(sandbox.id).unwritten_bytes
+    return bool(is_unflushed) or disk.path.stat().st_mtime_ns != disk.backup.stat().st_mtime_ns
+
+
+def _is_saved_as(image: Path, manifest: str) -> bool:
+    with suppress(OSError):
+        return os.getxattr(image, _SAVED_AS).decode() == manifest
+    return False
+
+
+def _back_up(row: QuerySet[Sandbox], still_ours: QuerySet[Host]) -> None:
+    if not (sandbox := row.first()):
+        return
+    disk, taken_at = Disk(sandbox.id), timezone.now()
+    copy = files.partial_path(disk.backup)
+    try:
+        if not _copy(row, disk, copy):
+            return
+        checkpoints = {
+            each.pk: image
+            for each in _unsaved_checkpoints().filter(sandbox=sandbox)
+            if (image := Disk.of_checkpoint(each.pk).path).exists()
+        }
+        earlier = (disk.backup, sandbox.manifest)
+        manifest, *others = archive.save(
+            [copy, *checkpoints.values()],
+            _check_room,
+            earlier=earlier if _is_saved_as(*earlier) else None,
+        )
+        with transaction.atomic():
+            # It may have been archived, deleted or taken over meanwhile.
+            unchanged = row.filter(manifest=sandbox.manifest, backed_up_at=sandbox.backed_up_at)
+            if still_ours.select_for_update(no_key=True).exists() and unchanged.update(
+                manifest=manifest, backed_up_at=taken_at
+            ):
+                for checkpoint_id, its_manifest in zip(checkpoints, others, strict=True):
+                    _unsaved_checkpoints().filter(pk=checkpoint_id).update(manifest=its_manifest)
+                os.setxattr(copy, _SAVED_AS, manifest.encode())
+                copy.rename(disk.backup)
+    finally:
+        copy.unlink(missing_ok=True)
+
+
+def _copy(row: QuerySet[Sandbox], disk: Disk, copy: Path) -> bool:
+    """Only this needs the sandbox's lease. One that is busy waits for the next round."""
+    sandbox_id = disk.path.stem
+    try:
+        with lease(sandbox_id) as held:
+            if not held or not (sandbox := row.first()) or operations.pending(sandbox_id).exists():
+                return False
+            runtime = RUNTIMES[sandbox.runtime]
+            runtime.unstick(sandbox_id)
+            before = runtime.writes(sandbox_id)
+            with runtime.still_disk(sandbox_id):
+                files.reflink(disk.path, copy)
+            os.utime(copy, ns=(0, disk.path.stat().st_mtime_ns))
+            # The freeze itself writes, which is no reason for an automatic checkpoint.
+            if not before.unwritten_bytes:
+                idle = row.filter(checkpointed_writes=before.written_bytes)
+                idle.update(checkpointed_writes=runtime.writes(sandbox_id).written_bytes)
+            return True
+    finally:
+        if operations.pending(sandbox_id).exists():
+            queues.ring(config().host_name, sandbox_id)
+
+
+@contextmanager
+def _saving(what: str) -> Iterator[QuerySet[Host]]:
+    """Keeps garbage collection away. Yields a row that is gone if this host was lost meanwhile."""
+    host = Host.objects.filter(name=config().host_name)
+    host.update(saving_since=Now())
+    try:
+        yield host.exclude(saving_since=None)
+    except (OSError, Problem) as error:
+        logger.warning("Could not back up %s: %s", what, error)
+        if isinstance(error, Problem):  # The store's or the pool's, so the rest would fail too.
+            raise Postponed from error
+    finally:
+        host.update(saving_since=None)
+
+
+class Postponed(Exception):
+    pass
+
+
+def _check_room(done: float) -> None:
+    if archive.is_beside_pool() and space.room(space.free_bytes()) != space.Room.ENOUGH:
+        raise OSError("The pool is nearly full")

@@ -1,0 +1,32 @@
+"""Moving a sandbox to another host, through the archive."""
+
+from functools import partial
+
+from django.db import transaction
+from django.utils import timezone
+
+from forkyard.config import config
+from sandboxes import admission, audit, events, placement, queues
+from sandboxes.models import Host, Purpose, Sandbox, State
+
+
+def destination(sandbox: Sandbox) -> str | None:
+    """Where a sandbox that is about to start should do so instead, if anywhere."""
+    if sandbox.purpose != Purpose.USER or not placement.is_cluster():
+        return None
+    name = config().host_name
+    if not (sandbox.moves_to or Host.objects.filter(name=name, is_draining=True).exists()):
+        return None
+    others = [host.name for host in placement.ranked(sandbox.runtime) if host.name != name]
+    return sandbox.moves_to if sandbox.moves_to in others else next(iter(others), None)
+
+
+@transaction.atomic
+def hand_over(sandbox: Sandbox, name: str) -> None:
+    """Nothing of it that matters is left on its host. Its operations go along."""
+    must_queue = sandbox.state == State.STARTING and not admission.places_for_newcomers(name)
+    previous = sandbox.host_id
+    sandbox.change(host_id=name, moves_to="", queued_at=timezone.now() if must_queue else None)
+    audit.record("sandbox.moved", actor=None, sandbox=sandbox, previous=previous, host=name)
+    events.sandbox_changed(sandbox)
+    transaction.on_commit(partial(queues.ring, name, sandbox.id))
