@@ -119,18 +119,36 @@ install_s3_server() {
   fi
 }
 
-# Unpacks a registry and BusyBox into .tools/debs. Installing the registry would start a service.
-install_image_test_tools() {
+# Into .tools/debs, for packages whose installation would start a service.
+unpack_packages() {
   local debs=.tools/debs package
-  if [ -x "$debs/usr/bin/docker-registry" ]; then return; fi
-  say "Unpacking docker-registry and busybox-static into $debs"
+  say "Unpacking into $debs: $*"
   mkdir -p "$debs"
-  local download=(env -C "$debs" apt-get -q download busybox-static docker-registry)
+  local download=(env -C "$debs" apt-get -q download "$@")
   "${download[@]}" || { as_root apt-get -q update </dev/null || true; "${download[@]}"; }
   for package in "$debs"/*.deb; do
     dpkg-deb --extract "$package" "$debs"
     rm "$package"
   done
+}
+
+install_image_test_tools() {
+  [ -x .tools/debs/usr/bin/docker-registry ] || unpack_packages busybox-static docker-registry
+}
+
+# The tests use the system's PostgreSQL programs if there are any, and never its service.
+install_postgresql() {
+  local root server libraries
+  for root in "" .tools/debs; do
+    if compgen -G "$root/usr/lib/postgresql/*/bin/initdb" >/dev/null; then return; fi
+  done
+  as_root apt-get -q update </dev/null || true
+  server=$(apt-cache depends postgresql | grep -om1 'postgresql-[0-9][0-9]*')
+  # LLVM is only for compiling queries, which the tests turn off.
+  mapfile -t libraries < <(apt-cache depends "$server" | awk '$1 == "Depends:" && $2 ~ /^lib/ &&
+    $2 !~ /llvm/ { print $2 }')
+  apt_install --no-upgrade tzdata "${libraries[@]}"
+  unpack_packages "$server"
 }
 
 # Installs the JavaScript SDK that tests/e2b drives, unless that version is there already.

@@ -17,7 +17,7 @@ def pytest_collection_finish():
 def server(tmp_path_factory):
     """One real server for the whole run. FORKYARD_TEST_SERVER names a running one's data folder."""
     if running := os.environ.get("FORKYARD_TEST_SERVER"):
-        yield Server(running, int(Path(running, "port").read_text()))
+        yield Server(running, int(Path(running, "port").read_text()), database_url="")
         return
     # Each template that a test makes gets warm sandboxes too, and hardly any of them is taken.
     started = Server(tmp_path_factory.mktemp("server") / "data", warm_sandboxes=1).start()

@@ -1,8 +1,6 @@
 """Real sandboxes, archived by a real server to S3."""
 
-import contextlib
 import shutil
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -186,10 +184,10 @@ def test_an_empty_host_restores_disks_checkpoints_and_template(server, account, 
     shutil.rmtree(server.data_dir / "pool", ignore_errors=True)
     shutil.rmtree(server.data_dir / "templates")
     # A new host's own build would be another version. Here the cache would bring this one back.
-    with contextlib.closing(sqlite3.connect(server.config.sqlite_path)) as database, database:
-        database.execute("UPDATE sandboxes_templateversion SET id = 'earlier'")
-        database.execute("UPDATE sandboxes_template SET current_id = 'earlier'")
-        database.execute("UPDATE sandboxes_sandbox SET template_version_id = 'earlier'")
+    with host.transaction(server) as execute:
+        execute("UPDATE sandboxes_templateversion SET id = 'earlier'")
+        execute("UPDATE sandboxes_template SET current_id = 'earlier'")
+        execute("UPDATE sandboxes_sandbox SET template_version_id = 'earlier'")
 
     with server.start().client(account) as api:
         assert not (server.data_dir / "templates/earlier.img").exists()

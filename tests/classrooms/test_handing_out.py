@@ -1,14 +1,13 @@
 import json
 import os
-import sqlite3
 from concurrent.futures import ThreadPoolExecutor
-from contextlib import closing
 from datetime import UTC, datetime, timedelta
 
 import nbformat
 
 from guest.files import holes
 from tests.classrooms.support import DOUBLING, SOLVED, Class, ok, output_check, write
+from tests.support.host import query
 from tests.support.rest import checkpoint, problem, restore, sh
 from tests.support.server import eventually
 
@@ -22,9 +21,8 @@ def archive(server, teacher, student):
     """Nobody may ask for that in a classroom, so the idle time is set in the database."""
 
     def set_idle(**times):
-        with closing(sqlite3.connect(server.config.sqlite_path, timeout=30)) as database, database:
-            change = "UPDATE sandboxes_sandbox SET idle = ? WHERE id = ?"
-            database.execute(change, (json.dumps(times), student.sandbox["id"]))
+        change = "UPDATE sandboxes_sandbox SET idle = ? WHERE id = ?"
+        query(server, change, json.dumps(times), student.sandbox["id"])
 
     set_idle(archive_after_s=1)
     eventually(lambda: ok(teacher.get(student.url))["sandbox"]["state"] == "archived", 120)

@@ -1,4 +1,5 @@
 from concurrent.futures import ThreadPoolExecutor
+from datetime import UTC, datetime, timedelta
 
 import pytest
 
@@ -65,8 +66,9 @@ def test_readers_stay_within_limits_and_never_crowd_out_users(server, api, sandb
     assert (day["forks"], day["refused"] >= 7) == (5, True)
 
     # It has two seconds left, and reading its record is not use.
-    backdate = "UPDATE sandboxes_sandbox SET last_active_at = datetime('now', ?) WHERE id = ?"
-    query(server, backdate, f"-{IDLE_S - 2} seconds", idle.id)
+    backdate = "UPDATE sandboxes_sandbox SET last_active_at = ? WHERE id = ?"
+    then = datetime.now(UTC) - timedelta(seconds=IDLE_S - 2)
+    query(server, backdate, f"{then:%F %T.%f}", idle.id)
     eventually(idle.has_ended, 120)
     eventually(lambda: not server.config.guest_socket(idle.id).exists(), 120)
     assert not modest.has_ended()

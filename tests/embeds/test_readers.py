@@ -1,8 +1,6 @@
 import json
 import re
 import secrets
-import sqlite3
-from contextlib import closing
 from urllib.parse import urlsplit
 
 import httpx
@@ -12,6 +10,7 @@ from websockets.sync.client import connect
 
 from tests.access.rules import RULES
 from tests.embeds.support import Reader, ask_for_fork, change, embed, get
+from tests.support import host
 from tests.support.rest import create, problem, sh
 from tests.support.server import PLAIN_HTTP, eventually
 
@@ -52,8 +51,7 @@ def warm_fork(server, beside):
     query = """SELECT id FROM sandboxes_sandbox WHERE name = 'warm' AND state = 'running'
         AND template_version_id IN
         (SELECT template_version_id FROM sandboxes_sandbox WHERE id = ?)"""
-    with closing(sqlite3.connect(server.config.sqlite_path, timeout=30)) as database:
-        return next((found for (found,) in database.execute(query, [beside.id])), None)
+    return next(iter(host.query(server, query, beside.id)), None)
 
 
 def test_the_page_shows_code_and_starts_nothing(author, made):

@@ -6,6 +6,7 @@ import sqlite3
 from pathlib import Path
 
 import psutil
+import psycopg
 
 from workers.linux.cgroups import Cgroup
 
@@ -49,8 +50,22 @@ def is_alive(process):
         return False
 
 
+@contextlib.contextmanager
+def transaction(server):
+    """Yields a function that runs a statement on the server's database. `?` is a parameter."""
+    if url := server.env.get("FORKYARD_DATABASE_URL"):
+        with psycopg.connect(url, options="-c timezone=UTC") as database:
+            yield lambda sql, *given: database.execute(
+                sql.replace("%", "%%").replace("?", "%s"), given
+            )
+        return
+    path = server.config.sqlite_path
+    with contextlib.closing(sqlite3.connect(path, timeout=30)) as database, database:
+        yield lambda sql, *given: database.execute(sql, given)
+
+
 def query(server, sql, *parameters):
-    """The first column of each row, from the server's own database."""
-    with contextlib.closing(sqlite3.connect(server.config.sqlite_path, timeout=30)) as database:
-        database.isolation_level = None
-        return [row[0] for row in database.execute(sql, parameters)]
+    """The first column of each row."""
+    with transaction(server) as execute:
+        cursor = execute(sql, *parameters)
+        return [row[0] for row in cursor] if cursor.description else []

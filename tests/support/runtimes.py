@@ -1,5 +1,6 @@
 """Fixtures that run a test once on each runtime."""
 
+import json
 import os
 import shutil
 
@@ -38,8 +39,8 @@ def unpack_runsc(folder):
 
 
 def problem_of(server, name):
-    query = "SELECT json_extract(runtimes, ?) FROM sandboxes_host"
-    return host.query(server, query, f"$.{name}.problem")[0]
+    (runtimes,) = host.query(server, "SELECT CAST(runtimes AS text) FROM sandboxes_host")
+    return json.loads(runtimes).get(name, {}).get("problem")
 
 
 @pytest.fixture(params=RUNTIMES)

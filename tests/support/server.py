@@ -5,7 +5,6 @@ import os
 import secrets
 import shutil
 import signal
-import socket
 import subprocess
 import sys
 import time
@@ -16,10 +15,13 @@ from pathlib import Path
 
 import httpx
 
-from forkyard.config import PACKAGE_DIR, config
+from forkyard import data_folder
+from forkyard.config import config
+from tests.support import services
+from tests.support.services import CHECKOUT as CHECKOUT
+from tests.support.services import free_port as free_port
 from workers.images import cache as machine_cache
 
-CHECKOUT = PACKAGE_DIR.parent
 FORKYARD = [sys.executable, "-m", "forkyard"]
 # For httpx, which would otherwise load every certificate authority for each client.
 PLAIN_HTTP = {"trust_env": False, "verify": False}
@@ -42,11 +44,6 @@ class Account:
     key: str
 
 
-def free_port():
-    with socket.create_server(("127.0.0.1", 0)) as probe:
-        return probe.getsockname()[1]
-
-
 def eventually(condition, timeout_s=30):
     """Wait until `condition()` is true, and return what it returned."""
     began = time.monotonic()
@@ -63,15 +60,10 @@ def _migrated_folder():
     """Kept in the machine's cache until a migration or a dependency changes."""
 
     def migrate(folder):
-        code = "from forkyard.data_folder import open_data_folder; open_data_folder()"
-        env = Server(folder / "data").env | {"DJANGO_SETTINGS_MODULE": "forkyard.settings"}
-        subprocess.run([sys.executable, "-c", code], env=env, check=True)
+        services.migrate(folder / "data")
 
-    inputs = [CHECKOUT / "uv.lock", *(PACKAGE_DIR / f"{n}.py" for n in ("settings", "data_folder"))]
-    for package in ("ide", "sandboxes", "workers"):
-        inputs += sorted((CHECKOUT / package).glob("**/migrations/*.py"))
-    key = machine_cache.key(*(path.name + path.read_text() for path in inputs))
-    return machine_cache.built(f"test-database-{key}", migrate, lambda *_: None) / "data"
+    name = f"test-database-{services.schema_key()}"
+    return machine_cache.built(name, migrate, lambda *_: None) / "data"
 
 
 class Server:
@@ -81,6 +73,10 @@ class Server:
         self.url = f"http://localhost:{self.port}"
         self.ws_url = f"ws://localhost:{self.port}"
         self.config = dataclasses.replace(config(), data_dir=self.data_dir, port=self.port)
+        self._postgresql = None if "database_url" in settings else services.shared_postgresql()
+        self._database_name = f"server_{self.config.instance}"
+        if self._postgresql:
+            settings["database_url"] = self._postgresql.database(self._database_name)
         inherited = {
             name: value
             for name, value in os.environ.items()
@@ -96,6 +92,9 @@ class Server:
     def copy_empty_database(self):
         self.config.app_dir.mkdir(parents=True)
         self.data_dir.chmod(0o711)
+        if self.env.get("FORKYARD_DATABASE_URL"):
+            (self.data_dir / "format").write_text(f"{data_folder.FORMAT}\n")
+            return
         shutil.copy(_migrated_folder() / "format", self.data_dir)
         for file in (_migrated_folder() / "app").glob("forkyard.sqlite3*"):
             shutil.copy(file, self.config.app_dir)
@@ -104,6 +103,9 @@ class Server:
         """Migrating takes seconds, so only a test of the first start does that itself."""
         if not (from_nothing or self.data_dir.exists()):
             self.copy_empty_database()
+        if from_nothing and self._postgresql:
+            self._postgresql.drop(self._database_name)
+            self._postgresql.database(self._database_name, migrated=False)
         self.log_path.write_text("")
         with self.log_path.open("a") as log:
             command = [*prefix, *self.command, "up", "--port", str(self.port)]
