@@ -36,10 +36,25 @@ def _up(options: argparse.Namespace) -> None:
 def _serve(options: argparse.Namespace) -> None:
     from forkyard import privileges, roles
 
-    privileges.become_root(options.arguments)
+    if options.role == "worker" or not privileges.can_do_without_root():
+        privileges.become_root(options.arguments)
     os.environ["FORKYARD_DATA_DIR"] = str(config().data_dir)
     os.environ["FORKYARD_CACHE_DIR"] = str(config().cache_dir)
     roles.serve(options.role)
+
+
+def _health(options: argparse.Namespace) -> None:
+    from forkyard import role_health
+
+    role_health.check(options.role)
+    print("ok")
+
+
+def _prepare(options: argparse.Namespace) -> None:
+    from forkyard import privileges, roles
+
+    privileges.become_root(options.arguments)
+    roles.prepare()
 
 
 def _shut_down(options: argparse.Namespace) -> None:
@@ -167,7 +182,10 @@ def _parser() -> tuple[argparse.ArgumentParser, set[str]]:
     up.add_argument("--port", type=_port, metavar="N", help=f"default: {DEFAULT_PORT}")
     up.add_argument("--install", action="store_true", help="first do what `setup` does")
     serve = add("serve", _serve, "run one part of a server that has many")
-    serve.add_argument("role", choices=["web", "worker", "gateway", "beat"])
+    health = add("health", _health, "check that one part of a server works here")
+    for each in (serve, health):
+        each.add_argument("role", choices=["web", "worker", "gateway", "beat"])
+    add("prepare", _prepare, "make the user and folders that web, gateway and beat need")
     add("shut-down", _shut_down, "stop this host's sandboxes, once its worker has stopped")
     hosts = add("hosts", _hosts, "list the hosts, or drain, reopen or remove one")
     hosts.add_argument("verb", nargs="?", choices=["drain", "reopen", "remove"])

@@ -28,6 +28,9 @@ MIB = 1024 * 1024
 MICROVMS = ("firecracker", "qemu")
 RUNTIMES = ("container", "gvisor", *MICROVMS)
 
+# A setting whose name ends so may be given in a file instead.
+_SECRETS = ("_KEY", "_SECRET", "_TOKEN", "_URL")
+
 
 class SetupError(Exception):
     """Something the operator must put right. The command line prints it without a traceback."""
@@ -149,8 +152,16 @@ class Config:
         return self.app_dir / "secret.key"
 
     @property
+    def is_secret_key_given(self) -> bool:
+        return bool(_text("SECRET_KEY"))
+
+    @property
+    def own_ssh_host_key(self) -> str | None:
+        return _text("SSH_HOST_KEY")
+
+    @property
     def has_secret_key(self) -> bool:
-        return bool(_text("SECRET_KEY")) or os.access(self.secret_key_path, os.R_OK)
+        return self.is_secret_key_given or os.access(self.secret_key_path, os.R_OK)
 
     @cached_property
     def secret_key(self) -> str:
@@ -288,8 +299,28 @@ def config() -> Config:
     )
 
 
+def read_secret_files() -> None:
+    """Replace each FORKYARD_*_FILE with the variable that it stands for."""
+    for variable in list(os.environ):
+        found = re.fullmatch(r"FORKYARD_(\w+)_FILE", variable)
+        if found and found[1].endswith(_SECRETS):
+            os.environ[f"FORKYARD_{found[1]}"] = _text(found[1]) or ""
+            del os.environ[variable]
+
+
 def _text(name: str) -> str | None:
-    return os.environ.get(f"FORKYARD_{name}", "").strip() or None
+    text = os.environ.get(f"FORKYARD_{name}", "").strip() or None
+    if not name.endswith(_SECRETS) or not (path := _path(f"{name}_FILE")):
+        return text
+    if text:
+        raise SetupError(f"Set FORKYARD_{name} or FORKYARD_{name}_FILE, not both.")
+    try:
+        text = path.read_text(errors="replace").strip()
+    except OSError as error:
+        raise SetupError(f"FORKYARD_{name}_FILE: cannot read {path}: {error.strerror}.") from None
+    if not text:
+        raise SetupError(f"FORKYARD_{name}_FILE: {path} is empty.")
+    return text
 
 
 def _number(name: str, least: int = 1, most: int = 2**31 - 1) -> int | None:

@@ -11,13 +11,15 @@ import stat
 import sys
 from pathlib import Path
 
-from forkyard.config import PACKAGE_DIR, SetupError, config
+from forkyard.config import PACKAGE_DIR, SetupError, config, read_secret_files
 from forkyard.privileges import service_user
 from workers.linux import mounts
 
 
 def main(command: list[str]) -> None:
     user = service_user()
+    # They may be root's alone, or lie in a folder that is about to be covered.
+    read_secret_files()
     os.umask(0o022)
     mounts.enter_private_namespace()
     code = {path: (mounts.detached_copy(path, recursive=True), path.stat()) for path in _code()}

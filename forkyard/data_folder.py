@@ -17,6 +17,10 @@ _MIGRATING = 0x666F726B
 _OWN_NAMES = ("app", "archive", "pool", "pool.img", "port", "reserve", "templates")
 
 
+class InUse(SetupError):
+    pass
+
+
 def exists() -> bool:
     return (config().data_dir / "format").exists()
 
@@ -24,7 +28,32 @@ def exists() -> bool:
 def open_data_folder() -> None:
     """Make it ready for this release, and load Django. A server may be running on it."""
     with _preparing() as (_, is_served):
-        _migrate(is_served)
+        _migrate(
+            "The running server is an earlier release. Restart it first." if is_served else None
+        )
+
+
+def open_without_root() -> None:
+    """Load Django. With PostgreSQL and a given key, the data folder need not be there at all."""
+    settings = config()
+    if not settings.has_secret_key:
+        raise SetupError(
+            f"This user cannot read {settings.secret_key_path}. Set FORKYARD_SECRET_KEY to the "
+            "server's key, or FORKYARD_SECRET_KEY_FILE to a file that holds it."
+        )
+    if not (settings.database_url or os.access(settings.sqlite_path, os.W_OK)):
+        raise SetupError(
+            f"This user cannot write to {settings.sqlite_path}. Set FORKYARD_DATABASE_URL."
+        )
+    django.setup()
+    # Only root can take the lock under which SQLite is migrated.
+    _migrate(None if settings.database_url else "The database needs migrating. Start the worker.")
+
+
+def lay_out() -> None:
+    """Make it, or check it, without opening the database."""
+    with _preparing():
+        pass
 
 
 @contextmanager
@@ -32,11 +61,11 @@ def serving() -> Iterator[None]:
     """Open it as its one server."""
     with _preparing() as (server_lock, is_served):
         if is_served:
-            raise SetupError(
+            raise InUse(
                 f"A server is already running on {config().data_dir}. Stop it, or give this one "
                 "its own FORKYARD_DATA_DIR and port."
             )
-        _migrate(is_served)
+        _migrate(None)
         kept = os.dup(server_lock)
     with files.closing(kept):
         yield
@@ -85,7 +114,7 @@ def _check_format(path: Path) -> None:
         )
 
 
-def _migrate(is_served: bool) -> None:
+def _migrate(why_not: str | None) -> None:
     from django.core.management import call_command
     from django.db import DatabaseError, connection
     from django.db.migrations.executor import MigrationExecutor
@@ -102,8 +131,8 @@ def _migrate(is_served: bool) -> None:
                 f"A later release has migrated this database ({app}.{name}). Run that release."
             )
         if executor.migration_plan(loader.graph.leaf_nodes()):
-            if is_served:
-                raise SetupError("The running server is an earlier release. Restart it first.")
+            if why_not:
+                raise SetupError(why_not)
             call_command("migrate", interactive=False, verbosity=0)
     except DatabaseError as error:
         raise SetupError(f"Cannot use the database: {error}".strip()) from error

@@ -4,6 +4,7 @@ import os
 import pwd
 import shutil
 import sys
+from contextlib import suppress
 from typing import NoReturn
 
 from forkyard.config import SetupError, config
@@ -25,6 +26,14 @@ def become_root(arguments: list[str]) -> None:
     if not shutil.which("sudo"):
         raise SetupError("This command needs root, and sudo is not installed. Run it as root.")
     _exec_sudo(arguments)
+
+
+def can_do_without_root() -> bool:
+    """Whether this user is meant to run web, gateway or beat as they are."""
+    with suppress(KeyError):
+        if pwd.getpwuid(os.geteuid()).pw_name == config().service_user:
+            return True
+    return not shutil.which("sudo")
 
 
 def _exec_sudo(arguments: list[str]) -> NoReturn:

@@ -19,6 +19,8 @@ _host = urlsplit(_config.url).hostname or "localhost"
 ALLOWED_HOSTS = [f"[{_host}]" if ":" in _host else _host, "localhost", "127.0.0.1", "[::1]"]
 CSRF_TRUSTED_ORIGINS = [_config.url]
 ALLAUTH_TRUSTED_PROXY_COUNT = _config.trusted_proxies
+if _https and _config.trusted_proxies:
+    SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
 
 # Browsers share cookies between the ports of one host.
 # With the prefix, a preview on a subdomain cannot plant a cookie of the same name.

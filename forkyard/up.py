@@ -1,6 +1,5 @@
 """`forkyard up`: the whole server on one machine."""
 
-import http.client
 import os
 import resource
 import shutil
@@ -12,7 +11,7 @@ from collections.abc import Callable
 from contextlib import ExitStack, suppress
 from types import FrameType
 
-from forkyard import data_folder, doctor, system_packages
+from forkyard import data_folder, doctor, role_health, system_packages
 from forkyard.config import RUN_ROOT, SetupError, config
 from forkyard.privileges import python, service_user
 from forkyard.progress import progress
@@ -20,12 +19,17 @@ from forkyard.supervisor import Supervisor
 from workers.linux import files, mounts
 
 _STOP_SIGNALS = (signal.SIGINT, signal.SIGTERM, signal.SIGHUP)
+_RELOAD_SIGNAL = signal.SIGUSR2
 _READY_TIMEOUT_S = 120
 _TICK_S = 0.1
 
 
 class _Stop(BaseException):
     """Raised by a signal, wherever start-up or supervision has got to."""
+
+
+class Reload(_Stop):
+    """The command is to start afresh, perhaps as a new release, while sandboxes run on."""
 
 
 def up() -> None:
@@ -41,15 +45,28 @@ def until_stopped(run: Callable[[ExitStack], None]) -> None:
     for number in _STOP_SIGNALS:
         if not (number == signal.SIGHUP and is_under_nohup):
             signal.signal(number, _stop)
-    with suppress(_Stop), ExitStack() as undo:
-        try:
-            run(undo)
-        finally:
-            _ignore_signals()
+    signal.signal(_RELOAD_SIGNAL, _stop)
+    try:
+        with ExitStack() as undo:
+            try:
+                run(undo)
+            finally:
+                _ignore_signals()
+    except Reload:
+        # The new program would inherit the ignoring.
+        for number in _STOP_SIGNALS:
+            if not (number == signal.SIGHUP and is_under_nohup):
+                signal.signal(number, signal.SIG_DFL)
+        sys.stdout.flush()
+        os.execv(sys.executable, [sys.executable, *sys.orig_argv[1:]])
+    except _Stop:
+        pass
 
 
 def _stop(number: int, frame: FrameType | None) -> None:
     _ignore_signals()
+    if number == _RELOAD_SIGNAL:
+        raise Reload
     # The terminal may have gone.
     with suppress(OSError):
         os.write(sys.stdout.fileno(), b"\nStopping. Sandboxes keep their disks.\n")
@@ -58,7 +75,7 @@ def _stop(number: int, frame: FrameType | None) -> None:
 
 def _ignore_signals() -> None:
     """Clearing up must run to its end."""
-    for number in _STOP_SIGNALS:
+    for number in (*_STOP_SIGNALS, _RELOAD_SIGNAL):
         signal.signal(number, signal.SIG_IGN)
 
 
@@ -75,7 +92,11 @@ def _run(undo: ExitStack) -> None:
     make_run_dir()
     supervisor = Supervisor(config().run_dir / "pids")
 
-    def clear_up() -> None:
+    def clear_up(reason: type[BaseException] | None, *_: object) -> None:
+        if reason is Reload:
+            supervisor.stop(supervisor.services.keys() - {"redis"}, grace_s=8)
+            supervisor.stop({"redis"}, grace_s=2)
+            return
         # The pool needs its guard, and pages their news, until the sandboxes have stopped.
         last = {"monitor", "redis"}
         supervisor.stop(supervisor.services.keys() - last, grace_s=8)
@@ -83,7 +104,7 @@ def _run(undo: ExitStack) -> None:
         supervisor.stop(last, grace_s=2)
         release_host()
 
-    undo.callback(clear_up)
+    undo.push(clear_up)
     if not config().external_redis_url:
         supervisor.start("redis", _unprivileged(_redis()))
     set_host_up()
@@ -104,8 +125,8 @@ def services(role: str) -> dict[str, list[str]]:
     return {
         "web": {"web": _unprivileged(python("ide.server"))} | ssh,
         "worker": {
-            "worker": _as_root([*python("workers"), "interactive"]),
-            "bulk-worker": _as_root([*python("workers"), "bulk"]),
+            "worker": _as_this_user([*python("workers"), "interactive"]),
+            "bulk-worker": _as_this_user([*python("workers"), "bulk"]),
             "monitor": [*python("workers"), "monitor"],
         },
         "gateway": {
@@ -183,12 +204,12 @@ def _redis() -> list[str]:
     ]
 
 
-def _as_root(command: list[str]) -> list[str]:
+def _as_this_user(command: list[str]) -> list[str]:
     return ["setpriv", "--pdeathsig=TERM", "--", *command]
 
 
 def _unprivileged(command: list[str]) -> list[str]:
-    return [*python("forkyard.confine"), *command]
+    return _as_this_user(command) if os.geteuid() else [*python("forkyard.confine"), *command]
 
 
 def _wait_until_ready(supervisor: Supervisor) -> None:
@@ -205,15 +226,10 @@ def _wait_until_ready(supervisor: Supervisor) -> None:
 
 def _is_serving() -> bool:
     """A server whose pool is full counts: people must get in to delete sandboxes."""
-    host = {"0.0.0.0": "127.0.0.1", "::": "::1"}.get(config().bind, config().bind)
-    connection = http.client.HTTPConnection(host, config().port, timeout=10)
     try:
-        connection.request("GET", "/healthz", headers={"Host": "localhost"})
-        return connection.getresponse().status in (200, 507)
-    except (OSError, http.client.HTTPException):
+        return role_health.ask_web()[0] in (200, 507)
+    except OSError:
         return False
-    finally:
-        connection.close()
 
 
 def _announce(first_link: str | None) -> None:

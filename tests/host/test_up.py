@@ -101,6 +101,19 @@ def test_a_new_supervisor_adopts_the_sandboxes_of_one_that_was_killed(own):
         assert sh(api, sandbox, f"cat /proc/{job}/comm") == "sleep"
 
 
+def test_a_reload_replaces_every_process_but_the_sandboxes(own):
+    with own.client(own.new_user()) as api:
+        sandbox = create(api)
+        job = sh(api, sandbox, BACKGROUND_JOB)
+        children = psutil.Process(own.process.pid).children()
+
+        own.process.send_signal(signal.SIGUSR2)
+        eventually(lambda: own.log().count("Forkyard is ready") == 2, timeout_s=120)
+
+        assert not any(map(host.is_alive, children))
+        assert sh(api, sandbox, f"cat /proc/{job}/comm") == "sleep"
+
+
 @pytest.mark.parametrize("stop_signal", [signal.SIGINT, signal.SIGTERM], ids=lambda s: s.name)
 def test_stopping_leaves_nothing_behind_and_loses_nothing(own, stop_signal):
     with own.client(own.new_user()) as api:
