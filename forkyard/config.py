@@ -68,6 +68,8 @@ class Config:
     only_admins_teach: bool
     trusted_proxies: int
     log_level: str
+    log_format: str
+    metrics_token: str | None
     max_sandboxes_per_user: int
     requests_per_minute: int
     max_cpus: int
@@ -263,6 +265,8 @@ def config() -> Config:
         only_admins_teach=_choice("TEACHERS", "everyone", "admins") == "admins",
         trusted_proxies=_number("TRUSTED_PROXIES", least=0, most=10) or 0,
         log_level=_choice("LOG_LEVEL", "warning", "error", "info", "debug").upper(),
+        log_format=_choice("LOG_FORMAT", "text", "json"),
+        metrics_token=_token("METRICS_TOKEN"),
         max_sandboxes_per_user=_number("MAX_SANDBOXES_PER_USER") or 200,
         requests_per_minute=_number("REQUESTS_PER_MINUTE") or 30_000,
         max_cpus=_number("MAX_CPUS") or os.cpu_count() or 1,
@@ -346,6 +350,12 @@ def _choice(name: str, default: str, *others: str) -> str:
     if text not in (default, *others):
         choices = ", ".join((default, *others))
         raise SetupError(f"FORKYARD_{name} must be one of {choices}, not {text!r}.")
+    return text
+
+
+def _token(name: str) -> str | None:
+    if (text := _text(name)) and len(text) < 16:
+        raise SetupError(f"FORKYARD_{name} must have at least 16 characters.")
     return text
 
 

@@ -8,6 +8,8 @@ from typing import ParamSpec, TypeVar
 
 from django.db import DatabaseError, InterfaceError, connection
 
+from forkyard.logs import request_id
+
 P = ParamSpec("P")
 T = TypeVar("T")
 
@@ -16,8 +18,13 @@ _threads = ThreadPoolExecutor(max_workers=8, thread_name_prefix="db")
 
 
 async def in_db(function: Callable[P, T], *args: P.args, **kwargs: P.kwargs) -> T:
-    call = partial(function, *args, **kwargs)
+    call = partial(_on_behalf_of, request_id.get(), partial(function, *args, **kwargs))
     return await asyncio.get_running_loop().run_in_executor(_threads, reconnecting, call)
+
+
+def _on_behalf_of(request: str, call: Callable[[], T]) -> T:
+    request_id.set(request)
+    return call()
 
 
 def reconnecting(call: Callable[[], T]) -> T:

@@ -6,6 +6,7 @@ from celery import Celery
 from kombu.exceptions import OperationalError
 
 from forkyard.config import config
+from forkyard.logs import request_id
 
 logger = logging.getLogger(__name__)
 
@@ -44,6 +45,6 @@ def ring(host_name: str, sandbox_id: str, *, bulk: bool = False) -> None:
     """
     queue = bulk_queue(host_name) if bulk else interactive_queue(host_name)
     try:
-        app.send_task(ADVANCE, [sandbox_id, bulk], queue=queue, expires=60)
+        app.send_task(ADVANCE, [sandbox_id, bulk, request_id.get()], queue=queue, expires=60)
     except OperationalError as error:
         logger.warning("Redis is away, so work on %s must wait: %s", sandbox_id, error)

@@ -89,6 +89,12 @@ def _step(sandbox_id: str, in_bulk_slot: bool) -> bool:
         return False
     if operation:
         operations.finish(operation, problem)
+        facts = {
+            "sandbox": sandbox_id,
+            "operation": operation.kind,
+            "outcome": problem.code if problem else "done",
+        }
+        logger.info("%(operation)s of sandbox %(sandbox)s: %(outcome)s", facts, extra=facts)
     return operation is not None
 
 

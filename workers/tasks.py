@@ -8,6 +8,7 @@ from functools import partial
 from django.core.management import call_command
 from django.utils import timezone
 
+from forkyard.logs import request_id
 from sandboxes import health, webhooks
 from sandboxes.db import reconnecting
 from sandboxes.models import Operation
@@ -20,9 +21,13 @@ from workers.leases import lease
 
 
 @app.task(name=ADVANCE)
-def advance(sandbox_id: str, in_bulk_slot: bool) -> None:
+def advance(sandbox_id: str, in_bulk_slot: bool, request: str = "") -> None:
     """Provision, fork, checkpoint, stop, archive or delete a sandbox, as its operations say."""
-    reconnecting(partial(reconciler.advance, sandbox_id, in_bulk_slot))
+    before = request_id.set(request)
+    try:
+        reconnecting(partial(reconciler.advance, sandbox_id, in_bulk_slot))
+    finally:
+        request_id.reset(before)
 
 
 @app.task(name=PING)

@@ -13,7 +13,7 @@ from django.http import HttpResponse, HttpResponseBase
 
 from ide.api.problems import problem_response
 from ide.mcp import endpoint as mcp
-from ide.server import assets
+from ide.server import assets, observing
 from ide.server.bodies import Receive, Scope, Send, chunks, read_whole
 from sandboxes.errors import Problem
 
@@ -72,7 +72,9 @@ class ApiHandler(ASGIHandler):
             return problem_response(Problem("unknown_host", detail, 400))
         except (ValueError, LookupError):
             return problem_response(Problem("bad_request", "A header cannot be decoded.", 400))
-        return await self.get_response_async(request)
+        response = await self.get_response_async(request)
+        observing.note_route(request)
+        return response
 
 
 def _finished(response: HttpResponseBase) -> HttpResponseBase:

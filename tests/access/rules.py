@@ -67,6 +67,7 @@ DESKTOP = Rule(Who.EDITOR, refusal=409)
 # In the order that they are tried, so what destroys comes last.
 RULES = {
     "PAGE /healthz": Rule(Who.ANYONE),
+    "PAGE /metrics": Rule(Who.ANYONE, refusal=404),
     "PAGE /notebook-frame": Rule(Who.ANYONE),
     "PAGE /e/{embed_id}": Rule(Who.ANYONE),
     "PAGE /e/{embed_id}/notebook-frame": Rule(Who.ANYONE),

@@ -1,4 +1,4 @@
-"""Real Chromium. A test fails if a page throws, or asks another site for anything."""
+"""Real Chromium. A test fails if a page throws, breaks its policy, or calls another site."""
 
 import json
 import re
@@ -56,6 +56,11 @@ def new_page(browser, server, tmp_path_factory, other_sites):
         if not ("'localStorage'" in error.message and "/static/admin/" in error.stack):
             faults.append(f"uncaught: {error.stack}")
 
+    def note_violation(message):
+        # Some tests see that a site which may not frame a page is refused.
+        if "Content Security Policy" in message.text and "frame-ancestors" not in message.text:
+            faults.append(message.text)
+
     def new_context(blocks_third_party_cookies=None, **options):
         if blocks_third_party_cookies is None:
             return browser.new_context(**options)
@@ -81,6 +86,7 @@ def new_page(browser, server, tmp_path_factory, other_sites):
         contexts.append(context)
         context.set_default_timeout(TIMEOUT_MS)
         context.on("weberror", lambda event: note_error(event.error))
+        context.on("console", note_violation)
         context.on("request", lambda request: check_site(request.url))
         context.on("page", lambda page: page.on("websocket", lambda ws: check_site(ws.url)))
         if account:

@@ -120,7 +120,7 @@ def test_a_reader_runs_edits_and_loses_nothing(new_page, server, author, site, m
     expect(output).to_contain_text("Who?")
     keys.type("Ada\n")
     expect(output).to_contain_text("Hello, Ada")
-    docs.page.wait_for_function("heard.some(({ type, code }) => type === 'exit' && code === 0)")
+    docs.page.wait_for_function("() => heard.some(({ type, code }) => type === 'exit' && code === 0)")
 
     docs.frame.locator("#listing").press("Enter")
     expect(code).to_be_focused()
@@ -157,7 +157,7 @@ def test_it_works_without_cookies_and_leaves_the_page_alone(new_page, site, made
 
     page.reload(wait_until="commit")
     search.press_sequentially("typing")
-    page.wait_for_function("heard.length", polling=20)
+    page.wait_for_function("() => heard.length", polling=20)
     assert docs.ask("write", path="main.py", content="print(6 * 7)")["type"] == "result"
     assert docs.ask("open", file="long.py", lines="500")["type"] == "result"
     docs.answers(docs.send("run"), until=["output"])
