@@ -8,6 +8,7 @@ urlpatterns = [
     path("healthz", healthz),
     path("metrics", metrics),
     path("", include("ide.accounts.urls")),
+    path("", include("ide.admin.urls")),
     path("", include("ide.classrooms.urls")),
     path("", include("ide.embeds.urls")),
     path("", include("ide.workbench.urls")),

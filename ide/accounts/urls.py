@@ -13,5 +13,4 @@ urlpatterns = [
     path("password", views.password, name="password"),
     path("keys", views.keys, name="keys"),
     path("secrets", views.secrets, name="secrets"),
-    path("people", views.people, name="people"),
 ]

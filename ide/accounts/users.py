@@ -1,6 +1,7 @@
 """Making users, and changing what lets them in."""
 
 import re
+from contextlib import suppress
 
 from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
@@ -9,6 +10,7 @@ from django.db.models import Q, QuerySet
 from ide.accounts.models import Invitation, SignInLink
 from sandboxes import audit, events
 from sandboxes.errors import Conflict, Invalid, NotFound, Problem
+from sandboxes.models import AWAKE, Operation
 
 USERNAME_LENGTH = 64
 USERNAME = re.compile(rf"[a-z0-9][a-z0-9._@+-]{{0,{USERNAME_LENGTH - 1}}}")
@@ -69,12 +71,27 @@ def save_new_user(user: User) -> User:
     return user
 
 
-@transaction.atomic
 def make_admin(user: User) -> None:
     """For the operator's command line, which needs no permission."""
-    if User.objects.filter(pk=user.pk, is_superuser=False).update(is_superuser=True):
-        audit.record("user.made_admin", actor=None, username=user.username)
-    user.is_superuser = True
+    change_rank(user, admin=True, actor=None)
+
+
+def set_admin(actor: User, username: str, *, admin: bool) -> None:
+    require_admin(actor)
+    user = get_user(username)
+    if user == actor and not admin:
+        raise Conflict("cannot_demote_self", "You cannot give up being an admin. Ask another one.")
+    change_rank(user, admin=admin, actor=actor)
+
+
+@transaction.atomic
+def change_rank(user: User, *, admin: bool, actor: User | None) -> None:
+    if User.objects.filter(pk=user.pk, is_superuser=not admin).update(is_superuser=admin):
+        action = "user.made_admin" if admin else "user.demoted"
+        audit.record(action, actor=actor, username=user.username)
+    if not admin:
+        _void_handed_out(user)
+    user.is_superuser = admin
 
 
 def set_password(user: User, password: str) -> None:
@@ -89,7 +106,7 @@ def set_password(user: User, password: str) -> None:
 
 @transaction.atomic
 def set_active(actor: User, username: str, *, active: bool) -> User:
-    """A deactivated user keeps their sandboxes and keys, but nothing of theirs gets in."""
+    """A deactivated user keeps their sandboxes and keys, but nothing of theirs runs or gets in."""
     require_admin(actor)
     user = get_user(username)
     if user == actor and not active:
@@ -100,12 +117,30 @@ def set_active(actor: User, username: str, *, active: bool) -> User:
         return user
     user.is_active = active
     if not active:
-        SignInLink.objects.filter(Q(user=user) | Q(created_by=user)).delete()
-        Invitation.objects.filter(created_by=user).delete()
+        SignInLink.objects.filter(user=user).delete()
+        _void_handed_out(user)
+        _stop_sandboxes(actor, user)
         announce_access_change(user)
     action = "user.reactivated" if active else "user.deactivated"
     audit.record(action, actor=actor, username=user.username)
     return user
+
+
+def _void_handed_out(admin: User) -> None:
+    SignInLink.objects.filter(created_by=admin).delete()
+    Invitation.objects.filter(created_by=admin).delete()
+
+
+def _stop_sandboxes(actor: User, owner: User) -> None:
+    # The command line loads this module, and has no other need of the task queue.
+    from sandboxes import actions
+
+    # In the middle of a restart, a sandbox is stopped and has a start to come.
+    starts = Operation.objects.filter(kind=Operation.Kind.START, finished_at=None)
+    awake = Q(state__in=AWAKE) | Q(pk__in=starts.values("sandbox"))
+    for sandbox in owner.sandboxes.filter(awake, deleted_at=None):
+        with suppress(NotFound):
+            actions.stop(actor, sandbox, memory=False)
 
 
 def announce_access_change(user: User) -> None:

@@ -10,7 +10,6 @@ from allauth.decorators import rate_limit
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
-from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
@@ -111,14 +110,6 @@ def keys(request: SignedInRequest) -> HttpResponse:
 @login_required
 def secrets(request: SignedInRequest) -> HttpResponse:
     return render(request, "account/secrets.html")
-
-
-@require_safe
-@login_required
-def people(request: SignedInRequest) -> HttpResponse:
-    if not request.user.is_superuser:
-        raise PermissionDenied("Only an admin can manage people.")
-    return render(request, "account/people.html")
 
 
 def _join(

@@ -91,7 +91,7 @@ async def list_users(request: ApiRequest, cursor: Cursor = None, limit: Limit = 
 
 @router.patch("/users/{username}", response=User, summary="Deactivate or reactivate a user")
 async def update_user(request: ApiRequest, username: str, body: UserChanges) -> User:
-    """Admins only. The user's sandboxes stay as they are."""
+    """Admins only. Deactivating a user also stops their sandboxes."""
     return User.of(await in_db(users.set_active, request.auth, username, active=body.active))
 
 

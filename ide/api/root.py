@@ -7,6 +7,7 @@ from ninja import NinjaAPI
 from ninja.openapi.schema import OpenAPISchema
 from ninja.operation import Operation
 
+from ide.admin import api as admin
 from ide.api import (
     account,
     attempts,
@@ -117,5 +118,6 @@ for module in (
     keys,
     ssh,
     account,
+    admin,
 ):
     api.add_router("", module.router)

@@ -78,7 +78,7 @@ async def create_sandbox(
         name=body.name,
         env=body.env,
         labels=body.labels,
-        size=limits.checked_size(body.cpus, body.memory_mb, body.disk_mb),
+        size=limits.Wanted(body.cpus, body.memory_mb, body.disk_mb),
         idle=body.idle.model_dump(exclude_unset=True) if body.idle else None,
         lifetime_s=body.lifetime_s,
         network=body.network.as_fields() if body.network else None,

@@ -69,15 +69,16 @@ async def get_memory(request: ApiRequest, sandbox_id: str) -> memory.Memory:
 @router.get("/limits", response=Limits, summary="Read your limits")
 async def get_limits(request: ApiRequest) -> Limits:
     """The default, smallest and largest sandbox, your quotas, and how much of them you use."""
+    used, quotas = await in_db(limits.standing_of, request.auth)
     return Limits(
-        defaults=limits.default(),
+        defaults=limits.default(quotas),
         min=limits.SMALLEST,
-        max=limits.largest(),
+        max=limits.largest(quotas),
         idle=Idle(**sleep.server_policy()),
-        max_sandboxes=config().max_sandboxes_per_user,
-        max_total_memory_mb=config().max_memory_mb_per_user,
-        max_total_disk_mb=config().max_disk_mb_per_user,
+        max_sandboxes=quotas.sandboxes,
+        max_total_memory_mb=quotas.memory_mb,
+        max_total_disk_mb=quotas.disk_mb,
         requests_per_minute=config().requests_per_minute,
         max_body_bytes=MAX_BODY_BYTES,
-        used=await in_db(limits.used_by, request.auth),
+        used=used,
     )

@@ -165,7 +165,7 @@ def _create(request: Request, body: _NewSandbox) -> tuple[Sandbox, list[Operatio
         template=template,
         env=env | (body.env_vars or {}),
         labels=body.metadata,
-        size=limits.checked_size(body.cpu_count, body.memory_mb, None),
+        size=limits.Wanted(body.cpu_count, body.memory_mb),
         network=(body.settings or parse(network.Settings, {})).as_rules(body.allows_internet),
         # A program written for E2B does not expect its untrusted code to be handed any.
         secret_names=[],

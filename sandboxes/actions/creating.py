@@ -56,7 +56,7 @@ def create(
     name: str | None = None,
     env: dict[str, str] | None = None,
     labels: dict[str, str] | None = None,
-    size: limits.Size | None = None,
+    size: limits.Size | limits.Wanted | None = None,
     idle: dict[str, int | None] | None = None,
     lifetime_s: int | None = None,
     network: dict[str, Any] | None = None,
@@ -69,8 +69,8 @@ def create(
     A `template` that is a version is one that the caller has found the user may have.
     """
     runtime = runtimes.require(config().default_runtime if runtime is None else runtime, user)
-    size, now = size or limits.default(), timezone.now()
-    limits.lock_user(user)
+    quotas = limits.lock_user(user)
+    size, now = limits.settled(size, quotas), timezone.now()
     version, awaited = catalog.resolve(user, template)
     machine = {"template_version": version, "runtime": runtime, **vars(size)}
     needs_setup = bool(git or awaited)

@@ -1,6 +1,7 @@
 from sandboxes.models.grants import Preview, Secret, Share, ShareLink, Supervision
 from sandboxes.models.hosts import Host
 from sandboxes.models.ids import new_id
+from sandboxes.models.quotas import Quota
 from sandboxes.models.records import AuditEntry, Contact, UsageSample
 from sandboxes.models.sandbox import (
     AWAKE,
@@ -30,6 +31,7 @@ __all__ = [
     "Operation",
     "Preview",
     "Purpose",
+    "Quota",
     "Role",
     "Sandbox",
     "Secret",

@@ -63,5 +63,8 @@ class AuditEntry(models.Model):
         User, models.SET_NULL, null=True, related_name="+", help_text="Of the sandbox"
     )
 
+    class Meta:
+        indexes = [models.Index(fields=["-at", "-id"])]
+
     def __str__(self) -> str:
         return self.action

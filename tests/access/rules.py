@@ -92,6 +92,7 @@ RULES = {
     "PAGE /keys": Rule(Who.USER),
     "PAGE /secrets": Rule(Who.USER),
     "PAGE /people": Rule(Who.ADMIN),
+    "PAGE /admin": Rule(Who.ADMIN),
     "PAGE /s/{sandbox_id}": MEMBER,
     "PAGE /s/{sandbox_id}/preview/{port}": EDITOR,
     "SOCKET /ws/events": Rule(Who.USER),
@@ -155,6 +156,15 @@ RULES = {
     "GET /api/v1/users": Rule(Who.ADMIN),
     "PATCH /api/v1/users/{username}": Rule(Who.ADMIN, {"active": True}),
     "POST /api/v1/users/{username}/sign-in-link": Rule(Who.ADMIN),
+    **{
+        f"GET /api/v1/admin/{name}": Rule(Who.ADMIN)
+        for name in ("users", "usage", "sandboxes", "hosts", "audit")
+    },
+    "PATCH /api/v1/admin/users/{username}": Rule(Who.ADMIN, {"admin": False}),
+    "PUT /api/v1/admin/users/{username}/quotas": Rule(Who.ADMIN, {"sandboxes": 5}),
+    "POST /api/v1/admin/hosts/{host_name}/drain": Rule(Who.ADMIN, refusal=409),
+    "POST /api/v1/admin/hosts/{host_name}/reopen": Rule(Who.ADMIN),
+    "DELETE /api/v1/admin/hosts/{host_name}": Rule(Who.ADMIN, refusal=409),
     "GET /api/v1/invitations": Rule(Who.ADMIN),
     "POST /api/v1/invitations": Rule(Who.ADMIN),
     "DELETE /api/v1/invitations/{invitation_id}": Rule(Who.ADMIN),
@@ -285,6 +295,9 @@ RULES = {
     f"POST {BOX}/restart": EDITOR,
     f"POST {BOX}/stop": OWNER,
     f"POST {BOX}/archive": OWNER,
+    "POST /api/v1/admin/sandboxes/{sandbox_id}/archive": Rule(Who.ADMIN),
+    "POST /api/v1/admin/sandboxes/{sandbox_id}/stop": Rule(Who.ADMIN),
     f"DELETE {BOX}": OWNER,
+    "DELETE /api/v1/admin/sandboxes/{sandbox_id}": Rule(Who.ADMIN, refusal=404),
 }
 READ_BY_ANY_KEY = {f"GET /api/v1/{name}" for name in ("me", "limits", "sandboxes")}

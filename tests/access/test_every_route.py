@@ -130,6 +130,7 @@ def test_every_rule_holds(server, api, callers):
             "link_id": link["id"],
             "trash_id": trashed["id"],
             "name": "web",
+            "host_name": "local",
             "server": "ty",
             "port": "8000",
             "template_id": build["template_id"],

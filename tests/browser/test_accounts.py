@@ -70,7 +70,7 @@ def test_an_admin_invites_rescues_and_deactivates_somebody(server, new_page):
     name = f"ada-{secrets.token_hex(4)}"
     admin = new_page(server.new_user(admin=True), permissions=["clipboard-read", "clipboard-write"])
     admin.goto("/")
-    press(admin, "People", "link")
+    press(admin, "Admin", "link")
     press(admin, "Invite")
     admin.keyboard.type(f"{name}\n")
     invitation = copy_secret(admin, "link")
@@ -81,7 +81,7 @@ def test_an_admin_invites_rescues_and_deactivates_somebody(server, new_page):
     ada.get_by_label("Username").fill(name)
     choose_password(ada)
     expect(ada.get_by_text("Start with a sandbox")).to_be_visible()
-    expect(ada.get_by_role("link", name="People")).to_have_count(0)
+    expect(ada.get_by_role("link", name="Admin")).to_have_count(0)
 
     admin.reload()
     press(admin, f"Actions for {name}")

@@ -163,6 +163,9 @@ class World:
         """Another one, so that the fuzzer does not lock itself out."""
         return self.server.new_user().name
 
+    def make_hosts(self):
+        return self.api.get("/admin/hosts").json()["items"][0]["name"]
+
     def make_shares(self):
         self._send("PATCH", f"/users/{self['users']}", active=True)
         self._send("PUT", f"{self.box}/shares/{self['users']}", role="viewer")

@@ -3978,7 +3978,7 @@ export interface paths {
         head?: never;
         /**
          * Deactivate or reactivate a user
-         * @description Admins only. The user's sandboxes stay as they are.
+         * @description Admins only. Deactivating a user also stops their sandboxes.
          */
         patch: operations["update_user"];
         trace?: never;
@@ -4044,6 +4044,268 @@ export interface paths {
          * @description Admins only.
          */
         delete: operations["revoke_invitation"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/users": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List users with their quotas
+         * @description Newest first.
+         */
+        get: operations["admin_list_users"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/users/{username}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        /**
+         * Change a user's standing
+         * @description You cannot deactivate or demote yourself.
+         */
+        patch: operations["admin_update_user"];
+        trace?: never;
+    };
+    "/api/v1/admin/users/{username}/quotas": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        /**
+         * Set a user's quotas
+         * @description A lower quota stops and deletes nothing. It refuses what would go beyond it.
+         */
+        put: operations["admin_set_quotas"];
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/usage": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List usage by user
+         * @description `running_s` and `cpu_s` cover the last 24 hours, from one sample a minute.
+         *
+         *     The order changes with use, so a user may move from one page to another between calls.
+         */
+        get: operations["admin_list_usage"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sandboxes": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List everybody's sandboxes
+         * @description Newest first.
+         */
+        get: operations["admin_list_sandboxes"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sandboxes/{sandbox_id}/stop": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Stop anybody's sandbox
+         * @description Its processes end, a microVM's too. Its owner can start it again.
+         */
+        post: operations["admin_stop_sandbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sandboxes/{sandbox_id}/archive": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Archive anybody's sandbox
+         * @description Its disk moves to the store. A use meanwhile calls that off.
+         */
+        post: operations["admin_archive_sandbox"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/sandboxes/{sandbox_id}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Delete anybody's sandbox
+         * @description With its disk and checkpoints. This cannot be undone.
+         */
+        delete: operations["admin_delete_sandbox"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/hosts": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * List the hosts
+         * @description All of them, by name. Memory and disk are as of each one's last heartbeat.
+         */
+        get: operations["admin_list_hosts"];
+        put?: never;
+        post?: never;
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/hosts/{host_name}/drain": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Drain a host
+         * @description It takes no new work, and its sandboxes move to other hosts after this call returns.
+         */
+        post: operations["admin_drain_host"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/hosts/{host_name}/reopen": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        /**
+         * Reopen a host
+         * @description It takes work again. What has moved stays where it is.
+         */
+        post: operations["admin_reopen_host"];
+        delete?: never;
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/hosts/{host_name}": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        get?: never;
+        put?: never;
+        post?: never;
+        /**
+         * Remove a host
+         * @description It must be down, and have no sandboxes.
+         */
+        delete: operations["admin_remove_host"];
+        options?: never;
+        head?: never;
+        patch?: never;
+        trace?: never;
+    };
+    "/api/v1/admin/audit": {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        /**
+         * Read the audit log
+         * @description Newest first. An entry must pass every filter that you give.
+         */
+        get: operations["admin_list_audit_entries"];
+        put?: never;
+        post?: never;
+        delete?: never;
         options?: never;
         head?: never;
         patch?: never;
@@ -10029,6 +10291,319 @@ export interface components {
         Page_Invitation_: {
             /** Items */
             items: components["schemas"]["Invitation"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** PeopleFilters */
+        PeopleFilters: {
+            /**
+             * Search
+             * @description Words that occur in the username or the email.
+             * @default
+             */
+            search?: string;
+        };
+        /** ManagedUser */
+        ManagedUser: {
+            /** Username */
+            username: string;
+            /** Email */
+            email: string | null;
+            /** Admin */
+            admin: boolean;
+            /** Active */
+            active: boolean;
+            /** Has Password */
+            has_password: boolean;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Last Signed In At
+             * @description In a browser. API keys do not count.
+             */
+            last_signed_in_at: string | null;
+            /** @description Those in force. Null means no limit. */
+            quotas: components["schemas"]["Quotas"];
+            overrides: components["schemas"]["QuotaOverrides"];
+            /** @description What holds where there is no override. */
+            server_quotas: components["schemas"]["Quotas"];
+            used: components["schemas"]["Used"];
+        };
+        /** Page[ManagedUser] */
+        Page_ManagedUser_: {
+            /** Items */
+            items: components["schemas"]["ManagedUser"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /**
+         * QuotaOverrides
+         * @description Null, or a field left out, means the server's setting.
+         */
+        QuotaOverrides: {
+            /** Sandboxes */
+            sandboxes?: number | null;
+            /** Memory Mb */
+            memory_mb?: number | null;
+            /** Disk Mb */
+            disk_mb?: number | null;
+        };
+        /** Quotas */
+        Quotas: {
+            /** Sandboxes */
+            sandboxes: number;
+            /** Memory Mb */
+            memory_mb: number | null;
+            /** Disk Mb */
+            disk_mb: number | null;
+        };
+        /** ManagedUserChanges */
+        ManagedUserChanges: {
+            /**
+             * Active
+             * @description False signs them out, suspends their keys and stops their sandboxes.
+             */
+            active?: boolean | null;
+            /** Admin */
+            admin?: boolean | null;
+        };
+        /** Amounts */
+        Amounts: {
+            /** Sandboxes */
+            sandboxes: number;
+            /** Memory Mb */
+            memory_mb: number;
+            /** Disk Mb */
+            disk_mb: number;
+            /** Running S */
+            running_s: number;
+            /** Cpu S */
+            cpu_s: number;
+        };
+        /** UsageReport */
+        UsageReport: {
+            /** Items */
+            items: components["schemas"]["UserUsage"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+            /** @description Of all users that match, on every page. */
+            total: components["schemas"]["Amounts"];
+        };
+        /** UserUsage */
+        UserUsage: {
+            /** @description Those in force. Null means no limit. */
+            quotas: components["schemas"]["Quotas"];
+            overrides: components["schemas"]["QuotaOverrides"];
+            /** @description What holds where there is no override. */
+            server_quotas: components["schemas"]["Quotas"];
+            /** Username */
+            username: string;
+            used: components["schemas"]["Amounts"];
+        };
+        /** ManagedSandboxFilters */
+        ManagedSandboxFilters: {
+            /**
+             * Search
+             * @description Words that occur in its id, its name or its owner's.
+             * @default
+             */
+            search?: string;
+            /**
+             * Owner
+             * @default
+             */
+            owner?: string;
+            state?: components["schemas"]["State"] | null;
+            /**
+             * Host
+             * @default
+             */
+            host?: string;
+        };
+        /**
+         * ManagedSandbox
+         * @description Its variables, labels, services and all that is on its disk are left out.
+         */
+        ManagedSandbox: {
+            /** Id */
+            id: string;
+            /** Name */
+            name: string;
+            /** Owner */
+            owner: string;
+            state: components["schemas"]["State"];
+            /**
+             * Problem Code
+             * @description Why it failed or stopped, if nobody asked.
+             */
+            problem_code: string | null;
+            /**
+             * Is Supervised
+             * @description Whether it holds work for a classroom.
+             */
+            is_supervised: boolean;
+            /** Host */
+            host: string;
+            /** Runtime */
+            runtime: string;
+            /** Cpus */
+            cpus: number;
+            /** Memory Mb */
+            memory_mb: number;
+            /** Disk Mb */
+            disk_mb: number;
+            /** Stored Bytes */
+            stored_bytes: number;
+            /**
+             * Created At
+             * Format: date-time
+             */
+            created_at: string;
+            /**
+             * Last Active At
+             * Format: date-time
+             */
+            last_active_at: string;
+        };
+        /** Page[ManagedSandbox] */
+        Page_ManagedSandbox_: {
+            /** Items */
+            items: components["schemas"]["ManagedSandbox"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** Host */
+        Host: {
+            /** Name */
+            name: string;
+            /**
+             * State
+             * @enum {string}
+             */
+            state: "up" | "draining" | "drained" | "silent" | "lost";
+            /**
+             * Is Draining
+             * @description A silent or lost host may be, too.
+             */
+            is_draining: boolean;
+            /** Heartbeat At */
+            heartbeat_at: string | null;
+            /** Sandboxes */
+            sandboxes: number;
+            /** Awake */
+            awake: number;
+            /** Max Running */
+            max_running: number;
+            /** Memory Mb */
+            memory_mb: number;
+            /** Free Memory Mb */
+            free_memory_mb: number;
+            /** Free Disk Mb */
+            free_disk_mb: number;
+            /** Pool Has Room */
+            pool_has_room: boolean;
+            /** Runtimes */
+            runtimes: string[];
+        };
+        /** Page[Host] */
+        Page_Host_: {
+            /** Items */
+            items: components["schemas"]["Host"][];
+            /**
+             * Next Cursor
+             * @description Null on the last page.
+             */
+            next_cursor: string | null;
+        };
+        /** LogFilters */
+        LogFilters: {
+            /**
+             * Action
+             * @description An action, or its start, such as `user.`.
+             * @default
+             */
+            action?: string;
+            /**
+             * Actor
+             * @description The user who did it.
+             * @default
+             */
+            actor?: string;
+            /**
+             * About
+             * @description The user to whose account or sandbox it was done.
+             * @default
+             */
+            about?: string;
+            /**
+             * Sandbox
+             * @description A sandbox's id. It may be deleted.
+             * @default
+             */
+            sandbox?: string;
+            /**
+             * Since
+             * @description At or after this time, which needs a zone.
+             */
+            since?: string | null;
+            /**
+             * Until
+             * @description Before this time.
+             */
+            until?: string | null;
+        };
+        /** LogEntry */
+        LogEntry: {
+            /**
+             * At
+             * Format: date-time
+             */
+            at: string;
+            /**
+             * Action
+             * @example sandbox.created
+             * @example sandbox.running
+             * @example sandbox.forked
+             */
+            action: string;
+            /**
+             * Actor
+             * @description A user's name, or null for the server.
+             */
+            actor: string | null;
+            /** Details */
+            details: {
+                [key: string]: unknown;
+            };
+            /** Id */
+            id: number;
+            /** Sandbox Id */
+            sandbox_id: string | null;
+            /**
+             * Owner
+             * @description Of that sandbox.
+             */
+            owner: string | null;
+        };
+        /** Page[LogEntry] */
+        Page_LogEntry_: {
+            /** Items */
+            items: components["schemas"]["LogEntry"][];
             /**
              * Next Cursor
              * @description Null on the last page.
@@ -18660,6 +19235,480 @@ export interface operations {
                     [name: string]: unknown;
                 };
                 content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    admin_list_users: {
+        parameters: {
+            query?: {
+                /** @description Words that occur in the username or the email. */
+                search?: string;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ManagedUser_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    admin_update_user: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["ManagedUserChanges"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ManagedUser"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    admin_set_quotas: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                username: string;
+            };
+            cookie?: never;
+        };
+        requestBody: {
+            content: {
+                "application/json": components["schemas"]["QuotaOverrides"];
+            };
+        };
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ManagedUser"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    admin_list_usage: {
+        parameters: {
+            query?: {
+                /** @description Words that occur in the username or the email. */
+                search?: string;
+                /** @description The most comes first. */
+                order?: "sandboxes" | "memory_mb" | "disk_mb" | "running_s" | "cpu_s";
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["UsageReport"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    admin_list_sandboxes: {
+        parameters: {
+            query?: {
+                /** @description Words that occur in its id, its name or its owner's. */
+                search?: string;
+                owner?: string;
+                state?: components["schemas"]["State"] | null;
+                host?: string;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_ManagedSandbox_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    admin_stop_sandbox: {
+        parameters: {
+            query?: {
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ManagedSandbox"];
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ManagedSandbox"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    admin_archive_sandbox: {
+        parameters: {
+            query?: {
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ManagedSandbox"];
+                };
+            };
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["ManagedSandbox"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    admin_delete_sandbox: {
+        parameters: {
+            query?: {
+                /** @description False answers 202 at once, while the work goes on. */
+                wait?: boolean;
+            };
+            header?: never;
+            path: {
+                sandbox_id: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description Accepted */
+            202: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    admin_list_hosts: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_Host_"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    admin_drain_host: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                host_name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Host"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    admin_reopen_host: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                host_name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Host"];
+                };
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    admin_remove_host: {
+        parameters: {
+            query?: never;
+            header?: never;
+            path: {
+                host_name: string;
+            };
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description No Content */
+            204: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content?: never;
+            };
+            /** @description An error. */
+            default: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/problem+json": components["schemas"]["Problem"];
+                };
+            };
+        };
+    };
+    admin_list_audit_entries: {
+        parameters: {
+            query?: {
+                /** @description An action, or its start, such as `user.`. */
+                action?: string;
+                /** @description The user who did it. */
+                actor?: string;
+                /** @description The user to whose account or sandbox it was done. */
+                about?: string;
+                /** @description A sandbox's id. It may be deleted. */
+                sandbox?: string;
+                /** @description At or after this time, which needs a zone. */
+                since?: string | null;
+                /** @description Before this time. */
+                until?: string | null;
+                /** @description `next_cursor` of the page before. */
+                cursor?: string | null;
+                /** @description The most items to return. */
+                limit?: number;
+            };
+            header?: never;
+            path?: never;
+            cookie?: never;
+        };
+        requestBody?: never;
+        responses: {
+            /** @description OK */
+            200: {
+                headers: {
+                    [name: string]: unknown;
+                };
+                content: {
+                    "application/json": components["schemas"]["Page_LogEntry_"];
+                };
             };
             /** @description An error. */
             default: {

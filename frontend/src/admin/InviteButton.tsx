@@ -44,7 +44,7 @@ export function InviteButton({ onInvited }: { onInvited(): void }) {
           onClose={() => setIssued(undefined)}
         >
           <p className="muted">
-            Whoever opens it chooses a username and a password. It works once and expires{" "}
+            Whoever opens it can make an account. It works once and expires{" "}
             <RelativeTime at={issued.expires_at} />.
           </p>
         </SecretDialog>

@@ -1,4 +1,0 @@
-import { mount } from "../ui/mount";
-import { People } from "./People";
-
-mount(({ username = "" }) => <People me={username} />);

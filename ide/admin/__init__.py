@@ -1,0 +1,1 @@
+"""The admin area: users, quotas, hosts, sandboxes, usage and the audit log."""
