@@ -21,6 +21,12 @@ CSRF_TRUSTED_ORIGINS = [_config.url]
 ALLAUTH_TRUSTED_PROXY_COUNT = _config.trusted_proxies
 if _https and _config.trusted_proxies:
     SECURE_PROXY_SSL_HEADER = ("HTTP_X_FORWARDED_PROTO", "https")
+SECURE_HSTS_SECONDS = 365 * 86_400 if _https else 0
+SILENCED_SYSTEM_CHECKS = [
+    "security.W008",  # The proxy ends TLS, so redirecting to it is its job.
+    # Both would bind names that may not be this server's.
+    *("security.W005", "security.W021"),
+]
 
 # Browsers share cookies between the ports of one host.
 # With the prefix, a preview on a subdomain cannot plant a cookie of the same name.

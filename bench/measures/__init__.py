@@ -7,6 +7,7 @@ from bench.measures import (
     archive,
     classroom,
     commands,
+    crowd,
     cycles,
     desktop,
     embeds,
@@ -41,5 +42,6 @@ MEASURES: dict[str, Callable[[Rig], list[Row]]] = {
     "screenshot": desktop.screenshot,
     "cycles": cycles.cycles,
     "class": classroom.start_together,
+    "crowd": crowd.crowd,
     "microvm": microvms.microvms,
 }

@@ -1,6 +1,8 @@
 """Metrics, request ids and logs, on a server that has them turned on."""
 
 import json
+import subprocess
+import sys
 
 import httpx
 from prometheus_client.parser import text_string_to_metric_families
@@ -49,3 +51,10 @@ def test_a_request_shows_in_the_metrics_and_in_the_logs_of_both_processes(server
     assert lines["forkyard.requests"]["status"] == 201
     assert lines["workers.reconciler"]["sandbox"] == created.json()["id"]
     assert link.rpartition("/")[2] not in server.log() + scraped.text
+
+
+def test_djangos_deployment_checks_find_nothing(server):
+    command = [sys.executable, "-m", "django", "check", "--deploy", "--fail-level", "WARNING"]
+    given = {"FORKYARD_URL": "https://example.org", "DJANGO_SETTINGS_MODULE": "forkyard.settings"}
+    checked = subprocess.run(command, env=server.env | given, capture_output=True, text=True)
+    assert "no issues (3 silenced)" in checked.stdout, checked.stderr

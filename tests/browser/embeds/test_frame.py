@@ -120,7 +120,9 @@ def test_a_reader_runs_edits_and_loses_nothing(new_page, server, author, site, m
     expect(output).to_contain_text("Who?")
     keys.type("Ada\n")
     expect(output).to_contain_text("Hello, Ada")
-    docs.page.wait_for_function("() => heard.some(({ type, code }) => type === 'exit' && code === 0)")
+    docs.page.wait_for_function(
+        "() => heard.some(({ type, code }) => type === 'exit' && code === 0)"
+    )
 
     docs.frame.locator("#listing").press("Enter")
     expect(code).to_be_focused()
