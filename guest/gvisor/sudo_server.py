@@ -153,6 +153,14 @@ def _relay_signal(caller: socket.socket, pid: int) -> None:
     if not (numbers := caller.recv(1)):  # It was killed.
         os.killpg(pid, signal.SIGKILL)
         os._exit(0)
-    if numbers[0] in sudo.RELAYED:
+    if numbers[0] not in sudo.RELAYED:
+        return
+    # As a terminal would, to the whole job. sudo passes signals on to its own child only.
+    job = []
+    for other in set(processes.list_pids()) - {pid}:
         with suppress(ProcessLookupError):
-            os.kill(pid, numbers[0])  # sudo passes it on.
+            if os.getpgid(other) == pid:
+                job.append(other)
+    for member in job or [pid]:
+        with suppress(ProcessLookupError):
+            os.kill(member, numbers[0])

@@ -31,10 +31,13 @@ def test_the_agent_makes_up_for_what_gvisor_lacks(server, api, box_of):
     assert box.get("/etc/shadow").status_code == 403
     assert box.put("/etc/new", "x").status_code == 403
 
-    waiting = "trap 'stty size' WINCH; echo ready; while :; do sleep 0.2; done"
-    viewer = box.view(box.terminal(waiting)).until("ready")
+    waiting = "trap 'stty size; exit' WINCH; echo ready; while :; do sleep 0.2; done"
+    then = "sudo sh -c '(echo asleep; exec sleep 999); :'"
+    viewer = box.view(box.terminal(f"({waiting}); {then}")).until("ready")
     viewer.tell(type="resize", cols=61, rows=17)
-    viewer.until("17 61")
+    viewer.until("17 61").until("asleep", 120).type("\x03")
+    assert viewer.until_notice("exit")["exit_code"] == 130
+    assert box.count("sleep 999") == 0
 
     # gVisor's terminals hold more than Linux's when their program ends.
     viewer = box.view(box.terminal("read; seq 90000")).type("\n")
