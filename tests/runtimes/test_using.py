@@ -29,7 +29,7 @@ def test_commands_terminals_and_files(new, box_of):
 
     terminal = box.terminal()
     viewer = box.view(terminal, cols=93, rows=31)
-    viewer.type("stty size; seq 20000 | sed s/$/./; sleep 999\r").until("31 93").until("20000.")
+    viewer.type("stty size; seq -f %g. 20000 | cat; sleep 999\r").until("31 93").until("20000.")
     viewer.type("\x03").type("echo $((6 * 7))€\r").until("42€")
     box.view(terminal).until("42€")
 
