@@ -9,6 +9,7 @@ from workers.linux.files import wait_until
 
 ROOT = Path("/sys/fs/cgroup")
 _USED = ("cpu", "cpuacct", "freezer", "memory", "pids")
+_PF_KTHREAD = 0x00200000
 
 
 def is_v2() -> bool:
@@ -54,9 +55,9 @@ class Cgroup:
         self._file("memory", limit).write_text(str(memory_bytes))
         self._file("pids", "pids.max").write_text(str(max_threads))
 
-    def join(self) -> None:
+    def join(self, pid: int = 0) -> None:
         for folder in self._hierarchies():
-            (folder / "cgroup.procs").write_text("0")
+            (folder / "cgroup.procs").write_text(str(pid))
 
     def limit_cpus(self, cpus: float | None) -> None:
         """Both versions count microseconds in a tenth of a second."""
@@ -65,7 +66,16 @@ class Cgroup:
         self._file("cpu", name).write_text(str(quota or unlimited))
 
     def pids(self) -> list[int]:
-        return [int(pid) for pid in self._read("freezer", "cgroup.procs").split()]
+        """Without those outside this process's namespace, which version 2 lists as 0."""
+        return [int(pid) for pid in self._read("freezer", "cgroup.procs").split() if pid != "0"]
+
+    def evict_kernel_threads(self) -> None:
+        """KVM in Linux 6.1 adds one for each guest, and a version 2 cgroup then never freezes."""
+        for pid in self.pids():
+            with contextlib.suppress(FileNotFoundError, ProcessLookupError):
+                flags = Path(f"/proc/{pid}/stat").read_bytes().rpartition(b")")[2].split()[6]
+                if int(flags) & _PF_KTHREAD:
+                    Cgroup("").join(pid)
 
     def is_frozen(self) -> bool:
         """True from the request on, even while some process has yet to stop."""

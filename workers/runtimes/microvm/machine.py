@@ -70,8 +70,8 @@ class Machine:
         return Disk(self.id)
 
     def is_alive(self) -> bool:
-        """Whether both its monitor and its relay are."""
-        return len(self.cgroup.pids()) == 2
+        """Whether both its monitor and its relay are. While it starts, KVM may add a third."""
+        return len(self.cgroup.pids()) >= 2
 
     @contextmanager
     def launching(self, spec: Spec, parts: machine_parts.Parts, *, resume: bool) -> Iterator[None]:
@@ -89,6 +89,7 @@ class Machine:
                     # From here on the disk changes, and the two no longer belong together.
                     self.disk.forget_memory()
                     self.driver.resume(monitor) if resume else self.driver.boot(monitor, launch)
+                self.cgroup.evict_kernel_threads()
                 yield
             except (OSError, direct.AgentUnreachable) as error:
                 logger.warning("The console of sandbox %s: %r", self.id, files.logged(log)[-2000:])
