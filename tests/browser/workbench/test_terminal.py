@@ -75,7 +75,7 @@ def test_a_connection_that_goes_silent_is_replaced(ide, wire):
 
 def test_vim_survives_a_reload_and_a_dropped_connection(ide, wire):
     # More output than the history holds comes first, so the replay cannot start at the beginning.
-    ide.visit().run("seq 400000; vi -N poem.txt")
+    ide.visit().run("seq -f %078g 40000; vi -N poem.txt")
     expect(ide.screen).to_contain_text('"poem.txt"')
     ide.type("iroses are red")
     ide.expect_output("roses are red")
@@ -94,7 +94,7 @@ def test_vim_survives_a_reload_and_a_dropped_connection(ide, wire):
     ide.press("Escape")
     ide.type(":wq\n")
     ide.expect_on_disk("poem.txt", b"roses are red!\nviolets are blue\n")
-    ide.expect_output("400000")
+    ide.expect_output(f"{40000:078}")
 
 
 def test_ctrl_c_stops_a_flood_that_a_slow_browser_cannot_keep_up_with(ide):
