@@ -10,10 +10,10 @@ mount(({ mayTeach, admin }) => {
   const [, , classroomId, , assignmentId] = location.pathname.split("/");
   if (!classroomId)
     return (
-      <>
+      <div className="sections">
         <ClassroomList mayTeach={mayTeach === "true"} />
         {admin === "true" && <AllClassrooms />}
-      </>
+      </div>
     );
   if (!assignmentId) return <ClassroomPage id={classroomId} mayTeach={mayTeach === "true"} />;
   return <AssignmentPage classroomId={classroomId} assignmentId={assignmentId} />;

@@ -25,7 +25,7 @@ export function useForkStart(): ForkStart | null {
   useEffect(() => {
     setCreated(undefined);
     if (!asks) return;
-    const params = { path: { sandbox_id: id }, query: { limit: 20 } };
+    const params = { path: { sandbox_id: id } };
     // `kept_processes` is about the latest start, so the history must show that it was the first.
     body(api.GET("/api/v1/sandboxes/{sandbox_id}/audit", { params })).then(
       ({ items }) => {

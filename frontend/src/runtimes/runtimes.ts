@@ -2,8 +2,7 @@ import { api, body, type Schemas } from "../api/client";
 
 export type Runtime = Schemas["Runtime"];
 
-const MICROVM =
-  "It has its own kernel. Its programs carry on in forks and checkpoints, and after a stop.";
+const MICROVM = "It has its own kernel. Programs carry on in forks and after a stop.";
 const KNOWN: Record<string, { label: string; about: string }> = {
   container: {
     label: "Container",
