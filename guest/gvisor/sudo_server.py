@@ -105,7 +105,7 @@ def _serve(caller: socket.socket) -> None:
     if (pid := os.fork()) == 0:
         _become_sudo(arguments, environment, _OPEN_FILES)
     while not (result := os.waitpid(pid, os.WNOHANG))[0]:
-        if caller in select.select([caller, ended], [], [])[0]:
+        if ended not in select.select([caller.fileno(), ended], [], [])[0]:
             _relay_signal(caller, pid)
         else:
             os.read(ended, 64)

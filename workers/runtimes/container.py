@@ -58,6 +58,7 @@ class Container:
 
 class ContainerRuntime:
     _folder_name = "containers"
+    _agent_timeout_s = BOOT_TIMEOUT_S
 
     def availability(self) -> Availability:
         # A server does not start on a host that cannot run containers.
@@ -73,7 +74,8 @@ class ContainerRuntime:
             # The OCI runtime passes through here as the container's root. No other user may.
             files.make_dir(container.folder, 0o710, gid=first_id)
             _mount_root(container, spec, first_id)
-            _boot(container, partial(self._launch, container, spec, first_id))
+            launch = partial(self._launch, container, spec, first_id)
+            _boot(container, launch, self._agent_timeout_s)
             # Not sooner, or on a busy host its boot would hold a worker's slot for long.
             if spec.gives_way:
                 container.cgroup.give_way()
@@ -204,7 +206,9 @@ def _mount_root(container: Container, spec: Spec, first_id: int) -> None:
             mounts.mount("overlay", container.shown, {"lowerdir": layers}, mounts.READ_ONLY)
 
 
-def _boot(container: Container, launch: Callable[[socket.socket, int], None]) -> None:
+def _boot(
+    container: Container, launch: Callable[[socket.socket, int], None], timeout_s: float
+) -> None:
     with _bounded_log() as log:
         try:
             with socket.socket(socket.AF_UNIX) as listener:
@@ -213,7 +217,7 @@ def _boot(container: Container, launch: Callable[[socket.socket, int], None]) ->
                 container.socket.chmod(0o666)
                 listener.listen()
                 launch(listener, log)
-            direct.wait_until_ready(container.socket, timeout_s=BOOT_TIMEOUT_S)
+            direct.wait_until_ready(container.socket, timeout_s=timeout_s)
         except direct.AgentUnreachable as error:
             raise OSError(f"The guest agent did not start: {_last_line(log) or error}") from error
 

@@ -50,6 +50,8 @@ class _Runsc:
 
 class GvisorRuntime(ContainerRuntime):
     _folder_name = "gvisor"
+    # gVisor slows down far more than Linux when the CPUs are busy.
+    _agent_timeout_s = 90
 
     def availability(self) -> Availability:
         return Availability(_runsc().problem)
