@@ -32,6 +32,7 @@ def set_up(progress: Progress) -> None:
     _require_runtimes(progress)
     pool.open_pool()
     disk.prepare_blank()
+    disk.clear_after_crash(runtimes.present())
     templates.mounted(version)
     facts = {
         "gateway_url": f"unix://{config().gateway_socket}",

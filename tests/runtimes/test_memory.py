@@ -25,7 +25,15 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.wfile.write(b"HTTP/1.0 200 OK\\r\\n\\r\\n%d" % next(visits))
 http.server.HTTPServer(("", 3000), Handler).serve_forever()
 """
-IDENTITY = "hostname; cat /proc/sys/kernel/random/boot_id; od -An -N16 -tx8 /dev/urandom"
+# It draws as soon as it wakes in a fork, before anything else can have stirred the generator.
+DRAWER = """
+import os
+name = os.uname().nodename
+open("waiting", "w")
+while os.uname().nodename == name: pass
+print(os.urandom(16).hex())
+"""
+IDENTITY = "hostname; cat /proc/sys/kernel/random/boot_id"
 
 
 @pytest.fixture
@@ -81,15 +89,19 @@ def test_forks_and_new_sandboxes_share_no_name_and_no_random_numbers(api, machin
     remember(api, machine, "first")
     (child,) = fork(api, machine)
     remember(api, child, "second")
+    sh(api, child, f"python -c '{DRAWER}' >drawn 2>&1 & until [ -e waiting ]; do sleep 0.1; done")
     grandchildren = fork(api, child, count=2)
+    sh(api, child, "pkill python")
+    drawn = [sh(api, each, "until grep . drawn; do sleep 0.1; done") for each in grandchildren]
+    assert len({bytes.fromhex(each) for each in drawn}) == 2
     from_the_same_seed = create(api, runtime=microvm, **SIZE)
 
     family = [machine, child, *grandchildren, from_the_same_seed]
     assert [recalled(api, each) for each in family] == ["first", *["second"] * 3, ""]
     assert not from_the_same_seed["kept_processes"]
     facts = [sh(api, each, IDENTITY).splitlines() for each in family]
-    assert [name for name, _, _ in facts] == [each["id"] for each in family]
-    assert len({fact for each in facts for fact in each}) == 3 * len(family)
+    assert [name for name, _ in facts] == [each["id"] for each in family]
+    assert len({fact for each in facts for fact in each}) == 2 * len(family)
     assert sh(api, child, "getent hosts $(hostname)").split() == ["127.0.1.1", child["id"]]
 
 
@@ -136,6 +148,40 @@ def test_memory_that_no_longer_fits_is_left_and_the_disk_is_whole(server, api, m
     assert (recalled(api, machine), sh(api, machine, "cat note")) == ("", "unflushed")
 
 
+def test_a_paused_guest_stays_so_when_a_worker_dies_while_saving_it(server, api, machine):
+    remember(api, machine, "kept")
+    act(api, machine, "pause")
+    worker = psutil.Process(server.pid_of("worker"))
+    slots = worker.children()
+    saved_to = memory_file(server, machine).with_suffix(".next-memory")
+    untouched = saved_to.stat().st_mtime_ns
+
+    with ThreadPoolExecutor(1) as thread:
+        taking = thread.submit(checkpoint, api, machine)
+        while saved_to.stat().st_mtime_ns == untouched:
+            assert not taking.done()
+            time.sleep(0.001)
+        for victim in (*slots, worker):
+            victim.kill()
+        taken = taking.result()
+
+    assert read(api, machine)["state"] == "paused"
+    assert recalled(api, machine) == "kept"
+    assert recalled(api, fork(api, machine, checkpoint=taken["id"])[0]) == "kept"
+
+
+def test_a_guest_that_has_hung_can_be_stopped_and_keeps_what_it_had_saved(server, api, machine):
+    sh(api, machine, "echo saved > note; sync")
+    # The relay is the younger of the two. Without it the guest hears nothing.
+    psutil.Process(max(host.cgroup(server, machine).pids())).suspend()
+
+    stopped = act(api, machine, "stop")
+
+    assert (stopped["has_memory"], stopped["problem"]["code"]) == (False, "memory_not_saved")
+    assert host.held(server, machine) == []
+    assert sh(api, machine, "cat note") == "saved"
+
+
 def test_archived_memory_resumes_and_is_sealed_for_its_owner(server, api, machine, microvm):
     secret = random.Random(2).randbytes(24).hex()
     remember(api, machine, secret)
@@ -177,7 +223,10 @@ def test_the_monitor_is_confined(server, machine):
         proc = f"/proc/{process.pid}"
         assert min(*process.uids(), *process.gids()) > 2**30
         with open(f"{proc}/status") as status:
-            assert "CapEff:\t0000000000000000\n" in list(status)
+            lines = list(status)
+        assert "CapEff:\t0000000000000000\n" in lines
+        # Firecracker's filter is part of its build.
+        assert "Seccomp:\t2\n" in lines or "/qemu/loader" not in process.cmdline()
         assert not {"etc", "usr", "proc", "var"} & set(os.listdir(f"{proc}/root"))
         for kind in ("mnt", "net", "pid", "ipc"):
             assert os.readlink(f"{proc}/ns/{kind}") != os.readlink(f"/proc/self/ns/{kind}")

@@ -78,7 +78,8 @@ def measure_changed() -> None:
 def _images(sandbox: Sandbox) -> list[Path]:
     checkpoints = (Disk.of_checkpoint(each.id) for each in sandbox.checkpoints.all())
     disks = [Disk(sandbox.id), *checkpoints]
-    memories = [disk.memory for disk in disks if sandbox.runtime in MICROVMS]
+    is_microvm = sandbox.runtime in MICROVMS
+    memories = [disks[0].next_memory, *(disk.memory for disk in disks)] if is_microvm else []
     return [*(disk.path for disk in disks), *memories]
 
 

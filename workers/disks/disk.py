@@ -4,7 +4,7 @@ import errno
 import fcntl
 import os
 import tempfile
-from collections.abc import Iterator
+from collections.abc import Collection, Iterator
 from contextlib import contextmanager, suppress
 from pathlib import Path
 
@@ -112,6 +112,12 @@ def _tune_writeback(mountpoint: Path, **settings: int) -> None:
 def _device_number(mountpoint: Path) -> str:
     device = mountpoint.stat().st_dev
     return f"{os.major(device)}:{os.minor(device)}"
+
+
+def clear_after_crash(running: Collection[str]) -> None:
+    for path in pool.current().disks_dir.glob("*.next-memory"):
+        if path.name.partition(".")[0] not in running:
+            path.unlink()
 
 
 def prepare_blank() -> None:

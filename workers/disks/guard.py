@@ -42,6 +42,7 @@ class Guard:
 def _pause(sandbox_id: str, runtime: runtimes.Runtime) -> None:
     # A worker may be stopping it at this moment.
     with contextlib.suppress(OSError):
-        if runtime.status(sandbox_id) == runtimes.Status.RUNNING:
+        # One that is still starting may be writing already.
+        if runtime.status(sandbox_id) in (runtimes.Status.RUNNING, runtimes.Status.BROKEN):
             runtime.pause(sandbox_id)
             logger.warning("Paused sandbox %s: the pool is nearly full.", sandbox_id)

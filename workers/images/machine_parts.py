@@ -70,10 +70,8 @@ def prepare(report: Report, *, again: bool = False) -> Parts:
         raise SetupError(problem)
     if again and (old := prepared()):
         new = cache.built(f"{_name()}-next", partial(_build, report), report)
-        aside = files.partial_path(new)
-        old.folder.rename(aside)
-        new.rename(old.folder)
-        shutil.rmtree(aside)
+        files.exchange(new, old.folder)
+        shutil.rmtree(new)
     cache.built(_name(), partial(_build, report), report)
     parts = prepared()
     assert parts is not None

@@ -3,6 +3,7 @@
 import fcntl
 import json
 import os
+import resource
 import socket
 import stat
 import sys
@@ -41,6 +42,9 @@ def main(plan: Plan) -> None:
         relay.run(wire, listeners, usage)
 
     def monitor() -> None:
+        # Its files are its own, so nothing else would stop it from making them larger.
+        largest = max(map(os.path.getsize, plan["writable"].values()))
+        resource.setrlimit(resource.RLIMIT_FSIZE, (largest, largest))
         if plan["is_entered"]:
             _enter(root, plan["user_id"])
         os.execve(plan["command"][0], plan["command"], {})

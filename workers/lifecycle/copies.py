@@ -116,8 +116,10 @@ def _copy_present(job: Job, target: Disk, memory: bool) -> int:
         with files.replacing(target.path) as copy:
             with job.runtime.still_disk(job.sandbox.id, saved if memory else None):
                 files.reflink(source.path, copy)
-            # Not sooner, because a thaw itself writes to the disk.
-            written = job.runtime.writes(job.sandbox.id).written_bytes
+                written = job.runtime.writes(job.sandbox.id).written_bytes
+            # A thaw of the host's own mount itself writes to the disk.
+            if job.sandbox.runtime not in MICROVMS:
+                written = job.runtime.writes(job.sandbox.id).written_bytes
         if saved.exists():
             saved.rename(target.memory)
     finally:

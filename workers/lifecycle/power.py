@@ -48,6 +48,8 @@ def start(job: Job) -> None:
                 state = State.STOPPED
             transition(sandbox, state, actor=job.actor, problem=problem)
             raise problem from error
+    elif sandbox.has_memory:  # A worker died just after it had resumed.
+        sandbox.change(has_memory=False, kept_processes=True)
     if sandbox.services:
         _start_services(sandbox)
     transition(sandbox, State.RUNNING, actor=job.actor, problem=problem)
@@ -86,7 +88,7 @@ def end_processes(sandbox: Sandbox, *, memory: bool = True) -> Problem | None:
     """A user's microVM keeps its `memory`. Returns the problem if that could not be saved."""
     runtime, disk = RUNTIMES[sandbox.runtime], Disk(sandbox.id)
     is_kept = memory and sandbox.runtime in MICROVMS and sandbox.purpose == Purpose.USER
-    was_up = is_kept and runtime.status(sandbox.id) != Status.ABSENT
+    was_up = is_kept and sandbox.state in (State.RUNNING, State.PAUSED)
     # A paused writer must not get its last seconds while the pool is full.
     has_room = space.room(space.free_bytes()) != space.Room.NONE
     if is_kept and has_room:

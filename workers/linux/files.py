@@ -59,6 +59,11 @@ def reflink(source: Path, target: Path) -> None:
         fcntl.ioctl(target_fd, FICLONE, source_fd)
 
 
+def exchange(one: Path, other: Path) -> None:
+    at_cwd, rename_exchange = -100, 0x2
+    libc.call("renameat2", at_cwd, os.fsencode(one), at_cwd, os.fsencode(other), rename_exchange)
+
+
 def link_or_copy(source: Path, target: Path) -> None:
     try:
         os.link(source, target)

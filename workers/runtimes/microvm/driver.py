@@ -5,10 +5,11 @@ import platform
 import re
 import socket
 import stat
+import time
 from dataclasses import dataclass
 from functools import cache
 from pathlib import Path
-from typing import Protocol
+from typing import Any, Protocol
 
 from forkyard.config import MIB, config
 from guest.machine import VERSION
@@ -48,6 +49,18 @@ class Shape:
     layers: int
 
 
+class _HurriedSocket(socket.socket):
+    """Its time limit is for the whole exchange, so an answer cannot trickle for ever."""
+
+    deadline: float
+
+    def recv_into(self, *arguments: Any, **options: Any) -> int:
+        if (left_s := self.deadline - time.monotonic()) <= 0:
+            raise TimeoutError("timed out")
+        self.settimeout(left_s)
+        return super().recv_into(*arguments, **options)
+
+
 @dataclass(frozen=True)
 class Monitor:
     """A running monitor. A guest may have taken it over, so what it says and holds is hostile."""
@@ -57,7 +70,8 @@ class Monitor:
 
     def connect(self) -> socket.socket:
         with files.closing(self._open(API_SOCKET, os.O_PATH, stat.S_IFSOCK)) as handle:
-            connection = socket.socket(socket.AF_UNIX)
+            connection = _HurriedSocket(socket.AF_UNIX)
+            connection.deadline = time.monotonic() + config().microvm_timeout_s
             try:
                 connection.settimeout(config().microvm_timeout_s)
                 connection.connect(f"/proc/self/fd/{handle}")
@@ -65,6 +79,10 @@ class Monitor:
                 connection.close()
                 raise
         return connection
+
+    def written_bytes(self) -> int:
+        counters = dict(line.split(": ") for line in (self.process / "io").read_text().splitlines())
+        return int(counters["write_bytes"])
 
     def saved_state(self) -> bytes:
         with open(self._open(NEXT_STATE, os.O_RDONLY, stat.S_IFREG), "rb") as file:

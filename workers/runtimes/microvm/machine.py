@@ -59,7 +59,10 @@ class Machine:
         self.booted = self.folder / "booted"
         # While this exists the guest may be frozen or its monitor paused.
         self.held = self.folder / "held"
+        self.halting = self.folder / "halting"
         self.socket = config().guest_socket(sandbox_id)
+        # Here nobody's request can reach it, and so become part of a seed.
+        self.early_socket = self.folder / "guest.sock"
         self.cgroup = Cgroup(f"{parent_cgroup().name}/{sandbox_id}")
         self._control = self.folder / "control.sock"
         self._id_range = self.folder / "id-range"
@@ -144,7 +147,7 @@ class Machine:
             "folder": str(self.folder),
             "user_id": user_id,
             "writable": {drivers.DISK: str(disk.path), drivers.NEXT_MEMORY: str(disk.next_memory)},
-            "sockets": [str(self.socket), str(self._control)],
+            "sockets": [str(self.early_socket), str(self._control)],
         }
         jail = subprocess.run(
             [*python("workers.jail"), json.dumps(plan)],
@@ -180,12 +183,14 @@ class Machine:
     def tell(self, op: str, timeout_s: float | None = None) -> None:
         direct.tell(self._control, {"op": op}, timeout_s or config().microvm_timeout_s)
 
-    def release(self, hostname: str | None = None) -> None:
+    def release(self, hostname: str | None = None, timeout_s: float | None = None) -> None:
         """Give the guest the time, fresh entropy and its name, and let its processes run."""
         # The first answer after a resume can take long enough for the time to go stale.
-        self.tell("ping")
+        self.tell("ping", timeout_s)
         facts = {"time_ns": time.time_ns(), "entropy": os.urandom(32).hex(), "hostname": hostname}
-        direct.tell(self._control, {"op": "release", **facts}, config().microvm_timeout_s)
+        direct.tell(
+            self._control, {"op": "release", **facts}, timeout_s or config().microvm_timeout_s
+        )
 
     def save(self, monitor: Monitor) -> bytes:
         """While it is paused. Returns the state that `write_snapshot` needs."""

@@ -53,6 +53,8 @@ class Qemu:
                     "--library-path",
                     f"{_FOLDER}/lib",
                 ),
+                # glibc would load this later, by when an update may have removed it.
+                *("--preload", "libgcc_s.so.1"),
                 *(f"{_FOLDER}/{QEMU}", "-L", _FOLDER, "-sandbox", _SECCOMP),
                 *("-nodefaults", "-no-user-config", "-display", "none", "-no-reboot", "-S"),
                 *("-qmp", f"unix:{driver.API_SOCKET},server=on,wait=off", "-serial", "stdio"),

@@ -2,17 +2,17 @@
 
 import logging
 from collections.abc import Iterator
+from concurrent.futures import ThreadPoolExecutor, wait
 from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 
-from forkyard.config import config
+from forkyard.config import MIB, config
 from sandboxes.client import direct
 from sandboxes.errors import Invalid
-from workers.disks import space
 from workers.images import initramfs, machine_parts
 from workers.linux import files
 from workers.runtimes.base import Availability, Spec, Started, Status, Usage, Writes
-from workers.runtimes.microvm import seeds
+from workers.runtimes.microvm import seeds, stilling
 from workers.runtimes.microvm.driver import Driver, kernel_arguments
 from workers.runtimes.microvm.machine import Machine, describe, machines_dir
 from workers.runtimes.microvm.snapshots import Unusable
@@ -20,7 +20,8 @@ from workers.runtimes.microvm.snapshots import Unusable
 logger = logging.getLogger(__name__)
 
 STOP_GRACE_S = 2
-_FAILURES = (OSError, direct.AgentUnreachable)
+# Several times what a guest's kernel leaves unflushed.
+_MOST_FLUSHED = 128 * MIB
 
 
 class MicroVmRuntime:
@@ -53,42 +54,29 @@ class MicroVmRuntime:
     def stop(self, sandbox_id: str, *, gracefully: bool = True) -> None:
         machine = self._machine(sandbox_id)
         if machine.booted.exists() and machine.is_alive():
-            # Only the guest can flush what it has cached. One that does not answer loses that.
-            with suppress(*_FAILURES):
+            with suppress(*stilling.FAILURES):
                 if gracefully:
                     machine.cgroup.set_frozen(False)
                     direct.shut_down(machine.socket, grace_s=STOP_GRACE_S)
-                machine.booted.unlink()
-                machine.cgroup.set_frozen(False)
-                machine.cgroup.limit_cpus(None)
-                machine.tell("halt", _patience_s())
+                _halt(machine)
         machine.remove()
 
     def suspend(self, sandbox_id: str) -> None:
-        machine = self._machine(sandbox_id)
-        if self.status(sandbox_id) in (Status.RUNNING, Status.PAUSED) and _has_room(machine):
-            try:
-                # The memory gets its name only once the disk can no longer change.
-                with files.replacing(machine.disk.memory) as partial, machine.monitor() as monitor:
-                    machine.cgroup.set_frozen(False)
-                    _hold(machine)
-                    self._driver.pause(monitor)
-                    machine.write_snapshot(partial, machine.save(monitor))
-                    machine.kill()
-            except _FAILURES as error:
-                logger.warning("The memory of sandbox %s was not saved: %s", sandbox_id, error)
-                self.unstick(sandbox_id)
+        self.unstick(sandbox_id)
+        if self.status(sandbox_id) in (Status.RUNNING, Status.PAUSED):
+            stilling.save_and_kill(self._machine(sandbox_id))
         self.stop(sandbox_id)
 
     def pause(self, sandbox_id: str) -> None:
-        self._machine(sandbox_id).cgroup.set_frozen(True)
+        if not (machine := self._machine(sandbox_id)).halting.exists():
+            machine.cgroup.set_frozen(True)
 
     def resume(self, sandbox_id: str) -> None:
         machine = self._machine(sandbox_id)
         machine.cgroup.set_frozen(False)
         # Its clock may have stood still. One that has hung must still be stoppable.
         with suppress(direct.AgentUnreachable):
-            machine.release()
+            machine.release(timeout_s=stilling.patience_s())
 
     def status(self, sandbox_id: str) -> Status:
         machine = self._machine(sandbox_id)
@@ -105,7 +93,7 @@ class MicroVmRuntime:
     def still_disk(self, sandbox_id: str, memory_to: Path | None = None) -> Iterator[None]:
         machine = self._machine(sandbox_id)
         if machine.is_alive():
-            with _stilled(machine, memory_to if _has_room(machine) else None):
+            with stilling.stilled(machine, memory_to):
                 yield
         else:
             machine.disk.wait_released()
@@ -114,21 +102,10 @@ class MicroVmRuntime:
                 memory_to.hardlink_to(machine.disk.memory)
 
     def is_stuck(self, sandbox_id: str) -> bool:
-        return self._machine(sandbox_id).held.exists()
+        return stilling.is_stuck(self._machine(sandbox_id))
 
     def unstick(self, sandbox_id: str) -> None:
-        machine = self._machine(sandbox_id)
-        if not machine.held.exists():
-            return
-        with suppress(*_FAILURES), machine.monitor() as monitor:
-            machine.cgroup.set_frozen(False)
-            # Firecracker cannot resume from a pause in which nothing was saved.
-            self._driver.pause(monitor)
-            with suppress(OSError):
-                machine.save(monitor)
-            self._driver.resume(monitor)
-            machine.release()
-        machine.held.unlink()
+        stilling.unstick(self._machine(sandbox_id))
 
     def writes(self, sandbox_id: str) -> Writes:
         machine = self._machine(sandbox_id)
@@ -169,9 +146,13 @@ def _start_new(machine: Machine, spec: Spec, parts: machine_parts.Parts) -> None
                 _finish_starting(machine, spec)
             return
         with machine.launching(spec, parts, resume=False):
-            direct.wait_until_ready(machine.socket, config().microvm_timeout_s)
-            with _stilled(machine, seed.memory), files.replacing(seed.disk) as copy:
+            direct.wait_until_ready(machine.early_socket, config().microvm_timeout_s)
+            memory = files.partial_path(seed.memory)
+            memory.unlink(missing_ok=True)
+            with stilling.stilled(machine, memory), files.replacing(seed.disk) as copy:
                 files.reflink(machine.disk.path, copy)
+            with suppress(FileNotFoundError):  # The pool had no room for it.
+                memory.rename(seed.memory)
             _finish_starting(machine, spec)
     seeds.drop_oldest()
 
@@ -190,6 +171,7 @@ def _resume(machine: Machine, spec: Spec, parts: machine_parts.Parts) -> str | N
 
 
 def _finish_starting(machine: Machine, spec: Spec) -> None:
+    machine.early_socket.rename(machine.socket)
     machine.release(spec.hostname)
     direct.wait_until_ready(machine.socket, config().microvm_timeout_s)
     # Not sooner, or its start would hold a worker's slot for long.
@@ -199,52 +181,17 @@ def _finish_starting(machine: Machine, spec: Spec) -> None:
     machine.booted.touch()
 
 
-@contextmanager
-def _stilled(machine: Machine, memory_to: Path | None) -> Iterator[None]:
-    """A guest that does not answer is copied as a power cut would leave it, with no memory."""
-    state, was_paused = None, machine.cgroup.is_frozen()
-    with ExitStack() as undo:
-        undo.callback(machine.cgroup.set_frozen, was_paused)
+def _halt(machine: Machine) -> None:
+    """Only the guest can flush what it has cached. It is given the time and the room for that."""
+    with machine.monitor() as monitor, ThreadPoolExecutor(1) as thread:
+        machine.halting.touch()
+        machine.booted.unlink()
+        most = monitor.written_bytes() + _MOST_FLUSHED
         machine.cgroup.set_frozen(False)
-        undo.callback(machine.held.unlink, missing_ok=True)
-        try:
-            _hold(machine)
-            undo.callback(_release_if_it_answers, machine)
-        except direct.AgentUnreachable as error:
-            logger.warning("Sandbox %s did not flush its disk: %s", machine.id, error)
-            # It may yet obey, so it is released later.
-            undo.pop_all()
-            undo.callback(machine.cgroup.set_frozen, was_paused)
-            memory_to = None
-        if memory_to:
-            monitor = undo.enter_context(machine.monitor())
-            undo.callback(machine.driver.resume, monitor)
-            machine.driver.pause(monitor)
-            state = machine.save(monitor)
-        else:
-            undo.callback(machine.cgroup.set_frozen, False)
-            machine.cgroup.freeze(_patience_s())
-        yield
-    if memory_to and state:
-        with files.replacing(memory_to) as partial:
-            machine.write_snapshot(partial, state)
-
-
-def _hold(machine: Machine) -> None:
-    machine.held.touch()
-    machine.tell("hold", _patience_s())
-
-
-def _release_if_it_answers(machine: Machine) -> None:
-    with suppress(direct.AgentUnreachable):
-        machine.release()
-
-
-def _has_room(machine: Machine) -> bool:
-    """For all the memory that it may have changed."""
-    return space.room(space.free_bytes() - machine.cgroup.memory_bytes()) == space.Room.ENOUGH
-
-
-def _patience_s() -> float:
-    """With a guest that is up, and has only to flush its disk."""
-    return config().microvm_timeout_s / 3
+        machine.cgroup.limit_cpus(None)
+        # One that is still held has failed to answer already.
+        timeout_s = stilling.patience_s() / (10 if machine.held.exists() else 1)
+        halted = thread.submit(machine.tell, "halt", timeout_s)
+        while not wait([halted], 0.02).done:
+            if monitor.written_bytes() > most:
+                machine.kill()
