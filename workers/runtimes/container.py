@@ -1,6 +1,5 @@
 """Containers, through an OCI runtime."""
 
-import fcntl
 import json
 import os
 import re
@@ -26,7 +25,6 @@ from workers.runtimes.base import Availability, Spec, Started, Status, Usage, Wr
 BOOT_TIMEOUT_S = 20
 STOP_GRACE_S = 2
 KILL_TIMEOUT_S = 60
-_LOG_BYTES = 64 * 1024
 
 
 def parent_cgroup() -> Cgroup:
@@ -209,7 +207,7 @@ def _mount_root(container: Container, spec: Spec, first_id: int) -> None:
 def _boot(
     container: Container, launch: Callable[[socket.socket, int], None], timeout_s: float
 ) -> None:
-    with _bounded_log() as log:
+    with files.bounded_log() as log:
         try:
             with socket.socket(socket.AF_UNIX) as listener:
                 listener.bind(str(container.socket))
@@ -284,15 +282,6 @@ def _succeeds(pid: int, program: str) -> bool:
     return os.waitpid(pid, 0)[1] == 0
 
 
-@contextmanager
-def _bounded_log() -> Iterator[int]:
-    """The container inherits this as its output, so it must neither block nor grow."""
-    with files.closing(os.memfd_create("guest-log", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)) as log:
-        os.ftruncate(log, _LOG_BYTES)
-        fcntl.fcntl(log, fcntl.F_ADD_SEALS, fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL)
-        yield log
-
-
 def _last_line(log: int) -> str:
-    text = os.pread(log, _LOG_BYTES, 0).rstrip(b"\0\n").decode(errors="replace")
+    text = files.logged(log)
     return re.sub(r'^time=.* msg="(.*)"$', r"\1", text.rpartition("\n")[2])[:500]
