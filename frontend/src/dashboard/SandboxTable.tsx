@@ -16,12 +16,6 @@ interface SandboxTableProps {
   onChanged(): Promise<void>;
 }
 
-const RUNTIME: Column<TreeRow> = {
-  title: "Runtime",
-  width: 156,
-  optional: true,
-  cell: ({ sandbox }) => labelOf(sandbox.runtime),
-};
 const DETAILS: Column<TreeRow>[] = [
   {
     title: "State",
@@ -31,8 +25,19 @@ const DETAILS: Column<TreeRow>[] = [
     ),
   },
   { title: "Template", width: 100, optional: true, cell: ({ sandbox }) => sandbox.template },
-  RUNTIME,
-  { title: "Size", width: 244, optional: true, cell: ({ sandbox }) => formatSize(sandbox) },
+  {
+    title: "Size",
+    width: 244,
+    optional: true,
+    cell: ({ sandbox }) => (
+      <>
+        {formatSize(sandbox)}
+        {sandbox.runtime !== "container" && (
+          <p className="sandbox-note">{labelOf(sandbox.runtime)}</p>
+        )}
+      </>
+    ),
+  },
   {
     title: "Created",
     width: 124,
@@ -53,8 +58,6 @@ export function SandboxTable({ all, found, onChanged }: SandboxTableProps) {
     setCollapsed(next);
   }
 
-  const showsRuntime = all.some(({ runtime }) => runtime !== "container");
-  const details = DETAILS.filter((column) => showsRuntime || column !== RUNTIME);
   const name = (row: TreeRow) => <NameCell row={row} onToggle={() => toggle(row.sandbox)} />;
   return (
     <div className="sandbox-table">
@@ -62,7 +65,7 @@ export function SandboxTable({ all, found, onChanged }: SandboxTableProps) {
         label="Sandboxes"
         rows={forkTree(all, found, collapsed)}
         rowKey={({ sandbox }) => sandbox.id}
-        columns={[{ title: "Name", cell: name }, ...details]}
+        columns={[{ title: "Name", cell: name }, ...DETAILS]}
         actions={({ sandbox }) => <SandboxActions sandbox={sandbox} onChanged={onChanged} />}
       />
     </div>

@@ -4,6 +4,7 @@ import { Button } from "../ui/Button";
 import { useModel, useSession } from "../workbench/model";
 import { Notice } from "../workbench/Notice";
 import type { Contributions } from "../workbench/registry";
+import { ForkTag } from "./ForkTag";
 import { useForkStart } from "./forkStart";
 import { aboutOf, isMicroVm, labelOf } from "./runtimes";
 import "./runtimes.css";
@@ -45,7 +46,7 @@ function MemoryLost({ detail }: { detail: string }) {
   );
 }
 
-/** Shown on the first visit. The tag beside its name goes on saying it. */
+/** Shown on the first visit. The tag in the status bar goes on saying it. */
 function ForkNotice() {
   const { session, storage } = useModel();
   const start = useForkStart();
@@ -65,6 +66,9 @@ function ForkNotice() {
 }
 
 export default {
-  statusItems: [{ id: "runtime", order: 190, View: RuntimeStatus }],
+  statusItems: [
+    { id: "fork-start", order: 189, View: ForkTag },
+    { id: "runtime", order: 190, View: RuntimeStatus },
+  ],
   notices: [{ id: "start", order: 20, View: StartNotice }],
 } satisfies Contributions;

@@ -4,7 +4,6 @@ import { api, body } from "../api/client";
 import { classroomPath } from "../classrooms/api";
 import { useSettingsItems } from "../dashboard/useSettingsItems";
 import { DesktopButton } from "../desktop/DesktopButton";
-import { ForkTag } from "../runtimes/ForkTag";
 import { isMicroVm } from "../runtimes/runtimes";
 import { canLeave } from "../sharing/leaving";
 import { RoleTag } from "../sharing/RoleTag";
@@ -66,7 +65,6 @@ export function Header() {
           )}
           {reachable && <StateBadge state={phase} />}
           {isOwner && sandbox.parent_id && <ParentLink id={sandbox.parent_id} />}
-          {isOwner && <ForkTag />}
           {sandbox.owner && reachable && !classwork.isGuest && (
             <>
               <span className="workbench-parent truncate">shared by {sandbox.owner}</span>

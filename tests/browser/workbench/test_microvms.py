@@ -65,7 +65,7 @@ def test_a_live_fork_opens_with_its_terminal(server, page, api):
 
     (cold,) = rest.fork(api, rest.create(api))
     page.goto(f"/s/{cold['id']}")
-    expect(page.get_by_role("banner")).to_contain_text("Started from its disk. Only a microVM")
+    expect(page.get_by_role("contentinfo")).to_contain_text("Started from its disk. Only a microVM")
     page.goto("/")
     expect(page.get_by_role("cell", name="QEMU microVM")).to_have_count(2)
 
