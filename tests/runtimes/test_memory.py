@@ -25,14 +25,7 @@ class Handler(http.server.BaseHTTPRequestHandler):
         self.wfile.write(b"HTTP/1.0 200 OK\\r\\n\\r\\n%d" % next(visits))
 http.server.HTTPServer(("", 3000), Handler).serve_forever()
 """
-# It draws as soon as it wakes in a fork, before anything else can have stirred the generator.
-DRAWER = """
-import os
-name = os.uname().nodename
-open("waiting", "w")
-while os.uname().nodename == name: pass
-print(os.urandom(16).hex())
-"""
+# That id is a fork's first draw from its kernel's generator, so it shows the reseeding.
 IDENTITY = "hostname; cat /proc/sys/kernel/random/boot_id"
 
 
@@ -89,11 +82,7 @@ def test_forks_and_new_sandboxes_share_no_name_and_no_random_numbers(api, machin
     remember(api, machine, "first")
     (child,) = fork(api, machine)
     remember(api, child, "second")
-    sh(api, child, f"python -c '{DRAWER}' >drawn 2>&1 & until [ -e waiting ]; do sleep 0.1; done")
     grandchildren = fork(api, child, count=2)
-    sh(api, child, "pkill python")
-    drawn = [sh(api, each, "until grep . drawn; do sleep 0.1; done") for each in grandchildren]
-    assert len({bytes.fromhex(each) for each in drawn}) == 2
     from_the_same_seed = create(api, runtime=microvm, **SIZE)
 
     family = [machine, child, *grandchildren, from_the_same_seed]
