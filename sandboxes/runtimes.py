@@ -66,6 +66,14 @@ def is_weaker(name: str, than: str) -> bool:
     return _ISOLATION[name] < _ISOLATION[than]
 
 
+def falls_short(name: str, least: str) -> bool:
+    """An emulated microVM is no security boundary, so it does not stand in for one."""
+    if is_weaker(name, least):
+        return True
+    could_be_emulated = name == "qemu" and least not in ("container", "qemu")
+    return could_be_emulated and any(each.is_emulated for each in offered(None))
+
+
 def strongest(*names: str) -> str:
     """The first of those that isolate most."""
     return max(names, key=_ISOLATION.__getitem__)
@@ -83,7 +91,7 @@ def for_copy(source: Sandbox, user: User, wanted: str | None = None) -> str:
     Never a weaker one: the host's kernel would mount a disk that a microVM was free to corrupt.
     """
     least = due(source)
-    if wanted in RUNTIMES and is_weaker(wanted, least):
+    if wanted in RUNTIMES and falls_short(wanted, least):
         detail = f"A fork of a {least} sandbox cannot use {wanted}, which isolates less."
         raise Invalid("runtime_too_weak", detail)
     return require(least if wanted is None else wanted, user)

@@ -9,6 +9,7 @@ from guest import paths, users
 from guest.files.blocking import BlockingStream, in_thread
 from guest.files.packing import Archive
 from guest.images import BENEATH
+from guest.processes import ON_GVISOR
 from guest.protocol import Message, Stream
 
 _PACKED = (stat.S_IFREG, stat.S_IFDIR, stat.S_IFLNK, stat.S_IFIFO)
@@ -68,4 +69,5 @@ def _differences(
 def _identity(entry: os.DirEntry[str]) -> tuple[int, ...]:
     status = entry.stat(follow_symlinks=False)
     facts = (status.st_mode, status.st_size, status.st_mtime_ns, status.st_ctime_ns)
-    return entry.inode() & _INODE_BITS, *facts
+    # gVisor numbers the inodes of each mount afresh.
+    return 0 if ON_GVISOR else entry.inode() & _INODE_BITS, *facts

@@ -103,7 +103,7 @@ def _stop_weaker(actor: User, classroom: Classroom) -> None:
 
 
 def _choose_runtime(user: User, classroom: Classroom, name: str) -> None:
-    if runtimes.is_weaker(runtimes.require(name, user), classroom.least_runtime):
+    if runtimes.falls_short(runtimes.require(name, user), classroom.least_runtime):
         least = classroom.least_runtime
         detail = f"An admin requires {least} of this classroom, and {name} isolates less."
         raise Invalid("runtime_too_weak", detail)

@@ -63,7 +63,8 @@ class Classroom(Row):
     @property
     def runtime(self) -> str:
         """Of everything that holds or runs its students' work."""
-        return runtimes.strongest(self.chosen_runtime, self.least_runtime)
+        least = self.least_runtime
+        return least if runtimes.falls_short(self.chosen_runtime, least) else self.chosen_runtime
 
 
 @receiver(runtimes.supervised)
