@@ -63,8 +63,7 @@ class Classroom(Row):
     @property
     def runtime(self) -> str:
         """Of everything that holds or runs its students' work."""
-        least = self.least_runtime
-        return least if runtimes.falls_short(self.chosen_runtime, least) else self.chosen_runtime
+        return runtimes.strongest(self.chosen_runtime, self.least_runtime)
 
 
 @receiver(runtimes.supervised)

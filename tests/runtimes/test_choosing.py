@@ -135,7 +135,8 @@ def test_the_operators_settings_hold_and_nothing_falls_back(server, servers):
         assert "/nowhere" not in detail
     weak = {"name": "A", "runtime": "container"}
     problem(api.post("/classrooms", json=weak), 422, "runtime_too_weak")
-    assert Class(server, api).record["settings"]["runtime"] == "qemu"
+    is_emulated = runtimes(api)["qemu"]["is_emulated"]
+    assert Class(server, api).record["settings"]["runtime"] == ("gvisor" if is_emulated else "qemu")
 
     def e2b(path, **body):
         return ok(call(server, "POST", f"/e2b/api{path}", {"X-API-Key": account.key}, json=body))
