@@ -37,6 +37,7 @@ def set_up(progress: Progress) -> None:
     _require_runtimes(progress)
     pool.open_pool()
     disk.prepare_blank()
+    disk.clear_after_crash(runtimes.present())
     if templates.image_path(version).exists():
         templates.mounted(version)
     facts = {

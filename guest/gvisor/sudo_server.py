@@ -105,7 +105,7 @@ def _serve(caller: socket.socket) -> None:
     if (pid := os.fork()) == 0:
         _become_sudo(arguments, environment, _OPEN_FILES)
     while not (result := os.waitpid(pid, os.WNOHANG))[0]:
-        if caller in select.select([caller, ended], [], [])[0]:
+        if ended not in select.select([caller.fileno(), ended], [], [])[0]:
             _relay_signal(caller, pid)
         else:
             os.read(ended, 64)
@@ -153,6 +153,14 @@ def _relay_signal(caller: socket.socket, pid: int) -> None:
     if not (numbers := caller.recv(1)):  # It was killed.
         os.killpg(pid, signal.SIGKILL)
         os._exit(0)
-    if numbers[0] in sudo.RELAYED:
+    if numbers[0] not in sudo.RELAYED:
+        return
+    # As a terminal would, to the whole job. sudo passes signals on to its own child only.
+    job = []
+    for other in set(processes.list_pids()) - {pid}:
         with suppress(ProcessLookupError):
-            os.kill(pid, numbers[0])  # sudo passes it on.
+            if os.getpgid(other) == pid:
+                job.append(other)
+    for member in job or [pid]:
+        with suppress(ProcessLookupError):
+            os.kill(member, numbers[0])

@@ -1,6 +1,5 @@
 """Containers, through an OCI runtime."""
 
-import fcntl
 import json
 import os
 import re
@@ -26,7 +25,6 @@ from workers.runtimes.base import Availability, Spec, Started, Status, Usage, Wr
 BOOT_TIMEOUT_S = 20
 STOP_GRACE_S = 2
 KILL_TIMEOUT_S = 60
-_LOG_BYTES = 64 * 1024
 
 
 def parent_cgroup() -> Cgroup:
@@ -58,6 +56,7 @@ class Container:
 
 class ContainerRuntime:
     _folder_name = "containers"
+    _agent_timeout_s = BOOT_TIMEOUT_S
 
     def availability(self) -> Availability:
         # A server does not start on a host that cannot run containers.
@@ -73,7 +72,8 @@ class ContainerRuntime:
             # The OCI runtime passes through here as the container's root. No other user may.
             files.make_dir(container.folder, 0o710, gid=first_id)
             _mount_root(container, spec, first_id)
-            _boot(container, partial(self._launch, container, spec, first_id))
+            launch = partial(self._launch, container, spec, first_id)
+            _boot(container, launch, self._agent_timeout_s)
             # Not sooner, or on a busy host its boot would hold a worker's slot for long.
             if spec.gives_way:
                 container.cgroup.give_way()
@@ -204,8 +204,10 @@ def _mount_root(container: Container, spec: Spec, first_id: int) -> None:
             mounts.mount("overlay", container.shown, {"lowerdir": layers}, mounts.READ_ONLY)
 
 
-def _boot(container: Container, launch: Callable[[socket.socket, int], None]) -> None:
-    with _bounded_log() as log:
+def _boot(
+    container: Container, launch: Callable[[socket.socket, int], None], timeout_s: float
+) -> None:
+    with files.bounded_log() as log:
         try:
             with socket.socket(socket.AF_UNIX) as listener:
                 listener.bind(str(container.socket))
@@ -213,7 +215,7 @@ def _boot(container: Container, launch: Callable[[socket.socket, int], None]) ->
                 container.socket.chmod(0o666)
                 listener.listen()
                 launch(listener, log)
-            direct.wait_until_ready(container.socket, timeout_s=BOOT_TIMEOUT_S)
+            direct.wait_until_ready(container.socket, timeout_s=timeout_s)
         except direct.AgentUnreachable as error:
             raise OSError(f"The guest agent did not start: {_last_line(log) or error}") from error
 
@@ -280,15 +282,6 @@ def _succeeds(pid: int, program: str) -> bool:
     return os.waitpid(pid, 0)[1] == 0
 
 
-@contextmanager
-def _bounded_log() -> Iterator[int]:
-    """The container inherits this as its output, so it must neither block nor grow."""
-    with files.closing(os.memfd_create("guest-log", os.MFD_CLOEXEC | os.MFD_ALLOW_SEALING)) as log:
-        os.ftruncate(log, _LOG_BYTES)
-        fcntl.fcntl(log, fcntl.F_ADD_SEALS, fcntl.F_SEAL_GROW | fcntl.F_SEAL_SEAL)
-        yield log
-
-
 def _last_line(log: int) -> str:
-    text = os.pread(log, _LOG_BYTES, 0).rstrip(b"\0\n").decode(errors="replace")
+    text = files.logged(log)
     return re.sub(r'^time=.* msg="(.*)"$', r"\1", text.rpartition("\n")[2])[:500]
