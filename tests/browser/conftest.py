@@ -57,8 +57,9 @@ def new_page(browser, server, tmp_path_factory, other_sites):
             faults.append(f"uncaught: {error.stack}")
 
     def note_violation(message):
-        # Some tests see that a site which may not frame a page is refused.
-        if "Content Security Policy" in message.text and "frame-ancestors" not in message.text:
+        # Tests cause these on purpose. The second is reported as the sanitiser parses hostile HTML.
+        is_meant = "frame-ancestors" in message.text or "inline event handler" in message.text
+        if "Content Security Policy" in message.text and not is_meant:
             faults.append(message.text)
 
     def new_context(blocks_third_party_cookies=None, **options):
