@@ -110,7 +110,9 @@ _postgres_options = {
 }
 DATABASES = {"default": _sqlite}
 if _config.database_url:
-    _postgres: dict[str, Any] = dict(dj_database_url.parse(_config.database_url))
+    _postgres: dict[str, Any] = dict(
+        dj_database_url.parse(_config.database_url, "forkyard.postgresql")
+    )
     DATABASES["default"] = _postgres | {"OPTIONS": _postgres_options | _postgres.get("OPTIONS", {})}
 DEFAULT_AUTO_FIELD = "django.db.models.BigAutoField"
 

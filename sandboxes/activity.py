@@ -7,7 +7,7 @@ from collections.abc import Callable, Iterable
 from datetime import timedelta
 from weakref import WeakKeyDictionary
 
-from django.db import DatabaseError
+from django.db import DatabaseError, transaction
 from django.db.models import F
 from django.utils import timezone
 
@@ -27,9 +27,12 @@ def is_fresh(sandbox: Sandbox) -> bool:
 def touch(sandbox_ids: Iterable[str], kind: Activity | None) -> None:
     """With no kind, the last one stands."""
     if ids := list(sandbox_ids):
-        Sandbox.objects.filter(pk__in=ids).update(
-            last_active_at=timezone.now(), last_activity=kind or F("last_activity")
-        )
+        rows = Sandbox.objects.filter(pk__in=ids)
+        with transaction.atomic(savepoint=False):
+            if len(ids) > 1:  # Writers that lock rows in one order cannot deadlock.
+                in_order = rows.select_for_update(no_key=True).order_by("pk")
+                rows = Sandbox.objects.filter(pk__in=in_order.values("pk"))
+            rows.update(last_active_at=timezone.now(), last_activity=kind or F("last_activity"))
 
 
 def note_typing(sandbox_id: str) -> None:

@@ -49,7 +49,9 @@ def admit_waiting(host_name: str) -> None:
     with transaction.atomic():
         free = _free_places(host_name)
         line = list(_line(host_name))
-        for sandbox in line[:free]:
+        # Others lock a sandbox and then its host, so waiting for one here could deadlock.
+        first = _line(host_name).filter(pk__in=[sandbox.pk for sandbox in line[:free]])
+        for sandbox in first.select_for_update(skip_locked=True, no_key=True):
             sandbox.change(queued_at=None)
             transaction.on_commit(partial(queues.ring, host_name, sandbox.id))
         if free:

@@ -1,6 +1,7 @@
 """Database access from async code."""
 
 import asyncio
+import select
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
@@ -29,8 +30,22 @@ def _on_behalf_of(request: str, call: Callable[[], T]) -> T:
 
 def reconnecting(call: Callable[[], T]) -> T:
     """Run `call`, and drop this thread's connection if it may have broken."""
+    if _was_hung_up():
+        connection.close()
     try:
         return call()
     except (DatabaseError, InterfaceError):
         connection.close()
         raise
+
+
+def _was_hung_up() -> bool:
+    """PostgreSQL says nothing to an idle connection but goodbye. So its restart fails no call."""
+    link = connection.connection
+    if connection.vendor != "postgresql" or link is None or connection.in_atomic_block:
+        return False
+    if link.closed:
+        return True
+    poller = select.poll()
+    poller.register(link.fileno(), select.POLLIN)
+    return bool(poller.poll(0))

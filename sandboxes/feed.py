@@ -5,6 +5,7 @@ from datetime import datetime
 from typing import Any, Self
 
 from django.contrib.auth.models import User
+from django.db import connection
 from django.db.models import QuerySet
 from pydantic import BaseModel, Field
 
@@ -50,5 +51,15 @@ def is_wanted(event_type: str, patterns: Iterable[str]) -> bool:
 
 def queue_deliveries(entry: AuditEntry) -> None:
     for webhook in _webhooks(entry.owner_id or 0):
-        if is_wanted(entry.action, webhook.events):
+        if is_wanted(entry.action, webhook.events) and hold(webhook):
             Delivery.objects.create(webhook=webhook, event=entry, due_at=entry.at)
+
+
+def hold(webhook: Webhook) -> bool:
+    """Whether it is still there. If so, it cannot be deleted until this transaction ends."""
+    if connection.vendor == "sqlite":  # It has one writer at a time.
+        return True
+    # Django has no lock this weak. A stronger one would make a user's actions wait for each other.
+    with connection.cursor() as cursor:
+        cursor.execute("SELECT 1 FROM sandboxes_webhook WHERE id = %s FOR KEY SHARE", [webhook.pk])
+        return cursor.fetchone() is not None

@@ -12,7 +12,7 @@ from django.db.models import Min
 from django.utils import timezone
 
 from forkyard.config import config
-from sandboxes import audit, limits, sealing
+from sandboxes import audit, feed, limits, sealing
 from sandboxes.errors import Conflict, Invalid, NotFound
 from sandboxes.models import AuditEntry, Delivery, Webhook
 from sandboxes.network import policy, rules
@@ -74,18 +74,25 @@ def find(user: User, webhook_id: str) -> Webhook:
     for webhook in user.webhooks.all():
         if webhook.id == webhook_id:
             return webhook
-    raise NotFound("webhook_not_found", "You have no webhook with that id.")
+    raise _no_such_webhook()
+
+
+def _no_such_webhook() -> NotFound:
+    return NotFound("webhook_not_found", "You have no webhook with that id.")
 
 
 @transaction.atomic
 def delete(user: User, webhook_id: str) -> None:
-    find(user, webhook_id).delete()
+    # Locked first, so that no delivery is added between the deletion of those it has and its own.
+    for webhook in user.webhooks.select_for_update().filter(pk=find(user, webhook_id).pk):
+        webhook.delete()
     audit.record("webhook.deleted", actor=user, webhook=webhook_id)
 
 
 @transaction.atomic
 def ping(user: User, webhook_id: str) -> Delivery:
-    webhook = find(user, webhook_id)
+    if not feed.hold(webhook := find(user, webhook_id)):
+        raise _no_such_webhook()
     event = AuditEntry.objects.create(
         action="webhook.ping", actor=user, actor_name=user.username, details={"webhook": webhook_id}
     )

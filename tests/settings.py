@@ -19,7 +19,9 @@ os.environ["FORKYARD_DATA_DIR"] = str(_data_dir)
 from forkyard.settings import *  # noqa: E402, F403
 
 if _postgresql := services.shared_postgresql():
-    DATABASES = {"default": dj_database_url.parse(_postgresql.url("postgres"))}
+    DATABASES = {
+        "default": dj_database_url.parse(_postgresql.url("postgres"), "forkyard.postgresql")
+    }
 CACHES = {"default": {"BACKEND": "django.core.cache.backends.locmem.LocMemCache"}}
 CHANNEL_LAYERS = {"default": {"BACKEND": "channels.layers.InMemoryChannelLayer"}}
 PASSWORD_HASHERS = ["django.contrib.auth.hashers.MD5PasswordHasher"]

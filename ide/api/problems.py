@@ -5,12 +5,13 @@ from http import HTTPStatus
 from typing import Any
 
 from django.core.exceptions import SuspiciousOperation
+from django.db import DataError, OperationalError
 from django.http import HttpRequest, HttpResponse, JsonResponse
 from ninja import NinjaAPI
 from ninja.errors import HttpError, ValidationError
 from pydantic import BaseModel, Field
 
-from sandboxes.errors import Invalid, Problem
+from sandboxes.errors import Invalid, Problem, Unavailable
 
 logger = logging.getLogger(__name__)
 
@@ -55,6 +56,12 @@ def as_problem(error: BaseException) -> Problem:
             return Problem("malformed_json", f"The body is not valid JSON: {cause}.", 400)
         case SuspiciousOperation():
             return Problem("bad_request", str(error), 400)
+        case DataError():
+            logger.warning("The database refused a value: %s", error)
+            return Invalid("invalid_request", "A value is too long or too large to be stored.")
+        case OperationalError():
+            logger.error("The database failed: %s", error)
+            return Unavailable("database_down", "The database is not answering. Try again shortly.")
     logger.error("Unexpected error", exc_info=error)
     return Problem("internal_error", "The server hit an unexpected error. Its log has the details.")
 

@@ -114,7 +114,8 @@ def collect(work_id: str) -> None:
 @transaction.atomic
 def _collect(work_id: str) -> None:
     """For a student who began and has handed nothing in on time."""
-    if not _overdue().filter(pk=work_id).select_for_update(of=["self"]).exists():
+    Work.objects.select_for_update().filter(pk=work_id).exists()
+    if not _overdue().filter(pk=work_id).exists():
         return
     work = access.all_work().get(pk=work_id)
     due_at, now = deadlines.of(work), timezone.now()

@@ -16,6 +16,7 @@ def row(db):
     template = Template.objects.create(name="base")
     return Sandbox.objects.create(
         owner=User.objects.create(username="ada"),
+        runtime="container",
         host=Host.objects.create(name="here"),
         template_version=TemplateVersion.objects.create(id="v1", template=template),
         **vars(limits.SMALLEST),

@@ -43,8 +43,8 @@ async def deliver_forever() -> None:
             for delivery in await in_db(webhooks.claim_due, list(under_way)):
                 under_way.append(delivery)
                 run_in_background(deliver(delivery))
-        except DatabaseError:
-            logger.exception("Could not look for webhooks to send")
+        except DatabaseError as error:
+            logger.warning("Could not look for webhooks to send: %s", error)
         with suppress(TimeoutError):
             await asyncio.wait_for(one_ended.wait(), LOOK_EVERY_S)
 
