@@ -23,22 +23,26 @@ function RuntimeStatus() {
   );
 }
 
+/** What its owner must know about a start that succeeded, by the problem's code. */
+const LOSSES: Record<string, string> = {
+  memory_not_restored: "Its programs did not resume",
+  recovered_from_backup: "This sandbox was recovered from its backup",
+};
+
 function StartNotice() {
   const { live, state } = useSession();
-  if (!live || !isMicroVm(state.sandbox)) return null;
+  if (!live) return null;
   const problem = state.sandbox?.problem;
-  return problem?.code === "memory_not_restored" ? (
-    <MemoryLost detail={problem.detail} />
-  ) : (
-    <ForkNotice />
-  );
+  const title = problem && LOSSES[problem.code];
+  if (title) return <Loss key={problem.detail} title={title} detail={problem.detail} />;
+  return isMicroVm(state.sandbox) ? <ForkNotice /> : null;
 }
 
-function MemoryLost({ detail }: { detail: string }) {
+function Loss({ title, detail }: { title: string; detail: string }) {
   const [isSeen, setSeen] = useState(false);
   if (isSeen) return null;
   return (
-    <Notice icon={TriangleAlert} tone="warning" title="Its programs did not resume" detail={detail}>
+    <Notice icon={TriangleAlert} tone="warning" title={title} detail={detail}>
       <Button small onClick={() => setSeen(true)}>
         Dismiss
       </Button>

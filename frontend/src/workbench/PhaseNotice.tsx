@@ -9,6 +9,7 @@ import {
   type LucideIcon,
   Play,
   RotateCw,
+  ServerOff,
   Trash2,
   TriangleAlert,
   WifiOff,
@@ -95,6 +96,15 @@ function useDescription(): Description | null {
       )}
     </>
   );
+  if (state.sandbox?.problem?.code === "host_lost" && ["stopped", "archived"].includes(phase)) {
+    return {
+      icon: ServerOff,
+      title: "This sandbox’s host was lost",
+      detail: reason,
+      tone: "warning",
+      action: start("Start"),
+    };
+  }
   switch (phase) {
     case "running":
       return null;
@@ -118,6 +128,8 @@ function useDescription(): Description | null {
           title: "Preparing the sandbox…",
           detail: progress.step ?? undefined,
         };
+      if (progress?.doing === "archiving")
+        return { icon: LoaderCircle, title: "Moving to another host…", action: bar("Moving") };
       if (progress?.doing !== "restoring")
         return { icon: LoaderCircle, title: "Starting the sandbox…" };
       return {

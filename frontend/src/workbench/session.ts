@@ -157,7 +157,9 @@ export class Session extends Store<SessionState> {
       // Opening the page is a use, but not while it is a tab that the browser loaded unseen.
       if (!this.#opened && !document.hidden && !revoked) {
         this.#opened = true;
-        if (ASLEEP.includes(sandbox.state)) void this.start();
+        // Starting from a backup may cost work, so that takes a press of Start.
+        const isStranded = sandbox.problem?.code === "host_lost";
+        if (ASLEEP.includes(sandbox.state) && !isStranded) void this.start();
       }
       this.update({ sandbox, revoked, ...(sandbox.state === "running" && { problem: null }) });
     } catch (error) {
@@ -214,7 +216,7 @@ export class Session extends Store<SessionState> {
       const page = await body(api.GET("/api/v1/sandboxes/{sandbox_id}/audit", { params }));
       for (const { at, action } of page.items) {
         if (Date.parse(at) < time) return false;
-        if (action === "sandbox.restored") return true;
+        if (action === "sandbox.restored" || action === "sandbox.recovered") return true;
       }
       cursor = page.next_cursor ?? undefined;
     } while (cursor);
