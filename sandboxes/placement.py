@@ -2,8 +2,8 @@
 
 from datetime import timedelta
 
-from django.db.models import Count, Exists, OuterRef, Q, QuerySet, Subquery
-from django.db.models.functions import Coalesce, Now
+from django.db.models import Count, Exists, Func, IntegerField, OuterRef, Q, QuerySet, Subquery
+from django.db.models.functions import Now
 
 from forkyard.config import config
 from sandboxes.errors import Unavailable, pool_full
@@ -48,14 +48,19 @@ def choose(runtime: str) -> str:
 
 def ranked(runtime: str) -> list[Host]:
     """The live hosts that could take such a sandbox, best first."""
-    here = Sandbox.objects.filter(host=OuterRef("pk"), state__in=AWAKE).values("host")
+    here = Sandbox.objects.filter(host=OuterRef("pk"), state__in=AWAKE)
     is_new = Q(state=State.STARTING) | Q(created_at__gt=Now() - _NEW_FOR)
+    coming = _count(Sandbox.objects.filter(state=State.STARTING, moves_to=OuterRef("pk")))
     counts = {
-        name: Coalesce(Subquery(here.filter(which).annotate(n=Count("pk")).values("n")), 0)
-        for name, which in (("awake", Q(purpose=Purpose.USER)), ("newcomers", is_new))
+        "awake": _count(here.filter(purpose=Purpose.USER)) + coming,
+        "newcomers": _count(here.filter(is_new)) + coming,
     }
     hosts = live().filter(is_draining=False).annotate(**counts).order_by("name")
     return sorted((host for host in hosts if host.offers(runtime)), key=_merit, reverse=True)
+
+
+def _count(sandboxes: QuerySet[Sandbox]) -> Subquery:
+    return Subquery(sandboxes.values(n=Func("pk", function="COUNT", output_field=IntegerField())))
 
 
 def has_place(host: Host) -> bool:

@@ -1,6 +1,7 @@
 """The Celery app, and each host's queues."""
 
 import logging
+from socket import TCP_KEEPIDLE, TCP_KEEPINTVL, TCP_USER_TIMEOUT
 
 from celery import Celery
 from kombu.exceptions import OperationalError
@@ -22,7 +23,14 @@ app.conf.update(
     accept_content=["json"],
     task_ignore_result=True,
     task_publish_retry=False,
-    broker_transport_options={"max_retries": 0, "socket_timeout": 5, "socket_connect_timeout": 5},
+    broker_transport_options={
+        "max_retries": 0,
+        "socket_timeout": 5,
+        "socket_connect_timeout": 5,
+        # A worker that was cut off would otherwise wait for ever on a connection that has ended.
+        "socket_keepalive": True,
+        "socket_keepalive_options": {TCP_KEEPIDLE: 5, TCP_KEEPINTVL: 2, TCP_USER_TIMEOUT: 10_000},
+    },
     broker_connection_max_retries=None,
     worker_enable_remote_control=False,
 )

@@ -48,6 +48,7 @@ def transition(
         "problem_code": problem.code if problem else "",
         "problem_detail": problem.detail if problem else "",
         "queued_at": timezone.now() if must_queue else None,
+        "moves_to": "",
     }
     # Nothing of it runs at this moment, so this is when it can move.
     if to == State.STARTING and (runtime := runtimes.due(sandbox)) != sandbox.runtime:

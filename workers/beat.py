@@ -33,8 +33,9 @@ class EachHost(Scheduler):
 
     def _live_hosts(self) -> list[str]:
         if time.monotonic() - self._asked_at > _ASK_EVERY_S:
+            self._asked_at = time.monotonic()
             try:
-                self._hosts, self._asked_at = reconnecting(_names), time.monotonic()
+                self._hosts = reconnecting(_names)
             except DatabaseError as error:
                 logger.warning("Could not list the hosts: %s", error)
         return self._hosts

@@ -4,7 +4,8 @@ import fcntl
 import hashlib
 import os
 import struct
-from collections.abc import Iterator
+import time
+from collections.abc import Callable, Iterator
 from contextlib import contextmanager
 
 from forkyard.config import config
@@ -25,3 +26,15 @@ def lease(subject: str) -> Iterator[bool]:
         else:
             held = True
         yield held
+
+
+@contextmanager
+def turn(subject: str, report: Callable[[float], None]) -> Iterator[None]:
+    """Waits for the lease. `report` may raise to give up."""
+    while True:
+        with lease(subject) as held:
+            if held:
+                yield
+                return
+        report(0)
+        time.sleep(0.1)

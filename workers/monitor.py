@@ -16,11 +16,11 @@ from django.db import OperationalError, transaction
 from django.utils import timezone
 
 from forkyard.config import MIB, config
-from sandboxes import admission, operations, queues
+from sandboxes import admission, operations, placement, queues
 from sandboxes.db import reconnecting
 from sandboxes.models import Host, Operation, Sandbox, State
 from workers import eviction, reconciler, runtimes
-from workers.cluster import balancing, heartbeat, losses
+from workers.cluster import balancing, heartbeat, leftovers, losses
 from workers.disks.guard import Guard
 from workers.disks.space import Room
 from workers.linux import memory
@@ -82,7 +82,10 @@ class Monitor:
         for sandbox_id in reconciler.in_need():
             queues.ring(name, sandbox_id)
         self._sampler.sample()
-        balancing.balance()
+        if placement.is_cluster():
+            balancing.balance()
+            if self._heartbeat.is_back:
+                leftovers.set_stale_disks_aside()
         if self._heartbeat.may_judge:
             losses.declare()
             losses.take_over()

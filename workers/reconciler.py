@@ -109,7 +109,8 @@ def _record_what_happened(sandbox: Sandbox, operation: Operation | None) -> None
     status = runtime.status(sandbox.id)
     is_up = status in (Status.RUNNING, Status.PAUSED)
     should_be_up = sandbox.state in AWAKE
-    if status != Status.ABSENT and not (is_up and should_be_up):
+    # If its disk is in the store, what runs here is from before another host had it.
+    if status != Status.ABSENT and (sandbox.disk_is_archived or not (is_up and should_be_up)):
         runtime.stop(sandbox.id, gracefully=False)
 
     kind = operation.kind if operation else None

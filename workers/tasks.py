@@ -1,11 +1,13 @@
 """The Celery tasks, and when beat runs them."""
 
+import logging
 from collections.abc import Callable
 from contextlib import suppress
 from datetime import timedelta
 from functools import partial
 
 from django.core.management import call_command
+from django.db import OperationalError
 from django.utils import timezone
 
 from forkyard.logs import request_id
@@ -19,13 +21,15 @@ from workers.cluster import backups, leftovers
 from workers.disks import accounting
 from workers.leases import lease
 
+logger = logging.getLogger(__name__)
+
 
 @app.task(name=ADVANCE)
 def advance(sandbox_id: str, in_bulk_slot: bool, request: str = "") -> None:
     """Provision, fork, checkpoint, stop, archive or delete a sandbox, as its operations say."""
     before = request_id.set(request)
     try:
-        reconnecting(partial(reconciler.advance, sandbox_id, in_bulk_slot))
+        _try(partial(reconciler.advance, sandbox_id, in_bulk_slot))
     finally:
         request_id.reset(before)
 
@@ -33,6 +37,14 @@ def advance(sandbox_id: str, in_bulk_slot: bool, request: str = "") -> None:
 @app.task(name=PING)
 def ping(token: str) -> None:
     health.answer_ping(token)
+
+
+def _try(work: Callable[[], object]) -> None:
+    """Beat or the monitor will ask again."""
+    try:
+        reconnecting(work)
+    except OperationalError as error:
+        logger.warning("The database is away: %s", error)
 
 
 def tidy() -> None:
@@ -62,7 +74,7 @@ def _schedule(
     def one_at_a_time() -> None:
         with lease(name) as held:
             if held:
-                reconnecting(work)
+                _try(work)
 
     options = {"queue": queue("{}"), "once": once, "expires": max(every.total_seconds(), 5)}
     app.conf.beat_schedule[name] = {"task": name, "schedule": every, "options": options}

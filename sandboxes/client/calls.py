@@ -24,6 +24,7 @@ GATEWAY_PATIENCE_S = 30.0
 # Long enough for the supervisor to bring back a gateway that died.
 GATEWAY_RETRY_S = 5.0
 MAX_ANONYMOUS_CALLS = 128
+_GATEWAY = "the gateway"
 
 _STATUSES = {
     400: "bad_message",
@@ -148,9 +149,12 @@ async def link_to(host: Host, is_anonymous: bool = False) -> Link:
     try:
         return await _gateway(host.gateway_url, is_anonymous).link()
     except OSError:
-        raise Unavailable(
-            "gateway_unreachable", "The gateway of the sandbox's host is down. Try again shortly."
-        ) from None
+        raise _gateway_unreachable() from None
+
+
+def _gateway_unreachable() -> Problem:
+    detail = "The gateway of the sandbox's host is down or cut off. Try again shortly."
+    return Unavailable("gateway_unreachable", detail)
 
 
 async def ask(sandbox: Sandbox, op: str, shape: TypeAdapter[T], **fields: Any) -> T:
@@ -172,6 +176,8 @@ def _unresponsive(detail: str) -> Problem:
 def as_problem(error: StreamError) -> Problem:
     if status := _STATUS_OF.get(error.code):
         return Problem(error.code, error.detail, status)
+    if error.code == "unresponsive" and _GATEWAY in error.detail:
+        return _gateway_unreachable()
     if error.code == "unresponsive":
         return _unresponsive(error.detail)
     if error.code in ("link_lost", "unreachable"):
@@ -203,7 +209,7 @@ def _gateway(url: str, is_anonymous: bool) -> Dialer:
 def new_link() -> Link:
     return Link(
         dialer=True,
-        peer="the gateway",
+        peer=_GATEWAY,
         patience=GATEWAY_PATIENCE_S,
         max_streams=TRUNK_STREAMS,
         max_backlog=TRUNK_BACKLOG,

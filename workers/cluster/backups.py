@@ -7,10 +7,12 @@ from contextlib import contextmanager, suppress
 from datetime import timedelta
 from pathlib import Path
 
+from django.core.cache import cache
 from django.db import transaction
 from django.db.models import Q, QuerySet
 from django.db.models.functions import Coalesce, Now
 from django.utils import timezone
+from redis import RedisError
 
 from forkyard.config import config
 from sandboxes import operations, placement, queues
@@ -28,19 +30,33 @@ logger = logging.getLogger(__name__)
 
 # Of a backup's image: the manifest that it was saved as.
 _SAVED_AS = "user.forkyard.manifest"
+_SHARED_IN_S = 300
 
 
 def share_templates() -> None:
     """A backup is useless without its template, and other hosts get that from the store."""
     if config().backup_every_s is None and not placement.is_cluster():
         return
-    for version in TemplateVersion.objects.filter(manifest="").order_by("created_at"):
-        if (image := templates.image_path(version.id)).exists():
-            with _saving(f"template {version.id}") as still_ours:
-                (manifest,) = archive.save([image], _check_room)
-                with transaction.atomic():
-                    if still_ours.select_for_update(no_key=True).exists():
-                        TemplateVersion.objects.filter(pk=version.pk).update(manifest=manifest)
+    unshared = TemplateVersion.objects.filter(manifest="")
+    for version_id in unshared.order_by("created_at").values_list("id", flat=True):
+        image, row = templates.image_path(version_id), unshared.filter(pk=version_id)
+        if not image.exists() or not _is_ours_to_share(version_id):
+            continue
+        with lease(f"sharing:{version_id}") as held:
+            if held and row.exists():
+                with _saving(f"template {version_id}") as still_ours:
+                    (manifest,) = archive.save([image], _check_room)
+                    with transaction.atomic():
+                        row.update(manifest=manifest)
+                        _holds(still_ours)
+
+
+def _is_ours_to_share(version_id: str) -> bool:
+    """Several hosts may have a built-in one. Should they both send it, they only waste time."""
+    with suppress(RedisError):
+        name = config().host_name
+        return cache.get_or_set(f"sharing.{version_id}", name, _SHARED_IN_S) == name
+    return True
 
 
 def back_up() -> None:
@@ -109,9 +125,7 @@ def _back_up(row: QuerySet[Sandbox], still_ours: QuerySet[Host]) -> None:
         with transaction.atomic():
             # It may have been archived, deleted or taken over meanwhile.
             unchanged = row.filter(manifest=sandbox.manifest, backed_up_at=sandbox.backed_up_at)
-            if still_ours.select_for_update(no_key=True).exists() and unchanged.update(
-                manifest=manifest, backed_up_at=taken_at
-            ):
+            if unchanged.update(manifest=manifest, backed_up_at=taken_at) and _holds(still_ours):
                 for checkpoint_id, its_manifest in zip(checkpoints, others, strict=True):
                     _unsaved_checkpoints().filter(pk=checkpoint_id).update(manifest=its_manifest)
                 os.setxattr(copy, _SAVED_AS, manifest.encode())
@@ -141,6 +155,13 @@ def _copy(row: QuerySet[Sandbox], disk: Disk, copy: Path) -> bool:
     finally:
         if operations.pending(sandbox_id).exists():
             queues.ring(config().host_name, sandbox_id)
+
+
+def _holds(still_ours: QuerySet[Host]) -> bool:
+    """Undoes the transaction if not. A host's row is the last that anybody locks."""
+    holds = still_ours.select_for_update(no_key=True).exists()
+    transaction.set_rollback(not holds)
+    return holds
 
 
 @contextmanager

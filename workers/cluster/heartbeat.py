@@ -43,13 +43,20 @@ class Heartbeat:
     def __init__(self) -> None:
         self._heard_at = self._steady_since = _clock()
         self._has_fellows = False
+        # A monitor that starts while its host is cut off goes on from where the last one was.
+        with suppress(OSError, ValueError):
+            self._heard_at, self._has_fellows = float(_note().read_text()), True
+
+    @property
+    def is_back(self) -> bool:
+        """Whether it was silent a moment ago, so that others may have taken sandboxes over."""
+        return _clock() - self._steady_since <= config().host_timeout_s
 
     @property
     def may_judge(self) -> bool:
         """After an outage of the database, every host looks silent."""
-        now, timeout_s = _clock(), config().host_timeout_s
-        is_steady = now - self._heard_at < timeout_s / 3 and now - self._steady_since > timeout_s
-        return self._has_fellows and is_steady
+        is_heard = _clock() - self._heard_at < config().host_timeout_s / 3
+        return self._has_fellows and is_heard and not self.is_back
 
     def beat(self) -> None:
         sent_at = _clock()
@@ -57,6 +64,10 @@ class Heartbeat:
         if sent_at - self._heard_at > config().host_timeout_s / 3:
             self._steady_since = sent_at
         self._heard_at, self._has_fellows = sent_at, placement.is_cluster()
+        if self._has_fellows:
+            _note().write_text(f"{sent_at}\n")
+        else:
+            _note().unlink(missing_ok=True)
         _thaw_those_still_ours()
 
     def fence(self) -> None:
@@ -74,7 +85,7 @@ def _thaw_those_still_ours() -> None:
     if not (marks := list(_fenced_dir().glob("*"))):
         return
     here = Sandbox.objects.filter(
-        host=config().host_name, state__in=[State.RUNNING, State.STARTING]
+        host=config().host_name, state__in=[State.RUNNING, State.STARTING], disk_is_archived=False
     )
     ours, present = set(here.values_list("id", flat=True)), runtimes.present()
     for mark in marks:
@@ -82,6 +93,10 @@ def _thaw_those_still_ours() -> None:
             with suppress(OSError):
                 present[mark.name].resume(mark.name)
         mark.unlink()
+
+
+def _note() -> Path:
+    return config().run_dir / "heard-at"
 
 
 def _fenced_dir() -> Path:

@@ -25,7 +25,7 @@ def clear() -> None:
     """On a lone host, a file that the database does not know is no evidence of anything."""
     if not placement.is_cluster():
         return
-    _set_stale_disks_aside()
+    set_stale_disks_aside()
     known = {*TemplateVersion.objects.values_list("id", flat=True)}
     known |= {*builds.unfinished().values_list("id", flat=True)}
     for image in templates.image_path("any").parent.glob("*.img"):
@@ -36,7 +36,7 @@ def clear() -> None:
             path.unlink()
 
 
-def _set_stale_disks_aside() -> None:
+def set_stale_disks_aside() -> None:
     """Such a disk may hold work that its backup lacks, so an admin gets a week to fetch that."""
     by_id = defaultdict(list)
     for path in pool.current().disks_dir.iterdir():

@@ -20,12 +20,16 @@ from workers.lifecycle import moving
 
 logger = logging.getLogger(__name__)
 
+Kind = Operation.Kind
 _AT_ONCE = 100
+_USES = (Kind.START, Kind.FORK, Kind.RESTORE, Kind.DELETE)
 _LOST = Problem(
     "host_lost",
     "Its host stopped answering, so its processes have ended. Unless that host comes back first, "
     "it will start on another from its latest backup.",
 )
+_ONLY_BACKUP = Problem(_LOST.code, "Its host was lost. It will start from its latest backup.")
+_NO_BACKUP = Problem(_LOST.code, "Its host was lost before its first backup, so its disk is gone.")
 
 
 def declare() -> None:
@@ -33,13 +37,16 @@ def declare() -> None:
     silent = Host.objects.filter(heartbeat_at__lt=cutoff, lost_at=None)
     for name in silent.values_list("name", flat=True):
         with transaction.atomic():
+            up = Sandbox.objects.filter(host=name, state__in=[State.RUNNING, State.PAUSED])
+            ended = list(up.select_for_update(no_key=True).order_by("pk"))
+            # What it last said of its room must not refuse a start, which will be elsewhere.
+            lost = {"saving_since": None, "pool_has_room": True, "has_free_memory": True}
             # Its heartbeat waits for this row, so it learns of all this or of none.
-            if not silent.filter(name=name).update(lost_at=Now(), saving_since=None):
+            if not silent.filter(name=name).update(lost_at=Now(), **lost):
                 continue
             logger.error("Host %s is lost.", name)
             audit.record("host.lost", actor=None, name=name)
-            up = Sandbox.objects.filter(host=name, state__in=[State.RUNNING, State.PAUSED])
-            for sandbox in up.select_for_update():
+            for sandbox in ended:
                 transition(sandbox, State.STOPPED, actor=None, problem=_LOST)
 
 
@@ -49,11 +56,30 @@ def take_over() -> None:
     wanted = stranded.filter(has_work | Q(host__is_draining=True) | ~Q(purpose=Purpose.USER))
     for sandbox_id, name in wanted.values_list("id", "host")[:_AT_ONCE]:
         with transaction.atomic():
-            lost = Host.objects.select_for_update(no_key=True).exclude(lost_at=None)
-            host = lost.filter(name=name).first()
             sandbox = Sandbox.objects.select_for_update().filter(pk=sandbox_id, host=name).first()
-            if host and sandbox:
-                _take_over(sandbox, host)
+            lost = Host.objects.select_for_update(no_key=True).exclude(lost_at=None)
+            if sandbox and (host := lost.filter(name=name).first()):
+                if host.is_draining or _is_wanted(sandbox):
+                    _take_over(sandbox, host)
+                else:
+                    _answer_for_its_host(sandbox)
+
+
+def _is_wanted(sandbox: Sandbox) -> bool:
+    """A move may cost it its latest work, which is too much to pay for a stop or a checkpoint."""
+    if sandbox.purpose != Purpose.USER or sandbox.disk_is_archived:
+        return True
+    return operations.pending(sandbox.id).filter(kind__in=_USES).exists()
+
+
+def _answer_for_its_host(sandbox: Sandbox) -> None:
+    for operation in operations.pending(sandbox.id):
+        if operation.kind == Kind.DELETE_CHECKPOINT:
+            Checkpoint.objects.filter(pk=str(operation.checkpoint_id)).delete()
+        if operation.kind in (Kind.STOP, Kind.DELETE_CHECKPOINT):
+            operations.finish(operation)
+    detail = "Its host is not answering. Wait for it, or start the sandbox from its latest backup."
+    _fail_operations(sandbox, detail)
 
 
 def _take_over(sandbox: Sandbox, lost: Host) -> None:
@@ -62,17 +88,17 @@ def _take_over(sandbox: Sandbox, lost: Host) -> None:
     if sandbox.deleted_at:
         _fail_operations(sandbox, "It was on a host that is lost.")
         moving.hand_over(sandbox, config().host_name)
-        operations.submit(sandbox, Operation.Kind.DELETE, None)
+        operations.submit(sandbox, Kind.DELETE, None)
         return
     hosts = placement.ranked(sandbox.runtime)
     is_at_risk = sandbox.has_disk and not sandbox.manifest and sandbox.purpose == Purpose.USER
     if not lost.is_draining and (is_at_risk or not hosts):
         lack = "It has no backup yet" if hosts else f"No other host runs {sandbox.runtime}"
-        _fail_operations(
-            sandbox, f"Its host is not answering. {lack}, so it must wait for that one."
-        )
+        detail = f"Its host is not answering. {lack}, so it must wait for that one."
+        _fail_operations(sandbox, detail)
         if sandbox.state in AWAKE:
-            transition(sandbox, State.STOPPED, actor=None, problem=_LOST)
+            asleep = State.ARCHIVED if sandbox.disk_is_archived else State.STOPPED
+            transition(sandbox, asleep, actor=None, problem=Problem(_LOST.code, detail))
         return
     if not sandbox.disk_is_archived:
         _fall_back_on_backup(sandbox)
@@ -89,12 +115,15 @@ def _fall_back_on_backup(sandbox: Sandbox) -> None:
         as_of = sandbox.backed_up_at and sandbox.backed_up_at.isoformat()
         sandbox.change(is_recovered=True, stored_bytes=0)
         audit.record("sandbox.recovered", actor=None, sandbox=sandbox, as_of=as_of)
+        events.about(sandbox, "sandbox.restored")  # To an open page, it is the same thing.
         if sandbox.state != State.STARTING:
-            transition(sandbox, State.ARCHIVED, actor=None, problem=_LOST)
+            transition(sandbox, State.ARCHIVED, actor=None, problem=_ONLY_BACKUP)
+    elif sandbox.has_disk and sandbox.state != State.STARTING:
+        sandbox.change(problem_code=_NO_BACKUP.code, problem_detail=_NO_BACKUP.detail)
 
 
 def _fail_operations(sandbox: Sandbox, detail: str) -> None:
-    for operation in operations.pending(sandbox.id).exclude(kind=Operation.Kind.DELETE):
-        if operation.kind == Operation.Kind.CHECKPOINT:
+    for operation in operations.pending(sandbox.id).exclude(kind=Kind.DELETE):
+        if operation.kind == Kind.CHECKPOINT:
             Checkpoint.objects.filter(pk=str(operation.checkpoint_id), is_ready=False).delete()
         operations.finish(operation, Unavailable(_LOST.code, detail))

@@ -1,12 +1,13 @@
 """Forks, checkpoints and restores. Each is one reflink, unless the source is in the store."""
 
 from django.db import DatabaseError, transaction
+from django.db.models import Exists, QuerySet
 from django.utils import timezone
 
 from forkyard.config import MICROVMS
 from sandboxes import audit, events
 from sandboxes.errors import Invalid, NotFound
-from sandboxes.models import Checkpoint, Sandbox, State
+from sandboxes.models import Checkpoint, Sandbox, State, TakenOver
 from sandboxes.states import transition
 from workers.disks.disk import Disk
 from workers.lifecycle import fetching
@@ -22,6 +23,9 @@ def fork(job: Job) -> None:
     forks = Sandbox.objects.filter(operations__after=job.operation).distinct()
     first, *others = (Disk(fork.id) for fork in forks)
     memory = _keeps_memory(job, list(forks))
+    # The source may have moved since they were asked for.
+    if any(fork.host_id != job.sandbox.host_id for fork in forks):
+        _change_forks(job, forks, host=job.sandbox.host_id)
     # The source's writers wait for one clone, however many forks there are.
     if job.operation.checkpoint_id:
         has_memory = _copy_checkpoint(job, first, memory)
@@ -34,8 +38,13 @@ def fork(job: Job) -> None:
         has_memory = first.memory.exists() or (memory and is_live)
     for other in others:
         other.clone(first, memory=memory)
-    # The source may have moved since they were asked for.
-    forks.update(has_disk=True, has_memory=has_memory, host=job.sandbox.host_id)
+    _change_forks(job, forks, has_disk=True, has_memory=has_memory, host=job.sandbox.host_id)
+
+
+def _change_forks(job: Job, forks: QuerySet[Sandbox], **fields: object) -> None:
+    still_here = Sandbox.objects.filter(pk=job.sandbox.pk, host=job.sandbox.host_id)
+    if not forks.filter(Exists(still_here)).update(**fields) and not still_here.exists():
+        raise TakenOver
 
 
 def checkpoint(job: Job) -> None:
@@ -79,7 +88,9 @@ def restore(job: Job) -> None:
     has_memory = _copy_checkpoint(job, Disk(sandbox.id), memory=True)
     with transaction.atomic():
         sandbox.refresh_from_db(from_queryset=Sandbox.objects.select_for_update())
-        sandbox.change(disk_is_archived=False, has_memory=has_memory, memory_manifest="")
+        sandbox.change(
+            disk_is_archived=False, is_recovered=False, has_memory=has_memory, memory_manifest=""
+        )
         if sandbox.state in (State.ARCHIVED, State.FAILED):
             transition(sandbox, State.STOPPED, actor=job.actor)
         restored = job.operation.checkpoint_id

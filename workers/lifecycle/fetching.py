@@ -1,7 +1,6 @@
 """Bringing disks and templates back from the store."""
 
 import logging
-import time
 from collections.abc import Callable, Iterator
 from contextlib import ExitStack, contextmanager
 from datetime import timedelta
@@ -16,7 +15,7 @@ from sandboxes.models import Checkpoint, Operation, Sandbox
 from workers import archive
 from workers.disks.disk import Disk
 from workers.images import templates
-from workers.leases import lease
+from workers.leases import turn
 from workers.lifecycle.job import Job, NotYet, require_room
 from workers.linux import files
 
@@ -33,7 +32,7 @@ def disk(job: Job, source: Sandbox | Checkpoint, target: Disk, *, memory: bool) 
     with _fetching(job) as report, ExitStack() as first_of_family:
         if not _relatives(job.sandbox):
             # Were a whole class to wake at once, each would otherwise fetch its own copy.
-            first_of_family.enter_context(_turn(f"family:{job.sandbox.family}", report))
+            first_of_family.enter_context(turn(f"family:{job.sandbox.family}", report))
             if _relatives(job.sandbox):
                 first_of_family.close()
         relatives = _relatives(job.sandbox)
@@ -68,7 +67,7 @@ def template(job: Job) -> None:
             if placement.is_cluster() and timezone.now() - job.operation.created_at < _SHARED_IN:
                 raise NotYet
             continue
-        with _fetching(job) as report, _turn(f"template:{checked_id(image.stem)}", report):
+        with _fetching(job) as report, turn(f"template:{checked_id(image.stem)}", report):
             if not image.exists():
                 files.make_dir(image.parent, 0o700)
                 with files.replacing(image) as partial:
@@ -87,17 +86,6 @@ def _fetching(job: Job) -> Iterator[Callable[[float], None]]:
 
     with job.transfer("restoring", check) as report:
         yield report
-
-
-@contextmanager
-def _turn(subject: str, report: Callable[[float], None]) -> Iterator[None]:
-    while True:
-        with lease(subject) as held:
-            if held:
-                yield
-                return
-        report(0)
-        time.sleep(0.1)
 
 
 def _relatives(sandbox: Sandbox) -> list[Disk]:

@@ -4,9 +4,10 @@ import logging
 
 from django.contrib.auth.models import User
 from django.db import DatabaseError, transaction
+from django.utils import timezone
 
 from forkyard.config import MICROVMS, config
-from sandboxes import environment
+from sandboxes import environment, events
 from sandboxes.client import direct
 from sandboxes.errors import Conflict, Problem
 from sandboxes.models import AWAKE, Operation, Purpose, Sandbox, State
@@ -38,10 +39,9 @@ def start(job: Job) -> None:
         job.runtime.resume(sandbox.id)
     elif status != Status.RUNNING or sandbox.needs_setup:
         transition(sandbox, State.STARTING, actor=job.actor, keeps_place=True)
-        if status == Status.ABSENT:
-            _move_if_due(job)
+        why_here = _move_if_due(job) if status == Status.ABSENT else None
         try:
-            problem = preparing.prepare(job) if sandbox.needs_setup else boot(job)
+            problem = (preparing.prepare(job) if sandbox.needs_setup else boot(job)) or why_here
         except DatabaseError:
             raise
         except Exception as error:
@@ -58,21 +58,31 @@ def start(job: Job) -> None:
     transition(sandbox, State.RUNNING, actor=job.actor, problem=problem)
 
 
-def _move_if_due(job: Job) -> None:
-    """Raises NotYet once it has moved: the other host does the start."""
-    sandbox = job.sandbox
+def _move_if_due(job: Job) -> Problem | None:
+    """Raises NotYet once it has moved: the other host does the start. Returns why it could not."""
+    sandbox, why_here = job.sandbox, None
     if (name := moving.destination(sandbox)) and not job.earlier_problem:
         try:
-            if Disk(sandbox.id).path.exists():
+            if sandbox.has_disk and not sandbox.disk_is_archived:
+                Disk(sandbox.id).require()
                 uploading.upload(job, lambda: None)
             uploading.delete_local(sandbox)
             moving.hand_over(sandbox, name)
-        except Problem as problem:
-            logger.warning("Sandbox %s stays on this host: %s", sandbox.id, problem)
+        except (OSError, Problem) as error:
+            cause = as_problem(error, f"move sandbox {sandbox.id}").detail
+            logger.warning("Sandbox %s stays on this host: %s", sandbox.id, cause)
+            why_here = Problem(moving.MOVE_FAILED, f"It could not move to another host. {cause}")
         else:
             raise NotYet
-    if sandbox.moves_to:
-        sandbox.change(moves_to="")
+    if sandbox.moves_to and not job.earlier_problem:
+        # It left the line only for a place elsewhere.
+        fields = (
+            {"problem_code": why_here.code, "problem_detail": why_here.detail} if why_here else {}
+        )
+        sandbox.change(moves_to="", queued_at=timezone.now(), **fields)
+        events.sandbox_changed(sandbox)
+        raise NotYet
+    return why_here
 
 
 def _start_services(sandbox: Sandbox) -> None:

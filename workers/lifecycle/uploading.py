@@ -12,6 +12,7 @@ from workers import archive
 from workers.disks import space
 from workers.disks.disk import Disk
 from workers.images import templates
+from workers.leases import turn
 from workers.lifecycle.job import Job
 
 
@@ -29,10 +30,15 @@ def upload(job: Job, give_way: Callable[[], None]) -> None:
     with job.transfer("archiving", check) as report:
         for version in reversed(sandbox.template_version.layers()):
             image = templates.image_path(version.id)
-            if image.exists() and not archive.is_intact(version.manifest, _part(report, 0, 0)):
-                (version.manifest,) = archive.save([image], _part(report, 0, 0.3))
-                version.save(update_fields=["manifest"])
-                report = _part(report, 0.3, 1)
+            if not image.exists():
+                continue
+            # Whoever is sending it already spares this one the work.
+            with turn(f"sharing:{version.id}", _part(report, 0, 0)):
+                version.refresh_from_db(fields=["manifest"])
+                if not archive.is_intact(version.manifest, _part(report, 0, 0)):
+                    (version.manifest,) = archive.save([image], _part(report, 0, 0.3))
+                    version.save(update_fields=["manifest"])
+                    report = _part(report, 0.3, 1)
         disks = [Disk(sandbox.id), *(Disk.of_checkpoint(each.id) for each in local)]
         memories = [disk.memory for disk in disks if disk.memory.exists()]
         share = 0.5 if memories else 1
