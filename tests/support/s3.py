@@ -12,8 +12,8 @@ from bench.systems import s3
 
 
 @contextmanager
-def running(folder):
-    with s3.running(folder) as direct, socket.create_server(("127.0.0.1", 0)) as listener:
+def running(folder, address="127.0.0.1"):
+    with s3.running(folder) as direct, socket.create_server((address, 0)) as listener:
         store = CuttableS3(direct, listener)
         try:
             yield store
@@ -27,7 +27,8 @@ class CuttableS3:
 
     def __init__(self, direct, listener):
         self.direct = direct
-        self.env = s3.S3(listener.getsockname()[1]).env
+        address, port = listener.getsockname()
+        self.env = {k: v.replace("127.0.0.1", address) for k, v in s3.S3(port).env.items()}
         self.relayed_bytes = 0
         self._is_cut = False
         self._stall_at = None
