@@ -23,11 +23,11 @@ class EachHost(Scheduler):
     _asked_at = 0.0
 
     def apply_entry(self, entry: ScheduleEntry, producer: Any = None) -> None:
-        options = entry.options
+        options = entry.options or {}
         try:
             for name in self._live_hosts()[: 1 if options["once"] else None]:
                 queue = options["queue"].format(name)
-                self.app.send_task(entry.task, queue=queue, expires=options["expires"])
+                self.app.send_task(str(entry.task), queue=queue, expires=options["expires"])
         except Exception as error:
             logger.warning("Could not send %s: %s", entry.task, error)
 

@@ -78,7 +78,7 @@ def saves_under_way() -> list[datetime]:
     return [
         Installation.objects.values_list(Now(), flat=True).get(),
         *operations.values_list("created_at", flat=True),
-        *Host.objects.exclude(saving_since=None).values_list("saving_since", flat=True),
+        *filter(None, Host.objects.values_list("saving_since", flat=True)),
     ]
 
 
