@@ -38,7 +38,7 @@ def set_quotas(admin: User, username: str, **overrides: int | None) -> None:
     user = users.get_user(username)
     limits.lock_user(user)
     Quota.objects.update_or_create(user=user, defaults=overrides)
-    audit.record("user.quotas_set", actor=admin, username=user.username, **overrides)
+    audit.record("user.quotas_set", actor=admin, sandbox=None, username=user.username, **overrides)
 
 
 @transaction.atomic

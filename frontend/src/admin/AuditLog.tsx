@@ -14,7 +14,7 @@ import { usePages } from "./usePages";
 type Entry = Schemas["LogEntry"];
 
 const FIELDS = [
-  { name: "action", label: "Action", placeholder: "Such as user." },
+  { name: "action", label: "Action", placeholder: "user.created" },
   { name: "actor", label: "Done by", placeholder: "Username" },
   { name: "about", label: "Done to", placeholder: "Username" },
   { name: "sandbox", label: "Sandbox", placeholder: "Id" },
