@@ -11,6 +11,7 @@ from pathlib import Path
 
 from forkyard import ssh_port, system_packages
 from forkyard.config import MIB, PACKAGE_DIR, SetupError, config
+from forkyard.oidc import oidc
 from sandboxes.errors import Problem
 from workers import stores
 from workers.linux import cgroups, libc, loop, mounts, network, programs
@@ -201,6 +202,22 @@ def _ssh() -> str:
         raise Unfit(ssh_port.failure(error), ssh_port.REMEDY) from None
 
 
+def _sign_in() -> str:
+    if not (settings := oidc()):
+        return "by password"
+    from forkyard import oidc_discovery
+
+    try:
+        oidc_discovery.check(settings)
+    except oidc_discovery.ProviderFault as fault:
+        raise Unfit(
+            str(fault),
+            "Put the provider right, or correct the FORKYARD_OIDC_* variables. Until then nobody "
+            "can sign in through it, but `forkyard login-link NAME` works.",
+        ) from None
+    return f"{settings.issuer} answers. It must allow the redirect URI {settings.callback_url}"
+
+
 CHECKS: dict[str, Callable[[], str]] = {
     "Kernel": _kernel,
     "Privileges": _root,
@@ -214,7 +231,11 @@ CHECKS: dict[str, Callable[[], str]] = {
     "Front end": _front_end,
 }
 # A server starts without these: a store that is down must not keep people from their local disks.
-SERVICE_CHECKS: dict[str, Callable[[], str]] = {"Archive store": _archive_store, "SSH": _ssh}
+SERVICE_CHECKS: dict[str, Callable[[], str]] = {
+    "Archive store": _archive_store,
+    "Sign-in": _sign_in,
+    "SSH": _ssh,
+}
 
 
 def _runtimes() -> list[tuple[str, str]]:

@@ -154,3 +154,5 @@ LOGGING = {
 }
 
 from ide.accounts.settings import *  # noqa: E402, F403
+
+INSTALLED_APPS += OIDC_APPS  # noqa: F405

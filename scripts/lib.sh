@@ -151,11 +151,11 @@ install_postgresql() {
   unpack_packages "$server"
 }
 
-# Installs the JavaScript SDK that tests/e2b drives, unless that version is there already.
-install_e2b_js_sdk() {
-  local js=$PWD/tests/e2b/js
+# Installs the npm packages that the tests in folder $1 need, unless those versions are there already.
+install_test_packages() {
+  local js=$PWD/$1
   if cmp -s "$js/package-lock.json" "$js/node_modules/.installed"; then return; fi
-  say "Installing E2B's JavaScript SDK into tests/e2b/js"
+  say "Installing $2 into $1"
   .venv/bin/python scripts/frontend.py ci --ignore-scripts --prefix "$js"
   cp "$js/package-lock.json" "$js/node_modules/.installed"
 }

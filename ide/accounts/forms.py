@@ -7,6 +7,7 @@ from django import forms
 from django.contrib.auth.models import User
 from django.contrib.auth.password_validation import validate_password
 
+from forkyard.oidc import passwords_are_on
 from ide.accounts import users
 from sandboxes.errors import Invalid
 
@@ -42,6 +43,12 @@ class NewPasswordForm(forms.Form):
     def __init__(self, *args: Any, user: User | None = None, **kwargs: Any) -> None:
         super().__init__(*args, **kwargs)
         self.user = user
+
+    def clean(self) -> None:
+        if not passwords_are_on():
+            raise forms.ValidationError(
+                "Passwords are turned off on this server. Sign in first, with the link below."
+            )
 
     def clean_password(self) -> str:
         password: str = self.cleaned_data["password"]

@@ -44,7 +44,7 @@ def revoke(actor: User, invitation_id: str) -> None:
     audit.record("invitation.revoked", actor=actor, invitation=invitation_id)
 
 
-def accept(invitation: Invitation, username: str, *, password: str, email: str = "") -> User:
+def accept(invitation: Invitation, username: str, *, password: str | None, email: str = "") -> User:
     """If the name is refused, the invitation stays good for another try."""
     user = users.new_user(username, admin=invitation.admin, password=password, email=email)
     with transaction.atomic():

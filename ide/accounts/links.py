@@ -8,8 +8,10 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
+from forkyard.oidc import passwords_are_on
 from ide.accounts import tokens, users
 from ide.accounts.models import SignInLink
+from ide.accounts.oidc import identities
 from sandboxes import audit
 from sandboxes.errors import Conflict
 
@@ -18,8 +20,8 @@ FIRST_ADMIN = "admin"
 
 
 def first_admin_link() -> str | None:
-    """Return a link that signs in as the first admin, unless an admin has a password by now."""
-    if _an_admin_has_a_password():
+    """Return a link that signs in as the first admin, unless an admin can sign in by now."""
+    if _an_admin_can_sign_in():
         return None
     return _replace_link(user=None, created_by=None)[1]
 
@@ -64,13 +66,16 @@ def _replace_link(user: User | None, created_by: User | None) -> tuple[SignInLin
     return link, tokens.token_url("sign_in_link", token, "ide.accounts.urls")
 
 
-def _an_admin_has_a_password() -> bool:
+def _an_admin_can_sign_in() -> bool:
     admins = User.objects.filter(is_superuser=True, is_active=True)
-    return admins.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX).exists()
+    if identities.current().filter(user__in=admins).exists():
+        return True
+    with_password = admins.exclude(password__startswith=UNUSABLE_PASSWORD_PREFIX)
+    return passwords_are_on() and with_password.exists()
 
 
 def _first_admin() -> User | None:
-    if _an_admin_has_a_password():
+    if _an_admin_can_sign_in():
         return None
     # Somebody else may hold the name already, and must not be promoted by this link.
     others = User.objects.exclude(is_superuser=True, is_active=True)

@@ -45,6 +45,24 @@ class SshKey(Credential):
     last_used_at = models.DateTimeField(null=True)
 
 
+class Identity(models.Model):
+    """Who a user is at an OpenID Connect provider."""
+
+    user = models.OneToOneField(User, models.CASCADE, primary_key=True, related_name="identity")
+    issuer = models.TextField()
+    subject = models.TextField()
+    is_by_rule = models.BooleanField(
+        default=False, help_text="Nobody invited them, so the rules must hold at each sign-in"
+    )
+    made_admin = models.BooleanField(default=False, help_text="By a group that they are in")
+
+    class Meta:
+        constraints = [models.UniqueConstraint(fields=["issuer", "subject"], name="one_identity")]
+
+    def __str__(self) -> str:
+        return self.subject
+
+
 class OneTimeLink(Credential):
     expires_at = models.DateTimeField()
 

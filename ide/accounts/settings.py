@@ -1,5 +1,7 @@
 """Django and allauth settings for signing in. `forkyard.settings` imports all of them."""
 
+from forkyard.oidc import oidc
+
 AUTHENTICATION_BACKENDS = ["allauth.account.auth_backends.AuthenticationBackend"]
 
 AUTH_PASSWORD_VALIDATORS = [
@@ -29,4 +31,13 @@ ACCOUNT_RATE_LIMITS = {
     "login_failed": "300/5m/ip,10/5m/key",
     "signup": "300/m/ip",
     "change_password": "10/m/user",
+    "oidc": "2400/m/ip",
 }
+
+# Only a server with a provider pays for loading this.
+OIDC_APPS = ["allauth.socialaccount"] if oidc() else []
+if OIDC_APPS:
+    DATABASE_ROUTERS = ["ide.accounts.oidc.tables.WithoutSocialTables"]
+    MIGRATION_MODULES = {"socialaccount": None}
+    SOCIALACCOUNT_ADAPTER = "ide.accounts.oidc.protocol.SocialAdapter"
+    SOCIALACCOUNT_UID_MAX_LENGTH = 255

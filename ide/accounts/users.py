@@ -7,7 +7,7 @@ from django.contrib.auth.models import User
 from django.db import IntegrityError, transaction
 from django.db.models import Q, QuerySet
 
-from ide.accounts.models import Invitation, SignInLink
+from ide.accounts.models import Identity, Invitation, SignInLink
 from sandboxes import audit, events
 from sandboxes.errors import Conflict, Invalid, NotFound, Problem
 from sandboxes.models import AWAKE, Operation
@@ -89,6 +89,7 @@ def change_rank(user: User, *, admin: bool, actor: User | None) -> None:
     if User.objects.filter(pk=user.pk, is_superuser=not admin).update(is_superuser=admin):
         action = "user.made_admin" if admin else "user.demoted"
         audit.record(action, actor=actor, username=user.username)
+    Identity.objects.filter(user=user).update(made_admin=False)
     if not admin:
         _void_handed_out(user)
     user.is_superuser = admin

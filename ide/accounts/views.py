@@ -10,12 +10,14 @@ from allauth.decorators import rate_limit
 from django.contrib import messages
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.core.exceptions import PermissionDenied
 from django.http import HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_http_methods, require_POST, require_safe
 
+from forkyard.oidc import passwords_are_on
 from ide.accounts import invitations, links, sessions, users
 from ide.accounts.forms import ChangePasswordForm, JoinForm, NewPasswordForm
 from ide.accounts.models import Invitation, SignInLink
@@ -33,6 +35,12 @@ def _share_link_next(request: HttpRequest) -> str | None:
 
 
 class SignInView(LoginView):  # type: ignore[misc]
+    def post(self, request: HttpRequest, *args: object, **kwargs: object) -> HttpResponse:
+        if not passwords_are_on():
+            raise PermissionDenied("Passwords are turned off on this server.")
+        response: HttpResponse = super().post(request, *args, **kwargs)
+        return response
+
     def get_context_data(self, **kwargs: object) -> dict[str, object]:
         open_signup = get_adapter().is_open_for_signup(self.request)
         own = {"open_signup": open_signup, "share_link": _share_link_next(self.request)}
@@ -79,6 +87,8 @@ def invitation(request: HttpRequest, token: str) -> HttpResponse:
 def sign_up(request: HttpRequest) -> HttpResponse:
     if request.user.is_authenticated:
         return redirect("dashboard")
+    if not passwords_are_on():
+        return redirect("account_login")
     if not get_adapter().is_open_for_signup(request):
         return render(request, "account/signup_closed.html", status=403)
     return _join(request, users.create_user, None)
@@ -90,6 +100,8 @@ def sign_up(request: HttpRequest) -> HttpResponse:
 @sensitive_post_parameters()
 @rate_limit(action="change_password")  # type: ignore[untyped-decorator]
 def password(request: SignedInRequest) -> HttpResponse:
+    if not passwords_are_on():
+        return redirect("dashboard")
     form_class = ChangePasswordForm if sessions.needs_current_password(request) else NewPasswordForm
     form = form_class(request.POST or None, user=request.user)
     if not form.is_valid():
