@@ -40,6 +40,7 @@ def call(transactional_db, client, monkeypatch):
         return getattr(client, method)(f"/api/v1/admin/{path}", query_params=query, headers=key)
 
     monkeypatch.setattr("sandboxes.db.reconnecting", counting)
+    monkeypatch.setattr(keys, "LAST_USED_PRECISION", timedelta.max)
     root = User.objects.create(username="root", is_superuser=True)
     key = {"Authorization": f"Bearer {keys.create_api_key(root, 'test')[1]}"}
     send("hosts")  # A key's first use is written down.
