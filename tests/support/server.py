@@ -147,7 +147,7 @@ class Server:
         ]
         with subprocess.Popen(command, env=env) as process:
             try:
-                eventually(other.is_healthy)
+                eventually(other.is_healthy, timeout_s=120)
                 yield other
             finally:
                 process.terminate()
