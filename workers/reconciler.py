@@ -5,7 +5,7 @@ import logging
 from django.db import DatabaseError
 from django.db.models import Q
 
-from forkyard.config import config
+from forkyard.config import MICROVMS, config
 from sandboxes import events, operations, queues
 from sandboxes.errors import Problem
 from sandboxes.models import AWAKE, Operation, Sandbox, State
@@ -27,6 +27,11 @@ _DIED = Problem(
     "exited",
     "Its processes ended without a stop: the host restarted, or the sandbox ran out of memory. "
     "Its disk is intact.",
+)
+_MICROVM_DIED = Problem(
+    "exited",
+    "Its processes ended without a stop: its kernel crashed or was rebooted from inside, "
+    "or the host restarted. Its disk is kept, but its last seconds of writes may be lost.",
 )
 _EXPECTED: dict[str, Status] = {State.RUNNING: Status.RUNNING, State.PAUSED: Status.PAUSED}
 
@@ -106,7 +111,8 @@ def _record_what_happened(sandbox: Sandbox, operation: Operation | None) -> None
         if not operations.pending(sandbox.id).exists():
             operations.submit(sandbox, Operation.Kind.START, actor=None)
     elif should_be_up and not is_up and kind not in (Operation.Kind.STOP, Operation.Kind.ARCHIVE):
-        transition(sandbox, State.STOPPED, actor=None, problem=_DIED)
+        died = _MICROVM_DIED if sandbox.runtime in MICROVMS else _DIED
+        transition(sandbox, State.STOPPED, actor=None, problem=died)
     elif should_be_up and status == Status.PAUSED and kind != Operation.Kind.PAUSE:
         transition(sandbox, State.PAUSED, actor=None, problem=PAUSED_FOR_ROOM)
     elif should_be_up and status == Status.RUNNING and kind != Operation.Kind.START:
