@@ -10,21 +10,10 @@ import psutil
 import pytest
 import zstandard
 
-from tests.network.test_previews import holder, share
-from tests.runtimes.test_using import run_code
 from tests.support import host
 from tests.support.rest import act, checkpoint, checkpoints, create, fork, read, restore, sh
 from tests.support.runtimes import SIZE
-from tests.support.server import eventually
 
-COUNTER = """
-import http.server, itertools
-visits = itertools.count(1)
-class Handler(http.server.BaseHTTPRequestHandler):
-    def do_GET(self):
-        self.wfile.write(b"HTTP/1.0 200 OK\\r\\n\\r\\n%d" % next(visits))
-http.server.HTTPServer(("", 3000), Handler).serve_forever()
-"""
 # That id is a fork's first draw from its kernel's generator, so it shows the reseeding.
 IDENTITY = "hostname; cat /proc/sys/kernel/random/boot_id"
 
@@ -50,32 +39,6 @@ def assert_has_the_time(api, sandbox):
 
 def memory_file(server, sandbox):
     return host.disk_image(server, sandbox).with_suffix(".img.memory")
-
-
-def test_a_server_a_shell_and_a_kernel_carry_on_in_each_fork(api, machine, box_of):
-    source = box_of(machine)
-    source.sh(f"python -c '{COUNTER}' >/dev/null 2>&1 &")
-    source.sh("until curl -s localhost:3000; do sleep 0.2; done", timeout_s=300)
-    terminal = source.terminal()
-    viewer = source.view(terminal).type("word=carried; echo $((6 * 7))\r").until("42")
-    run_code(source, "numbers = [1, 2]")
-
-    with ThreadPoolExecutor(1) as thread:
-        waiting = "touch began; until [ -e go ]; do sleep 0.2; done; echo finished"
-        in_flight = thread.submit(source.sh, waiting, timeout_s=600)
-        eventually(lambda: source.get("began").status_code == 200)
-        forks = fork(api, machine, count=2)
-        source.put("go", "")
-        assert in_flight.result() == "finished\n"
-    viewer.type("echo still-$word\r").until("still-carried")
-
-    for number, each in enumerate(forks):
-        assert (each["kept_processes"], each["problem"]) == (True, None)
-        box = box_of(each)
-        with holder(share(box)) as visitor:
-            assert visitor.get("/").text == "2"
-        box.view(terminal).type("echo fork-$word\r").until("fork-carried")
-        assert run_code(box, f"numbers.append({number}); print(numbers)") == f"[1, 2, {number}]\n"
 
 
 def test_forks_and_new_sandboxes_share_no_name_and_no_random_numbers(api, machine, microvm):

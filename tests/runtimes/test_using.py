@@ -3,12 +3,23 @@
 import hashlib
 import json
 import random
+from concurrent.futures import ThreadPoolExecutor
 
+from forkyard.config import MICROVMS
 from tests.network.test_previews import declare, holder, share
-from tests.support.rest import checkpoint, create, restore, sh
+from tests.support.rest import checkpoint, create, fork, restore, sh
 from tests.support.runtimes import SIZE
 from tests.support.server import eventually
 from tests.templates.support import build
+
+COUNTER = """
+import http.server, itertools
+visits = itertools.count(1)
+class Handler(http.server.BaseHTTPRequestHandler):
+    def do_GET(self):
+        self.wfile.write(b"HTTP/1.0 200 OK\\r\\n\\r\\n%d" % next(visits))
+http.server.HTTPServer(("", 3000), Handler).serve_forever()
+"""
 
 
 def run_code(box, code):
@@ -45,16 +56,33 @@ def test_commands_terminals_and_files(new, box_of):
     assert box.get("big").content == content
 
 
-def test_kernels_and_previews(new, box_of):
-    box = box_of(new())
+def test_a_server_a_shell_and_a_kernel_outlast_a_fork_and_a_microvms_are_in_it(
+    api, new, runtime, box_of
+):
+    source = box_of(new())
+    source.put("counter.py", COUNTER)
+    declare(source, "site", "exec python counter.py", port=3000)
+    source.sh("until curl -s localhost:3000; do sleep 0.2; done", timeout_s=300)
+    terminal = source.terminal()
+    viewer = source.view(terminal).type("word=carried; echo $((6 * 7))\r").until("42")
+    run_code(source, "numbers = [1, 2]")
 
-    run_code(box, "answer = 6 * 7")
-    assert run_code(box, "print(answer)") == "42\n"
+    with ThreadPoolExecutor(1) as thread:
+        waiting = "touch began; until [ -e go ]; do sleep 0.2; done; echo finished"
+        in_flight = thread.submit(source.sh, waiting, timeout_s=600)
+        eventually(lambda: source.get("began").status_code == 200)
+        forks = fork(api, source.record, count=2)
+        source.put("go", "")
+        assert in_flight.result() == "finished\n"
 
-    box.put("site/index.html", "served")
-    declare(box, "site", "exec python -m http.server 3000", cwd="site", port=3000)
-    with holder(share(box)) as visitor:
-        assert eventually(lambda: visitor.get("/").text == "served", 120)
+    is_live = runtime in MICROVMS
+    assert [(each["kept_processes"], each["problem"]) for each in forks] == [(is_live, None)] * 2
+    viewer.type("echo still-$word\r").until("still-carried")
+    for number, box in enumerate([source, *map(box_of, forks * is_live)]):
+        with holder(share(box)) as visitor:
+            assert visitor.get("/").text == "2"
+        box.view(terminal).type(f"echo {number}-$word\r").until(f"{number}-carried")
+        assert run_code(box, f"numbers.append({number}); print(numbers)") == f"[1, 2, {number}]\n"
 
 
 def test_checkpoints_can_be_read_and_restored(api, new):
