@@ -1,6 +1,7 @@
 """One interface to a cgroup, on cgroup v2 and on the v1 and hybrid layouts."""
 
 import contextlib
+import errno
 import os
 import signal
 from pathlib import Path
@@ -9,6 +10,7 @@ from workers.linux.files import wait_until
 
 ROOT = Path("/sys/fs/cgroup")
 _USED = ("cpu", "cpuacct", "freezer", "memory", "pids")
+_EXIT_TIMEOUT_S = 30
 _PF_KTHREAD = 0x00200000
 
 
@@ -137,7 +139,16 @@ class Cgroup:
         wait_until(emptied, timeout_s, f"the processes of {self.name} to end")
 
     def remove(self) -> None:
-        hierarchies = [ROOT] if self._v2 else list(ROOT.iterdir())
-        for hierarchy in hierarchies:
-            with contextlib.suppress(FileNotFoundError, NotADirectoryError):
-                (hierarchy / self.name).rmdir()
+        def removed() -> bool:
+            for hierarchy in [ROOT] if self._v2 else ROOT.iterdir():
+                try:
+                    (hierarchy / self.name).rmdir()
+                except OSError as error:
+                    # A process leaves `pids` as it starts to exit, and closing a KVM guest is slow.
+                    if error.errno == errno.EBUSY:
+                        return False
+                    if error.errno not in (errno.ENOENT, errno.ENOTDIR):
+                        raise
+            return True
+
+        wait_until(removed, _EXIT_TIMEOUT_S, f"the cgroup {self.name} to empty")
