@@ -1,6 +1,7 @@
 """Giving a reader a fork, within the limits of the embed, the address and the server."""
 
 import asyncio
+import logging
 from contextlib import suppress
 from datetime import timedelta
 from typing import Literal
@@ -9,7 +10,7 @@ from django.db import transaction
 from django.db.models import F, QuerySet
 from django.utils import timezone
 
-from forkyard.config import config
+from forkyard.config import MICROVMS, config
 from guest.tasks import run_in_background
 from ide.accounts.tokens import is_id
 from ide.embeds import disks
@@ -21,6 +22,8 @@ from sandboxes.models import Operation, Sandbox
 
 REMEMBERED_FOR = timedelta(hours=1)
 # For each fork that an address may have at once.
+logger = logging.getLogger(__name__)
+
 STARTS_PER_HOUR = 10
 # So a user's start never waits for a worker behind more than these.
 _STARTING_AT_ONCE = 2
@@ -58,11 +61,14 @@ async def start(embed_id: str, address: str) -> Fork:
     try:
         fork, begun = await asyncio.shield(admitting)
         if begun:
-            await waiting.finished(begun, _PATIENCE_S)
+            # The first microVM on an embed's disk has to boot.
+            boot_s = config().microvm_timeout_s if config().embed_runtime in MICROVMS else 0
+            await waiting.finished(begun, _PATIENCE_S + boot_s)
     except BaseException as error:
         fork, _ = await admitting
         await in_db(end, fork.sandbox)
         if isinstance(error, Problem):  # The host's troubles are no reader's business.
+            logger.warning("A fork of embed %s did not start: %s", embed_id, error)
             raise Problem("fork_failed", "The sandbox could not start. Try again.", 503) from error
         raise
     finally:
