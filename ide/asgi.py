@@ -1,6 +1,7 @@
 """The ASGI application. Serve it with `python -m ide.server`, which bounds Daphne's buffers."""
 
 import os
+from typing import Any, cast
 
 import django
 from channels.routing import ProtocolTypeRouter
@@ -25,4 +26,4 @@ _router = ProtocolTypeRouter(
         "websocket": route_socket,
     }
 )
-application = observed(_router)
+application = observed(cast(Any, _router))

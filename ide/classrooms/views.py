@@ -6,12 +6,14 @@ from allauth.decorators import rate_limit
 from django import forms
 from django.contrib.auth.decorators import login_required
 from django.contrib.auth.models import User
+from django.contrib.auth.views import redirect_to_login
 from django.http import Http404, HttpRequest, HttpResponse
 from django.shortcuts import redirect, render
 from django.views.decorators.cache import never_cache
 from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_safe
 
+from forkyard.oidc import passwords_are_on
 from ide.accounts import sessions, users
 from ide.accounts.forms import JoinForm
 from ide.accounts.sessions import SignedInRequest
@@ -113,6 +115,8 @@ def join(request: HttpRequest, code: str) -> HttpResponse:
         if user and access.memberships(user).filter(classroom=found).exists():
             return redirect(f"/classrooms/{found.id}")
         members.require_open(found)
+        if user is None and not passwords_are_on():
+            return redirect_to_login(request.path)
         if form.is_valid():
             data = form.cleaned_data
             joining = user or users.new_user(

@@ -40,8 +40,8 @@ async def copy(user: User, embed: Embed, ticket: str | None) -> tuple[Sandbox, l
 
 @transaction.atomic
 def _publish_fork(user: User, embed: Embed, ticket: str) -> tuple[Build, list[Operation]]:
-    limits.lock_user(user)
-    limits.require_quota(user, count=1, memory_mb=limits.default().memory_mb)
+    size = limits.default(limits.lock_user(user))
+    limits.require_quota(user, count=1, memory_mb=size.memory_mb)
     if not (fork := fork_for(embed, ticket)):
         raise Problem("fork_ended", "That fork has ended, so its changes are gone.", 410)
     return disks.start_build(user, fork, keep=[EVERYTHING])
