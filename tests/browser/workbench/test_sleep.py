@@ -2,7 +2,8 @@ import tarfile
 
 from playwright.sync_api import expect
 
-from tests.support.rest import history, read
+from tests.support import host
+from tests.support.rest import act, history, read
 from tests.support.server import eventually
 
 
@@ -116,3 +117,20 @@ def test_a_home_is_exported_and_imported_again(ide, tmp_path):
     ide.shell("sudo install -m 600 /dev/null secret")
     from_the_menu(ide, "Export home")
     expect(ide.page.get_by_role("alert")).to_contain_text("secret")
+
+
+def test_a_lost_hosts_sandbox_waits_for_a_press_of_start(ide, server):
+    """tests/cluster loses real hosts. Here the rows are set as it leaves them."""
+    sandbox = {"id": ide.id}
+    act(ide.api, sandbox, "stop")
+    lost = "problem_code = 'host_lost', problem_detail = ?, is_recovered = true"
+    detail = "Its host stopped answering, so its processes have ended."
+    host.query(server, f"UPDATE sandboxes_sandbox SET {lost} WHERE id = ?", detail, ide.id)
+
+    ide.page.goto(f"/s/{ide.id}")
+
+    expect(ide.page.get_by_text("host was lost")).to_be_visible()
+    expect(ide.page.get_by_text(detail)).to_be_visible()
+    assert history(ide.api, sandbox)[-1] == "stopped"
+    ide.page.get_by_role("status").get_by_role("button", name="Start").click()
+    expect(ide.page.get_by_text("This sandbox was recovered from its backup")).to_be_visible()
