@@ -9,6 +9,7 @@ from collections.abc import Callable
 from importlib.metadata import version
 
 from forkyard import e2b_env
+from forkyard.backup import commands as backups
 from forkyard.commands.arguments import add_commands
 from forkyard.config import DEFAULT_PORT, SetupError, config
 from sandboxes.errors import NotFound, Problem
@@ -156,6 +157,11 @@ def _gc(options: argparse.Namespace) -> None:
     print(f"Leftovers of interrupted work deleted: {collected.orphans}")
 
 
+def _backup(options: argparse.Namespace) -> None:
+    _load_django(options, create=False)
+    backups.backup(options)
+
+
 def _port(text: str) -> int:
     if not (text.isascii() and text.isdigit() and 0 < int(text) < 65536):
         raise argparse.ArgumentTypeError(f"{text!r} is not a port from 1 to 65535")
@@ -201,6 +207,10 @@ def _parser() -> tuple[argparse.ArgumentParser, set[str]]:
     link = add("login-link", _login_link, "print a link that signs a user in, once")
     link.add_argument("name", metavar="NAME")
     add("gc", _gc, "delete from the archive store what nothing needs")
+    backups.add_backup_arguments(add("backup", _backup, "copy the whole installation, as it runs"))
+    backups.add_restore_arguments(
+        add("restore", backups.restore, "fill an empty one from a backup")
+    )
     e2b_env.add_arguments(add("e2b-env", e2b_env.run, "print the variables for E2B's SDKs"))
     add_commands(add)
     return parser, set(commands.choices)

@@ -99,7 +99,8 @@ def _require_processes(*names: str) -> None:
 def _needing_redis(*more_errors: type[Exception]) -> Iterator[None]:
     from redis import RedisError
 
+    errors: tuple[type[Exception], ...] = (RedisError, *more_errors)
     try:
         yield
-    except (RedisError, *more_errors) as error:
+    except errors as error:
         raise SetupError(f"Redis is not answering: {error}") from error

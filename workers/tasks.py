@@ -17,7 +17,7 @@ from sandboxes.models import Operation
 from sandboxes.queues import ADVANCE, PING, app, bulk_queue, interactive_queue
 from workers import archive, reconciler, sweep, usage
 from workers.builds import clearing
-from workers.cluster import backups, leftovers
+from workers.cluster import backups, leftovers, saving_all
 from workers.disks import accounting
 from workers.leases import lease
 
@@ -45,6 +45,11 @@ def _try(work: Callable[[], object]) -> None:
         reconnecting(work)
     except OperationalError as error:
         logger.warning("The database is away: %s", error)
+
+
+@app.task(name=saving_all.TASK)
+def save_all(key: str, only_new: bool) -> None:
+    reconnecting(partial(saving_all.answer, key, only_new))
 
 
 def tidy() -> None:

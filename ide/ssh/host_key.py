@@ -49,7 +49,7 @@ def private() -> bytes:
 
 def public() -> public_keys.PublicKey:
     try:
-        key = serialization.load_ssh_private_key(private(), None).public_key()
+        return public_half(private())
     except (OSError, ValueError, TypeError) as error:
         if config().own_ssh_host_key:
             detail = f"FORKYARD_SSH_HOST_KEY is not an OpenSSH key without a passphrase: {error}."
@@ -59,4 +59,8 @@ def public() -> public_keys.PublicKey:
             f"app/ssh_host_key in the server's data folder cannot be used: {error}. An admin can "
             "restore it, or delete it to get a new one.",
         ) from None
+
+
+def public_half(private_key: bytes) -> public_keys.PublicKey:
+    key = serialization.load_ssh_private_key(private_key, None).public_key()
     return public_keys.parse(key.public_bytes(Encoding.OpenSSH, PublicFormat.OpenSSH).decode())
