@@ -119,6 +119,22 @@ install_s3_server() {
   fi
 }
 
+# Puts Compose and Caddy in .tools/deploy if it can. Without them, tests/deploy skips the stack.
+install_deployment_tools() {
+  local server
+  # For pg_isready, beside a server that was unpacked.
+  for server in .tools/debs/usr/lib/postgresql/*/bin/initdb; do
+    if [ -x "$server" ] && [ ! -x "${server%/*}/pg_isready" ]; then
+      unpack_packages "postgresql-client-$(basename "${server%/bin/*}")"
+    fi
+  done
+  if [ -x .tools/deploy/bin/caddy ] || ! command -v micromamba >/dev/null; then return; fi
+  say "Installing Docker Compose and Caddy into .tools/deploy"
+  rm -rf .tools/deploy
+  micromamba create --quiet --yes --prefix "$PWD/.tools/deploy" --override-channels \
+    --channel conda-forge docker-compose caddy </dev/null
+}
+
 # Into .tools/debs, for packages whose installation would start a service.
 unpack_packages() {
   local debs=.tools/debs package
