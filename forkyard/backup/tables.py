@@ -13,7 +13,7 @@ from typing import Any
 
 from django.apps import apps
 from django.core.management.color import no_style
-from django.db import DatabaseError, connection, connections, models, transaction
+from django.db import DatabaseError, connection, connections, models, router, transaction
 from django.db.backends.base.base import BaseDatabaseWrapper
 
 from forkyard import data_folder
@@ -67,12 +67,14 @@ def migrate(path: Path) -> None:
 
 def dump(path: Path) -> None:
     """The server's database at one instant. Its writers do not wait."""
+    connections[COPY].close()
     if connection.vendor == "sqlite":
         connection.ensure_connection()
         with closing(sqlite3.connect(path)) as copy:
             connection.connection.backup(copy)
         return
-    migrate(path)
+    if not path.exists():
+        migrate(path)
     with transaction.atomic(COPY), transaction.atomic():
         connection.cursor().execute("SET TRANSACTION ISOLATION LEVEL REPEATABLE READ, READ ONLY")
         _copy_rows("default", COPY, ())
@@ -96,7 +98,8 @@ def _copy_rows(
     quote = database.ops.quote_name
     for model in apps.get_models(include_auto_created=True):
         meta = model._meta
-        if meta.proxy or not meta.managed or model in left_alone:
+        has_table = meta.managed and not meta.proxy and router.allow_migrate_model(target, model)
+        if not has_table or model in left_alone:
             continue
         fields = [field for field in meta.local_concrete_fields if not field.generated]
         columns = ", ".join(quote(str(field.column)) for field in fields)
@@ -122,18 +125,4 @@ def _copy_rows(
 def _prepared(field: "models.Field[Any, Any]", value: Any, database: BaseDatabaseWrapper) -> Any:
     if value is None and not field.null:
         return field.get_db_prep_value(None, database)  # It is JSON's null.
-    if database.vendor == "postgresql":
-        value = _without_nul(value)
     return field.get_db_prep_save(value, database)
-
-
-def _without_nul(value: Any) -> Any:
-    """SQLite keeps it in text and JSON, and PostgreSQL refuses it."""
-    match value:
-        case str():
-            return value.replace("\0", "\ufffd")
-        case list():
-            return list(map(_without_nul, value))
-        case dict():
-            return {_without_nul(key): _without_nul(each) for key, each in value.items()}
-    return value

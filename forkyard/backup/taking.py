@@ -40,23 +40,25 @@ def take(vault: Vault, report: Report, *, verify: bool) -> tuple[Snapshot, int]:
     outdated = _fill_store(only_new=False)
     size = 0
     lacked: set[tuple[str, str]] = set()
-    for rounds_left in reversed(range(_MOST_ROUNDS)):
-        name, there = f"{datetime.now(UTC):%Y-%m-%dT%H-%M-%SZ}", vault.digests()
-        with tables.scratch_file() as path:
+    with tables.scratch_file() as path:
+        for rounds_left in reversed(range(_MOST_ROUNDS)):
+            name, there = f"{datetime.now(UTC):%Y-%m-%dT%H-%M-%SZ}", vault.digests()
             tables.dump(path)
             database = vault.put_database(path, () if verify else there)
             images = contents.images(tables.COPY)
             transfer = Transfer(_as_dumped(shelf), vault.objects, there, doubts=verify)
-        unreadable = transfer.copy(set(images.values()) - {""}, report)
-        size += sum(copied for copied, _ in transfer.copied.values())
-        unreadable[""] = "no host has put it in the archive store"
-        lacking = {what: unreadable[each] for what, each in images.items() if each in unreadable}
-        # Nothing is locked, so images come and are collected meanwhile. Another round copies only
-        # the difference. What is lacking twice running is really lacking.
-        lacked, earlier = {(what, images[what]) for what in lacking}, lacked
-        if lacked <= earlier or not rounds_left:
-            break
-        _fill_store(only_new=True)
+            unreadable = transfer.copy(set(images.values()) - {""}, report)
+            size += sum(copied for copied, _ in transfer.copied.values())
+            unreadable[""] = "no host has put it in the archive store"
+            lacking = {
+                what: unreadable[each] for what, each in images.items() if each in unreadable
+            }
+            # Nothing is locked, so images come and are collected meanwhile. Another round copies
+            # only the difference. What is lacking twice running is really lacking.
+            lacked, earlier = {(what, images[what]) for what in lacking}, lacked
+            if lacked <= earlier or not rounds_left:
+                break
+            _fill_store(only_new=True)
     ssh_key = host_key.from_settings() or _ssh_key_file()
     snapshot = Snapshot(
         name=name,

@@ -188,7 +188,11 @@ class Stack:
                 "namespaces": [{"type": kind} for kind in namespaces],
                 "cgroupsPath": f"/{self.name}-{name}",
                 "rootfsPropagation": "rshared" if is_shared else "rslave",
-                "resources": {"devices": [{"allow": is_privileged, "access": "rwm"}]},
+                "resources": {
+                    "devices": [{"allow": is_privileged, "access": "rwm"}],
+                    # Or all of its processes together would weigh as one of another test's.
+                    "cpu": {"shares": 4096},
+                },
             },
         }
         (bundle / "config.json").write_text(json.dumps(spec))

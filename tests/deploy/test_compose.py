@@ -106,11 +106,12 @@ def test_a_school_moves_in_works_through_a_restart_and_moves_out(tmp_path, serve
             fingerprint = ok(api.get("/ssh"))["fingerprint"]
             _work_through_a_restart(compose, api)
             write(api, facts["sandbox"], {"story": "moved"})
-            max(compose.volume("data").glob("templates/*"), key=os.path.getsize).unlink()
+            (base,) = compose.volume("data").glob(f"templates/{'?' * 16}.img")
+            base.unlink()
             result = compose.exec("worker", "forkyard", "backup", "/backups/out")
             assert result.returncode == 3, result.stderr
             (gap,) = result.stderr.splitlines()[1:]
-            assert re.match(r"  Template version \w{16} is left out", gap)
+            assert f"Template version {base.stem} is left out" in gap
         assert not [name for name in compose.services if "Traceback" in compose.log(name)]
 
         compose.stop("worker")

@@ -122,8 +122,8 @@ def _save_template(version: TemplateVersion) -> None:
         with backups._saving(f"template {version.id}") as still_ours:
             (manifest,) = archive.save([image], backups._check_room)
             with transaction.atomic():
-                if still_ours.select_for_update(no_key=True).exists():
-                    TemplateVersion.objects.filter(pk=version.pk).update(manifest=manifest)
+                TemplateVersion.objects.filter(pk=version.pk).update(manifest=manifest)
+                backups._holds(still_ours)
 
 
 def _save_disk(row: QuerySet[Sandbox]) -> bool:
@@ -148,6 +148,6 @@ def _save_checkpoints(rows: QuerySet[Checkpoint]) -> None:
     with backups._saving(f"checkpoints {', '.join(images)}") as still_ours:
         manifests = archive.save(list(images.values()), backups._check_room)
         with transaction.atomic():
-            if still_ours.select_for_update(no_key=True).exists():
-                for pk, manifest in zip(images, manifests, strict=True):
-                    rows.filter(pk=pk).update(manifest=manifest)
+            for pk, manifest in zip(images, manifests, strict=True):
+                rows.filter(pk=pk).update(manifest=manifest)
+            backups._holds(still_ours)
