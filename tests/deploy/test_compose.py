@@ -121,6 +121,7 @@ def test_a_school_moves_in_works_through_a_restart_and_moves_out(tmp_path, serve
         compose.stop("redis")
         for name in ("web", "beat"):
             assert "Redis is not answering" in compose.health(name).stderr
+        compose.stop("gateway")
         assert "Nothing answers" in compose.run("gateway", "forkyard", "health", "gateway").stderr
     shutil.rmtree(project / "volumes")
 
