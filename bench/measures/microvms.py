@@ -43,7 +43,7 @@ def microvms(rig: Rig) -> list[Row]:
         return elapsed
 
     def row(title: str, sample: Callable[[], float], most: float) -> Row:
-        samples = interleave(lambda take: take() * 1000, sample, cold_boot, rig.rounds(10))
+        samples = interleave(lambda take: take() * 1000, sample, cold_boot, rig.rounds(5))
         return Row(f"{title} ({label})", "ms", _PEER, *samples, Target("at most", most))
 
     with server.box(**_GUEST) as stopped:

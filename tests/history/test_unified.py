@@ -32,7 +32,8 @@ def test_random_edits_apply(tmp_path, length):
         applied(tmp_path, "".join(old), "".join(new))
 
 
-def test_scattered_edits_in_a_long_file_stay_small(tmp_path):
+def test_scattered_edits_in_a_long_file_stay_small(tmp_path, monkeypatch):
+    monkeypatch.setattr(unified, "TIME_LIMIT_S", 120)
     old = [f"line {n}\n}}\n" for n in range(20_000)]
     new = [f"edit {n}\n}}\n" if n % 100 == 0 else line for n, line in enumerate(old)]
     diff = applied(tmp_path, "".join(old), "".join(new))

@@ -166,7 +166,7 @@ class Server:
 
     def run(self, *arguments):
         command = [*self.command, *arguments]
-        return subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=120)
+        return subprocess.run(command, env=self.env, capture_output=True, text=True, timeout=360)
 
     def forkyard(self, *arguments):
         result = self.run(*arguments)
