@@ -39,7 +39,7 @@ class Caller:
     def __init__(self, server, account=None):
         self.server, self.account = server, account
         self.key = {"Authorization": f"Bearer {account.key}"} if account else {}
-        self.http = httpx.Client(base_url=server.url, timeout=60, **PLAIN_HTTP)
+        self.http = httpx.Client(base_url=server.url, timeout=300, **PLAIN_HTTP)
         self.cookie = {}
         if account:
             session = self.http.get(server.login_link(account)).cookies

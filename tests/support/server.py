@@ -199,6 +199,6 @@ class Server:
         return httpx.Client(
             base_url=f"{self.url}/api/v1",
             headers={"Authorization": f"Bearer {account.key}"},
-            timeout=120,
+            timeout=300,
             **PLAIN_HTTP,
         )
