@@ -133,11 +133,9 @@ def test_with_passwords_off_an_invitation_goes_through_the_provider(
 ):
     stranger = browser()
     code = admin.post("/classrooms", json={"name": "Any"}).json()["settings"]["code"]
-    joining = stranger.submit("/c", code=code).url.path
-    new = {"username": f"{name}-new", "name": "New", **twice(PASSWORD)}
-    assert "Passwords are turned off" in stranger.submit(joining, **new).text
+    assert stranger.submit("/c", code=code).url.path == "/login"
     assert 'type="password"' not in stranger.get("/login").text
-    refusal = stranger.submit(joining, to="/login", login=name, password=PASSWORD)
+    refusal = stranger.submit("/c", to="/login", login=name, password=PASSWORD)
     assert (refusal.status_code, stranger.name) == (403, None)
 
     invitation = stranger.open(admin.post("/invitations").json()["url"]).text
