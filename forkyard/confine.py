@@ -11,8 +11,9 @@ import stat
 import sys
 from pathlib import Path
 
-from forkyard.config import PACKAGE_DIR, SetupError, config, read_secret_files
+from forkyard.config import PACKAGE_DIR, SetupError, config
 from forkyard.privileges import service_user
+from forkyard.variables import read_secret_files
 from workers.linux import mounts
 
 

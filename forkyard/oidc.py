@@ -4,7 +4,8 @@ from dataclasses import dataclass, field
 from functools import cache
 from urllib.parse import urlsplit
 
-from forkyard.config import SetupError, _choice, _text, config
+from forkyard.config import SetupError, config
+from forkyard.variables import read_choice, read_text
 from sandboxes.network import rules
 
 CALLBACK_PATH = "oidc/callback"
@@ -32,8 +33,8 @@ class Oidc:
 
 @cache
 def oidc() -> Oidc | None:
-    issuer, client_id = _text("OIDC_ISSUER"), _text("OIDC_CLIENT_ID")
-    passwords = _choice("OIDC_PASSWORDS", "on", "off") == "on"
+    issuer, client_id = read_text("OIDC_ISSUER"), read_text("OIDC_CLIENT_ID")
+    passwords = read_choice("OIDC_PASSWORDS", "on", "off") == "on"
     if issuer is None:
         if client_id or not passwords:
             given = "FORKYARD_OIDC_CLIENT_ID" if client_id else "FORKYARD_OIDC_PASSWORDS=off"
@@ -46,17 +47,17 @@ def oidc() -> Oidc | None:
             "FORKYARD_OIDC_ISSUER must be an https:// address without /.well-known/, such as "
             f"https://id.example.org/realms/school, not {issuer!r}. Only loopback may use http://."
         )
-    scopes = (_text("OIDC_SCOPES") or "profile email").replace(",", " ").split()
+    scopes = (read_text("OIDC_SCOPES") or "profile email").replace(",", " ").split()
     return Oidc(
         issuer=issuer,
         client_id=client_id,
-        client_secret=_text("OIDC_CLIENT_SECRET") or "",
-        client_auth=_choice("OIDC_CLIENT_AUTH", "auto", "basic", "post"),
-        name=_text("OIDC_NAME") or "single sign-on",
+        client_secret=read_text("OIDC_CLIENT_SECRET") or "",
+        client_auth=read_choice("OIDC_CLIENT_AUTH", "auto", "basic", "post"),
+        name=read_text("OIDC_NAME") or "single sign-on",
         scopes=("openid", *scopes),
-        open_signup=_choice("OIDC_OPEN_SIGNUP", "false", "true", "0", "1") in ("true", "1"),
+        open_signup=read_choice("OIDC_OPEN_SIGNUP", "false", "true", "0", "1") in ("true", "1"),
         email_domains=frozenset(name.lower().lstrip("@") for name in _list("OIDC_EMAIL_DOMAINS")),
-        groups_claim=_text("OIDC_GROUPS_CLAIM") or "groups",
+        groups_claim=read_text("OIDC_GROUPS_CLAIM") or "groups",
         user_groups=_list("OIDC_USER_GROUPS"),
         admin_groups=_list("OIDC_ADMIN_GROUPS"),
         passwords=passwords,
@@ -82,4 +83,4 @@ def is_protected(url: object) -> bool:
 
 def _list(name: str) -> frozenset[str]:
     """Only commas part the items, since a group's name may have spaces."""
-    return frozenset(filter(None, map(str.strip, (_text(name) or "").split(","))))
+    return frozenset(filter(None, map(str.strip, (read_text(name) or "").split(","))))
