@@ -2,6 +2,7 @@
 
 import errno
 import json
+from pathlib import Path
 
 import psutil
 
@@ -37,6 +38,21 @@ def test_each_sandbox_has_its_own_unprivileged_ids(server, api):
         first_ids.add(first)
 
     assert len(first_ids) == 2
+
+
+def test_a_sandbox_cannot_use_up_anothers_inotify(api, sandbox):
+    take_all = """if True:
+        import ctypes, os, time
+        count = 0
+        while ctypes.CDLL(None).inotify_init() >= 0: count += 1
+        print(count, flush=True)
+        if not os.fork():
+            os.close(1), os.close(2), time.sleep(600)
+    """
+    most = Path("/proc/sys/fs/inotify/max_user_instances").read_text().strip()
+
+    for each in (sandbox, create(api)):
+        assert sh(api, each, "python", stdin=take_all) == most
 
 
 def test_loopback_is_the_only_network_and_is_not_the_hosts(server, api, sandbox):

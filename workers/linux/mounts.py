@@ -111,11 +111,16 @@ def enter_private_namespace() -> None:
 
 
 @contextmanager
-def user_namespace(uid_map: str, gid_map: str) -> Iterator[int]:
-    """A descriptor for a new user namespace with these maps, for idmapped mounts."""
+def user_namespace(uid_map: str, gid_map: str, owner: int = 0) -> Iterator[int]:
+    """A descriptor for a new user namespace with these maps.
+
+    What is used inside it, such as inotify, counts against the limits of the host's user `owner`.
+    """
+    # Some hosts let only a process with this capability make one.
+    as_owner = ["setpriv", f"--reuid={owner}", "--inh-caps=+sys_admin", "--ambient-caps=+sys_admin"]
     # Only a process can make one. The echo from `cat` says that it has.
     with subprocess.Popen(
-        ["unshare", "--user", "cat"],
+        [*as_owner * bool(owner), "unshare", "--user", "cat"],
         stdin=subprocess.PIPE,
         stdout=subprocess.PIPE,
         stderr=subprocess.STDOUT,

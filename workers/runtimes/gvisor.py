@@ -57,7 +57,13 @@ class GvisorRuntime(ContainerRuntime):
         return Availability(_runsc().problem)
 
     def _launch(
-        self, container: Container, spec: Spec, first_id: int, listener: socket.socket, log: int
+        self,
+        container: Container,
+        spec: Spec,
+        first_id: int,
+        namespace: int,
+        listener: socket.socket,
+        log: int,
     ) -> None:
         if (runsc := _runsc()).problem:
             raise OSError(runsc.problem)

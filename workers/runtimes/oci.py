@@ -88,5 +88,13 @@ def configuration(spec: Spec, root: Path, first_id: int, cgroup: str) -> dict[st
     }
 
 
+def join_user_namespace(configuration: dict[str, Any], path: str) -> None:
+    """One that the OCI runtime made would draw on root's limits, as would every other sandbox."""
+    configuration["linux"]["namespaces"][_NAMESPACES.index("user")]["path"] = path
+    # Setting them from outside would now take CAP_SYS_RESOURCE, so it inherits this process's.
+    (open_files,) = configuration["process"].pop("rlimits")
+    resource.setrlimit(resource.RLIMIT_NOFILE, (open_files["soft"], open_files["hard"]))
+
+
 def _mount(kind: str, destination: str, *options: str) -> dict[str, Any]:
     return {"type": kind, "source": kind, "destination": destination, "options": list(options)}
