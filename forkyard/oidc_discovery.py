@@ -20,7 +20,8 @@ class ProviderFault(Exception):
 def session() -> requests.Session:
     made = requests.Session()
     # A company's own authority is in the system's list, and not in the one that requests carries.
-    made.verify = ssl.get_default_verify_paths().cafile or True
+    system = ssl.get_default_verify_paths()
+    made.verify = system.cafile or system.capath or True
     vars(made)["request"] = partial(made.request, timeout=TIMEOUT_S)
     return made
 

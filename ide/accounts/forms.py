@@ -33,16 +33,18 @@ class SignInForm(LoginForm):  # type: ignore[misc]
         self.fields["remember"].label = "Stay signed in"
 
 
-class NewPasswordForm(forms.Form):
+class UsersForm(forms.Form):
+    def __init__(self, *args: Any, user: User | None = None, **kwargs: Any) -> None:
+        super().__init__(*args, **kwargs)
+        self.user = user
+
+
+class NewPasswordForm(UsersForm):
     """Asks twice, since no mail server stands behind a mistyped password."""
 
     password = _password_field("New password", new=True)
     password.help_text = "At least 8 characters, and not a common password."
     password_again = _password_field("Repeat the password", new=True)
-
-    def __init__(self, *args: Any, user: User | None = None, **kwargs: Any) -> None:
-        super().__init__(*args, **kwargs)
-        self.user = user
 
     def clean(self) -> None:
         if not passwords_are_on():
@@ -62,16 +64,18 @@ class NewPasswordForm(forms.Form):
         return again
 
 
-class ChangePasswordForm(NewPasswordForm):
+class CurrentPasswordForm(UsersForm):
     current_password = _password_field("Current password", new=False)
-
-    field_order = ["current_password"]
 
     def clean_current_password(self) -> str:
         password: str = self.cleaned_data["current_password"]
         if not (self.user and self.user.check_password(password)):
             raise forms.ValidationError("That is not your current password.")
         return password
+
+
+class ChangePasswordForm(CurrentPasswordForm, NewPasswordForm):
+    field_order = ["current_password"]
 
 
 class JoinForm(NewPasswordForm):

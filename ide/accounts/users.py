@@ -81,6 +81,9 @@ def set_admin(actor: User, username: str, *, admin: bool) -> None:
     user = get_user(username)
     if user == actor and not admin:
         raise Conflict("cannot_demote_self", "You cannot give up being an admin. Ask another one.")
+    if admin and hasattr(user, "supervision"):
+        detail = "A classroom made this account, so a teacher can reset its password. Invite them."
+        raise Conflict("supervised", detail)
     change_rank(user, admin=admin, actor=actor)
 
 
@@ -93,6 +96,16 @@ def change_rank(user: User, *, admin: bool, actor: User | None) -> None:
     if not admin:
         _void_handed_out(user)
     user.is_superuser = admin
+
+
+@transaction.atomic
+def disconnect(user: User, *, actor: User) -> None:
+    """Their provider's sign-in no longer opens the account."""
+    for identity in Identity.objects.filter(user=user):
+        if identity.made_admin:
+            change_rank(user, admin=False, actor=None)
+        identity.delete()
+        audit.record("user.disconnected", actor=actor, username=user.username)
 
 
 def set_password(user: User, password: str) -> None:

@@ -42,9 +42,13 @@ def set_quotas(admin: User, username: str, **overrides: int | None) -> None:
 
 
 @transaction.atomic
-def change_user(actor: User, username: str, *, active: bool | None, admin: bool | None) -> None:
+def change_user(
+    actor: User, username: str, *, active: bool | None, admin: bool | None, connected: bool | None
+) -> None:
     users.require_admin(actor)
     if active is not None:
         users.set_active(actor, username, active=active)
     if admin is not None:
         users.set_admin(actor, username, admin=admin)
+    if connected is False:
+        users.disconnect(users.get_user(username), actor=actor)

@@ -3,9 +3,10 @@
 from datetime import datetime
 
 from django.contrib.auth.models import User
-from django.db.models import Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet
 
 from ide.accounts import tokens, users
+from ide.accounts.models import Identity
 from sandboxes import limits, placement
 from sandboxes.errors import NotFound
 from sandboxes.models import AuditEntry, Host, Purpose, Sandbox
@@ -27,7 +28,8 @@ def _equal(**wanted: object) -> Q:
 
 def people(admin: User, search: str = "") -> QuerySet[User]:
     found = users.everyone(admin).filter(_containing(search, "username", "email"))
-    return limits.with_totals(found)
+    is_connected = Exists(Identity.objects.filter(user=OuterRef("pk")))
+    return limits.with_totals(found).annotate(is_connected=is_connected)
 
 
 def get_person(admin: User, username: str) -> User:

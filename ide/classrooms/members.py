@@ -174,6 +174,8 @@ def issue_slips(me: Member, member_ids: list[str] | None) -> list[tuple[Member, 
         for member, hashed in zip(chosen, hashes, strict=True):
             User.objects.filter(pk=member.user_id).update(password=hashed)
             SignInLink.objects.filter(user=member.user_id).delete()
+            # Whoever read the old slip may have connected a sign-in of their own.
+            users.disconnect(member.user, actor=me.user)
             audit.record("user.password_reset", actor=me.user, username=member.user.username)
             users.announce_access_change(member.user)
     return slips

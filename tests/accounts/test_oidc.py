@@ -99,6 +99,8 @@ def test_claims_decide_who_gets_in_and_who_is_an_admin(provider, browser, arrive
 
     provider.describe(name, email=email)
     assert arrive(name)[1].status_code == 403
+    token = admin.post("/invitations").json()["url"].rpartition("/")[2]
+    assert arrive(name, f"/oidc/login?invitation={token}")[0]["username"] == me["username"]
     assert not admin.patch(f"/users/{me['username']}", json={"active": False}).json()["admin"]
     provider.describe(name, "staff", email=email)
     assert "Your account is deactivated" in arrive(name)[1].text
@@ -126,6 +128,9 @@ def test_only_its_holder_connects_an_account(provider, browser, arrive, admin, v
     provider.describe(name)
     me = arrive(name)[0]
     assert (me["username"], me["admin"]) == (name, True)
+
+    assert not admin.patch(f"/admin/users/{name}", json={"connected": False}).json()["connected"]
+    assert arrive(name)[1].status_code == 403
 
 
 def test_with_passwords_off_an_invitation_goes_through_the_provider(

@@ -1,4 +1,4 @@
-import { Box, Gauge, Link, ScrollText, Shield, ShieldOff, UserCheck, UserX } from "lucide-react";
+import { Box, Gauge, Link, ScrollText, Shield, ShieldOff, Unlink, UserCheck, UserX } from "lucide-react";
 import { useState } from "react";
 import { allItems, api, body, type Schemas } from "../api/client";
 import { useLoad } from "../api/useLoad";
@@ -30,11 +30,16 @@ const CHANGES = {
     fields: { admin: true },
     warning: "As an admin they can sign in as anybody, and delete anybody's sandboxes.",
   },
+  Disconnect: {
+    fields: { connected: false },
+    warning:
+      "Single sign-on no longer opens this account. They need its password, or a sign-in link, to get in and connect again.",
+  },
   Demote: {
     fields: { admin: false },
     warning: "They stop being an admin, and the links that they handed out stop working.",
   },
-};
+} as const;
 
 const COLUMNS: Column<User>[] = [
   {
@@ -99,7 +104,8 @@ export function People({ me }: { me: string }) {
   }
 
   function menuOf(user: User): MenuItem[] {
-    const { username, active, admin } = user;
+    const { username, active, admin, connected } = user;
+    const disconnect = () => change("Disconnect", username);
     return [
       {
         label: "Show their sandboxes",
@@ -119,6 +125,9 @@ export function People({ me }: { me: string }) {
         onSelect: () =>
           attempt(`Could not issue a link for ${username}`, () => issueLink(username)),
       },
+      ...(connected
+        ? [{ label: "Disconnect single sign-on", icon: Unlink, onSelect: disconnect }]
+        : []),
       {
         label: admin ? "Demote to user" : "Promote to admin",
         icon: admin ? ShieldOff : Shield,

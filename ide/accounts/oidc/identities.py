@@ -39,9 +39,20 @@ def user_for(settings: Oidc, person: Person, invitation: Invitation | None) -> U
             _make_account(settings, person, invitation)
     identity = known.get()
     _follow_groups(settings, person, identity)
-    if obstacle and identity.is_by_rule:
+    if obstacle and identity.is_by_rule and not (invitation and _readmit(identity, invitation)):
         raise _refused(person, obstacle, username=identity.user.username)
     return identity.user
+
+
+@transaction.atomic
+def _readmit(identity: Identity, invitation: Invitation) -> bool:
+    if not invitation.use_up():
+        return False
+    Identity.objects.filter(pk=identity.pk).update(is_by_rule=False)
+    audit.record("invitation.accepted", actor=identity.user, invitation=invitation.id)
+    if invitation.admin:
+        users.change_rank(identity.user, admin=True, actor=invitation.created_by)
+    return True
 
 
 @transaction.atomic
@@ -62,10 +73,7 @@ def _release(identity: Identity) -> None:
         why = "has sandboxes. Delete them first" if holder.is_active else "is deactivated"
         detail = f"That sign-in belongs to the account {holder.username}, which {why}."
         raise Conflict("identity_taken", detail)
-    if identity.made_admin:
-        users.change_rank(holder, admin=False, actor=None)
-    identity.delete()
-    audit.record("user.disconnected", actor=holder, username=holder.username)
+    users.disconnect(holder, actor=holder)
 
 
 @transaction.atomic

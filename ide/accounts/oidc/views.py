@@ -3,7 +3,7 @@
 import logging
 from collections.abc import Callable
 from functools import wraps
-from typing import TYPE_CHECKING, Any
+from typing import TYPE_CHECKING, Any, cast
 
 from allauth.decorators import rate_limit
 from django.contrib import messages
@@ -13,10 +13,12 @@ from django.http import Http404, HttpRequest, HttpResponse, HttpResponseRedirect
 from django.shortcuts import redirect, render
 from django.utils.http import url_has_allowed_host_and_scheme
 from django.views.decorators.cache import never_cache
+from django.views.decorators.debug import sensitive_post_parameters
 from django.views.decorators.http import require_GET
 
-from forkyard.oidc import oidc
+from forkyard.oidc import oidc, passwords_are_on
 from ide.accounts import sessions
+from ide.accounts.forms import CurrentPasswordForm, UsersForm
 from ide.accounts.models import Invitation
 from ide.accounts.oidc import identities
 from ide.accounts.views import get_or_post
@@ -78,10 +80,17 @@ def begin(request: HttpRequest, flow: "Flow") -> HttpResponse:
 
 @get_or_post
 @login_required
+@sensitive_post_parameters()
+@rate_limit(action="change_password")  # type: ignore[untyped-decorator]
 @_with_flow
 def connect(request: HttpRequest, flow: "Flow") -> HttpResponse:
-    if request.method == "GET":
-        return render(request, "account/connect.html")
+    # A connected sign-in is as good as a password, so an open browser is not enough to add one.
+    signed_in = cast(sessions.SignedInRequest, request)
+    is_asked = passwords_are_on() and sessions.needs_current_password(signed_in)
+    form_class = CurrentPasswordForm if is_asked else UsersForm
+    form = form_class(request.POST if request.method == "POST" else None, user=signed_in.user)
+    if not form.is_valid():
+        return render(request, "account/connect.html", {"form": form})
     # On a shared computer, the provider's session may be somebody else's.
     url = flow.begin({"connect": request.user.pk}, prompt="login")
     response = render(request, "account/connect.html", {"provider_url": url})

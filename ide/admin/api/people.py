@@ -1,6 +1,6 @@
 """REST: users, their quotas and their usage."""
 
-from typing import Annotated, Self
+from typing import Annotated, Literal, Self
 
 from django.contrib.auth.models import User
 from ninja import Query, Router, Schema
@@ -44,10 +44,11 @@ class Allowance(BaseModel):
 
 class ManagedUser(Allowance, account.User):
     used: limits.Used
+    connected: bool = Field(description="Whether single sign-on opens the account.")
 
     @classmethod
     def of(cls, row: User) -> Self:
-        own = {"used": limits.used_in(row)}
+        own = {"used": limits.used_in(row), "connected": vars(row)["is_connected"]}
         return cls.model_validate(vars(account.User.of(row)) | cls.fields_of(row) | own)
 
 
@@ -56,6 +57,9 @@ class ManagedUserChanges(Body):
         None, description="False signs them out, suspends their keys and stops their sandboxes."
     )
     admin: bool | None = None
+    connected: Literal[False] | None = Field(
+        None, description="False ends their single sign-on. Only they can connect one."
+    )
 
 
 class UserUsage(Allowance):
