@@ -35,3 +35,15 @@ class JsonFormatter(logging.Formatter):
         }
         present = {name: value for name, value in line.items() if value is not None}
         return json.dumps(present, default=str)
+
+
+def without_path(record: logging.LogRecord) -> bool:
+    """Django names a failed request by its path, which may hold a token."""
+    request = getattr(record, "request", None)
+    if (path := getattr(request, "path", "/")) != "/":
+        match = getattr(request, "resolver_match", None)
+        route = f"/{match.route}" if match else "an unknown route"
+        head, found, tail = record.getMessage().rpartition(path)
+        if found:
+            record.msg, record.args = f"{head}{route}{tail}", ()
+    return True

@@ -5,6 +5,7 @@ from urllib.parse import urlsplit
 
 import dj_database_url
 
+from forkyard import logs
 from forkyard.config import TEMPLATES_DIR, config
 
 _config = config()
@@ -141,7 +142,13 @@ LOGGING = {
         "text": {"()": "forkyard.logs.TextFormatter"},
         "json": {"()": "forkyard.logs.JsonFormatter"},
     },
-    "handlers": {"stderr": {"class": "logging.StreamHandler", "formatter": _config.log_format}},
+    "handlers": {
+        "stderr": {
+            "class": "logging.StreamHandler",
+            "formatter": _config.log_format,
+            "filters": [logs.without_path],
+        }
+    },
     "root": {"handlers": ["stderr"], "level": _config.log_level},
     "loggers": {
         "django": {"handlers": [], "level": _config.log_level},

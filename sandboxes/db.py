@@ -1,15 +1,19 @@
 """Database access from async code."""
 
 import asyncio
+import logging
 import select
-from collections.abc import Callable
+from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
 from functools import partial
 from typing import ParamSpec, TypeVar
 
-from django.db import DatabaseError, InterfaceError, connection
+from django.db import DatabaseError, InterfaceError, OperationalError, connection
 
 from forkyard.logs import request_id
+
+logger = logging.getLogger(__name__)
 
 P = ParamSpec("P")
 T = TypeVar("T")
@@ -37,6 +41,17 @@ def reconnecting(call: Callable[[], T]) -> T:
     except (DatabaseError, InterfaceError):
         connection.close()
         raise
+
+
+@contextmanager
+def carrying_on(doing: str) -> Iterator[None]:
+    """For one round of a loop that must outlast whatever goes wrong in it."""
+    try:
+        yield
+    except OperationalError as error:
+        logger.warning("Could not %s. The database is away: %s", doing, error)
+    except Exception:
+        logger.exception("Could not %s", doing)
 
 
 def _was_hung_up() -> bool:

@@ -21,7 +21,7 @@ from guest.tasks import race, run_in_background
 from ide.classrooms import grading, handouts, submissions, updates, visits, working
 from ide.classrooms.models import Assignment, Classroom, Handout, Role, Submission, Work
 from sandboxes import waiting
-from sandboxes.db import in_db
+from sandboxes.db import carrying_on, in_db
 from sandboxes.errors import Problem
 from sandboxes.models import State
 
@@ -122,14 +122,12 @@ def _look(rooms: list[int]) -> list[list[str]]:
 async def _run() -> None:
     while True:
         _news.clear()
-        try:
+        with carrying_on("look for classrooms' work"):
             claimed = await in_db(_look, [lane.at_once - len(lane.under_way) for lane in _LANES])
             for lane, ids in zip(_LANES, claimed, strict=False):
                 for row_id in set(ids) - lane.under_way:
                     lane.under_way.add(row_id)
                     run_in_background(lane.see_to(row_id))
-        except Exception:
-            logger.exception("Could not look for classrooms' work")
         with suppress(TimeoutError):
             await asyncio.wait_for(_news.wait(), TICK_S)
 

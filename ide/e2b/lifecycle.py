@@ -4,7 +4,6 @@ A kill is Forkyard's own lifetime. A pause at a fixed time is `pause_when_due`.
 """
 
 import asyncio
-import logging
 from collections.abc import Sequence
 from contextlib import suppress
 from datetime import datetime, timedelta
@@ -17,13 +16,11 @@ from django.utils import timezone
 from ide.e2b.models import Profile
 from sandboxes import actions, sleep, waiting
 from sandboxes.actions.checks import locked
-from sandboxes.db import in_db
+from sandboxes.db import carrying_on, in_db
 from sandboxes.errors import NotFound, Problem
 from sandboxes.models import Operation, Sandbox, State
 from sandboxes.prepared import Prepared
 from sandboxes.templates import catalog
-
-logger = logging.getLogger(__name__)
 
 DEFAULT_TIMEOUT_S = 300
 # A timeout counts from the start. Until then this stands in, in case the web process dies.
@@ -190,7 +187,5 @@ async def pause_when_due() -> None:
     """Runs for as long as the web process does."""
     while True:
         await asyncio.sleep(_CHECK_EVERY_S)
-        try:
+        with carrying_on("pause the sandboxes that have timed out"):
             await in_db(_pause_those_due)
-        except Exception:
-            logger.exception("Could not pause the sandboxes that have timed out")

@@ -2,7 +2,6 @@
 
 import asyncio
 import contextvars
-import logging
 from datetime import timedelta
 
 from django.db import transaction
@@ -12,10 +11,8 @@ from guest.tasks import run_in_background
 from ide.embeds import authoring, disks, forks
 from ide.embeds.models import Day, Disk, Embed, Fork
 from sandboxes.actions import templates
-from sandboxes.db import in_db
+from sandboxes.db import carrying_on, in_db
 from sandboxes.models import Template
-
-logger = logging.getLogger(__name__)
 
 DRAFT_LASTS = timedelta(hours=2)
 DAYS_KEPT = 90
@@ -44,10 +41,8 @@ def tidy() -> None:
 async def _run() -> None:
     while True:
         await asyncio.sleep(_EVERY_S)
-        try:
+        with carrying_on("tidy the embeds"):
             await in_db(tidy)
-        except Exception:
-            logger.exception("Could not tidy the embeds")
 
 
 def start() -> None:

@@ -3,7 +3,7 @@
 import asyncio
 import io
 import re
-from contextlib import suppress
+from contextlib import AsyncExitStack, suppress
 from typing import Any
 
 from django.core.exceptions import DisallowedHost, RequestAborted
@@ -25,6 +25,7 @@ API_HEADERS = {
     "X-Frame-Options": "DENY",
     "Cross-Origin-Resource-Policy": "same-origin",
 }
+_PAGES_AT_ONCE = 24
 
 
 class ApiHandler(ASGIHandler):
@@ -85,12 +86,29 @@ def _finished(response: HttpResponseBase) -> HttpResponseBase:
     return response
 
 
+def _taking_turns(pages: assets.Application) -> assets.Application:
+    """Each page has a thread and a connection of its own, and PostgreSQL has only so many."""
+    turns = asyncio.Semaphore(_PAGES_AT_ONCE)
+
+    async def serve(scope: Scope, receive: Receive, send: Send) -> None:
+        async with AsyncExitStack() as turn:
+            await turn.enter_async_context(turns)
+
+            async def send_in_own_time(message: Any) -> None:
+                await turn.aclose()  # So that slow readers hold nobody up.
+                await send(message)
+
+            await pages(scope, receive, send_in_own_time)
+
+    return serve
+
+
 class HttpRouter:
     """Caps the body, and hands the request to the API, to MCP or to Django's own handler."""
 
     def __init__(self) -> None:
         self._api = ApiHandler()
-        self._pages = assets.remembering(ASGIHandler())
+        self._pages = assets.remembering(_taking_turns(ASGIHandler()))
         self._mcp = mcp.McpEndpoint(self)
 
     async def __call__(self, scope: Scope, receive: Receive, send: Send) -> None:

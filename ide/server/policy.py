@@ -15,6 +15,7 @@ _HEADER = "Content-Security-Policy"
 _SOURCES = {
     "default-src": "'none'",
     "base-uri": "'none'",
+    "form-action": "'self'",
     # The editor and the terminal write their own style sheets.
     "style-src": "'self' 'unsafe-inline'",
     "font-src": "'self' data:",

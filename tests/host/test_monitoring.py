@@ -1,10 +1,12 @@
 """Metrics, request ids and logs, on a server that has them turned on."""
 
 import json
+import logging
 import subprocess
 import sys
 
 import httpx
+from django.urls import resolve
 from prometheus_client.parser import text_string_to_metric_families
 
 from tests.support.rest import create, problem
@@ -58,3 +60,14 @@ def test_djangos_deployment_checks_find_nothing(server):
     given = {"FORKYARD_URL": "https://example.org", "DJANGO_SETTINGS_MODULE": "forkyard.settings"}
     checked = subprocess.run(command, env=server.env | given, capture_output=True, text=True)
     assert "no issues (3 silenced)" in checked.stdout, checked.stderr
+
+
+def test_a_failed_request_is_logged_without_its_token(rf):
+    request = rf.get("/login/a-secret-token")
+    request.resolver_match = resolve(request.path)
+    facts = {"msg": "%s: %s", "args": ("Failed", request.path), "request": request}
+    record = logging.makeLogRecord(facts)
+
+    assert logging.getLogger().handlers[0].filter(record)
+
+    assert record.getMessage() == f"Failed: /{request.resolver_match.route}"
