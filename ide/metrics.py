@@ -49,6 +49,10 @@ def _of_hosts() -> Iterator[Metric]:
     ):
         rows = [(host.name, getattr(host, field) * scale) for host in hosts]
         yield _gauge(f"host_{name}", meaning, ["host"], rows)
+    if config().backup_every_s:
+        now = timezone.now()
+        ages = [(host.name, now - host.backed_up_at) for host in hosts if host.backed_up_at]
+        yield _gauge("host_backup_age_seconds", "Since it ended a round of backups", ["host"], ages)
 
 
 def _of_sandboxes() -> Iterator[Metric]:

@@ -29,7 +29,8 @@ def create(
     if not (host := _host_with_room()):
         raise server_full()
     ready = warm(version.template_id).filter(state=State.RUNNING, memory_mb=_memory_mb(has_desktop))
-    if sandbox := ready.filter(runtime=config().embed_runtime).select_for_update().first():
+    ready = ready.filter(runtime=config().embed_runtime, host__in=placement.usable())
+    if sandbox := ready.select_for_update().first():
         sandbox.change(name=_TAKEN, last_active_at=timezone.now(), expires_at=_end_of_life())
         return sandbox, []
     start = _start(version, folder, has_desktop, _TAKEN, host)

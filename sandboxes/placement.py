@@ -46,6 +46,11 @@ def choose(runtime: str) -> str:
     return hosts[0].name
 
 
+def lock_all() -> None:
+    """Before choosing several times in a transaction, which would lock hosts in any order."""
+    list(Host.objects.select_for_update(no_key=True).order_by("name"))
+
+
 def ranked(runtime: str) -> list[Host]:
     """The live hosts that could take such a sandbox, best first."""
     here = Sandbox.objects.filter(host=OuterRef("pk"), state__in=AWAKE)

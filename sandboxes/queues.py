@@ -2,6 +2,7 @@
 
 import logging
 from socket import TCP_KEEPIDLE, TCP_KEEPINTVL, TCP_USER_TIMEOUT
+from urllib.parse import parse_qsl, quote, unquote, urlencode, urlsplit
 
 from celery import Celery
 from kombu.exceptions import OperationalError
@@ -13,12 +14,31 @@ logger = logging.getLogger(__name__)
 
 ADVANCE = "forkyard.advance"
 PING = "forkyard.ping"
+# By the sender's clock. It is the same for all, or a backlog of one task would starve another.
+EXPIRES_S = 60
+
+
+def broker_url(redis_url: str) -> str:
+    """Kombu spells redis-py's URL differently, and by default checks no certificate."""
+    url = urlsplit(redis_url)
+    given = dict(parse_qsl(url.query))
+    user, password = (
+        quote(unquote(getattr(url, part) or "") or given.get(part, ""), safe="")
+        for part in ("username", "password")
+    )
+    credentials = f"{user}:{password}@" if password else ""
+    if url.scheme == "unix":
+        return f"redis+socket://{credentials}{url.path}?virtual_host={given.get('db', 0)}"
+    database = given.get("db") or url.path.strip("/") or 0
+    plain = f"{url.scheme}://{credentials}{url.netloc.rpartition('@')[2]}/{database}"
+    tls = {name: value for name, value in given.items() if name.startswith("ssl_")}
+    checked = urlencode({"ssl_cert_reqs": "required"} | tls)
+    return f"{plain}?{checked}" if url.scheme == "rediss" else plain
+
 
 app = Celery("forkyard", fixups=[])
 app.conf.update(
-    broker_url=config()
-    .redis_url.replace("unix://", "redis+socket://", 1)
-    .replace("?db=", "?virtual_host=", 1),
+    broker_url=broker_url(config().redis_url),
     # Workers are root. They must never unpickle what the web process sends.
     accept_content=["json"],
     task_ignore_result=True,
@@ -53,6 +73,6 @@ def ring(host_name: str, sandbox_id: str, *, bulk: bool = False) -> None:
     """
     queue = bulk_queue(host_name) if bulk else interactive_queue(host_name)
     try:
-        app.send_task(ADVANCE, [sandbox_id, bulk, request_id.get()], queue=queue, expires=60)
+        app.send_task(ADVANCE, [sandbox_id, bulk, request_id.get()], queue=queue, expires=EXPIRES_S)
     except OperationalError as error:
         logger.warning("Redis is away, so work on %s must wait: %s", sandbox_id, error)

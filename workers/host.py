@@ -1,7 +1,6 @@
 """Setting a host up before its workers start, and clearing it after they have gone."""
 
 import logging
-import secrets
 from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import AbstractContextManager, ExitStack
@@ -14,12 +13,11 @@ from sandboxes.models import Host, Sandbox, State, Template, TemplateVersion
 from sandboxes.templates import versions
 from workers import runtimes
 from workers.builds import starters
-from workers.cluster import heartbeat
+from workers.cluster import heartbeat, naming
 from workers.disks import disk, pool
 from workers.images import guest_bundle, machine_parts, templates
 from workers.images.debian import Report
 from workers.lifecycle import power
-from workers.linux import files
 from workers.runtimes.container import parent_cgroup
 
 logger = logging.getLogger(__name__)
@@ -29,7 +27,7 @@ Progress = Callable[[str], AbstractContextManager[Report]]
 
 
 def set_up(progress: Progress) -> None:
-    identity = _claim_name()
+    naming.claim()
     with progress("Building the guest agent's Python") as report:
         guest_bundle.install(report)
     with progress("Building the base template") as report:
@@ -41,38 +39,13 @@ def set_up(progress: Progress) -> None:
     if templates.image_path(version).exists():
         templates.mounted(version)
     facts = {
-        "identity": identity,
+        "identity": naming.identity(),
         "gateway_url": config().gateway_url,
         "runtimes": runtimes.availability(),
         "max_running": config().max_running,
         "saving_since": None,
     }
     Host.objects.update_or_create(name=config().host_name, defaults=facts | heartbeat.measures())
-
-
-def _claim_name() -> str:
-    """Two machines with one name would take each other's tasks."""
-    settings, path = config(), config().data_dir / "identity"
-    if not path.exists():
-        with files.replacing(path) as partial:
-            partial.write_text(secrets.token_hex(16))
-    identity, name = path.read_text().strip(), settings.host_name
-    namesakes = placement.live().filter(name=name).exclude(identity__in=["", identity])
-    if settings.database_url and namesakes.exists():
-        raise SetupError(
-            f"Another machine is the host {name!r}. Give this one its own FORKYARD_HOST_NAME."
-        )
-    is_joining = Host.objects.exclude(name=name).exists()
-    if (
-        is_joining
-        and settings.database_url
-        and not (settings.archive_url and settings.external_redis_url and settings.own_gateway_url)
-    ):
-        raise SetupError(
-            "This database has other hosts, so this one needs their FORKYARD_REDIS_URL and "
-            "FORKYARD_ARCHIVE_URL, and a FORKYARD_GATEWAY_URL of its own."
-        )
-    return identity
 
 
 def _require_runtimes(progress: Progress) -> None:

@@ -5,6 +5,7 @@ It is not a beat task because it must work while Redis is down or every worker s
 
 import logging
 import os
+import signal
 import threading
 import time
 from collections.abc import Callable
@@ -20,7 +21,7 @@ from sandboxes import admission, operations, placement, queues
 from sandboxes.db import reconnecting
 from sandboxes.models import Host, Operation, Sandbox, State
 from workers import eviction, reconciler, runtimes
-from workers.cluster import balancing, heartbeat, leftovers, losses
+from workers.cluster import balancing, heartbeat, leftovers, losses, naming
 from workers.disks.guard import Guard
 from workers.disks.space import Room
 from workers.linux import memory
@@ -39,7 +40,7 @@ class Monitor:
         self._guard = Guard()
         self._room = self._guard.check()
         self._sampler = Sampler()
-        self._heartbeat = heartbeat.Heartbeat()
+        self._heartbeat = heartbeat.Heartbeat(naming.identity())
 
     def run(self) -> None:
         supervisor = os.getppid()
@@ -50,7 +51,7 @@ class Monitor:
         def is_supervised() -> bool:
             return os.getppid() == supervisor
 
-        beat = partial(_repeat, self._heartbeat.beat, heartbeat.every_s(), is_supervised)
+        beat = partial(_repeat, partial(self._beat, supervisor), heartbeat.every_s(), is_supervised)
         threading.Thread(target=beat, daemon=True).start()
         _repeat(self._reconcile, RECONCILE_EVERY_S, is_supervised)
         # Sandboxes outlive a supervisor that is killed, so their guard must too.
@@ -58,6 +59,13 @@ class Monitor:
         with suppress(FileNotFoundError):
             while runtimes.present() and int(pid_file.read_text()) == os.getpid():
                 time.sleep(RECONCILE_EVERY_S)
+
+    def _beat(self, supervisor: int) -> None:
+        try:
+            self._heartbeat.beat()
+        except heartbeat.NameTaken:
+            logger.error("Another machine is the host %r now. Stopping.", config().host_name)
+            os.kill(supervisor, signal.SIGTERM)
 
     def _watch_pool(self) -> None:
         self._heartbeat.fence()

@@ -10,11 +10,12 @@ from django.core.management import call_command
 from django.db import OperationalError
 from django.utils import timezone
 
+from forkyard.config import config
 from forkyard.logs import request_id
 from sandboxes import health, webhooks
 from sandboxes.db import reconnecting
 from sandboxes.models import Operation
-from sandboxes.queues import ADVANCE, PING, app, bulk_queue, interactive_queue
+from sandboxes.queues import ADVANCE, EXPIRES_S, PING, app, bulk_queue, interactive_queue
 from workers import archive, reconciler, sweep, usage
 from workers.builds import clearing
 from workers.cluster import backups, leftovers, saving_all
@@ -81,7 +82,7 @@ def _schedule(
             if held:
                 _try(work)
 
-    options = {"queue": queue("{}"), "once": once, "expires": max(every.total_seconds(), 5)}
+    options = {"queue": queue("{}"), "once": once, "expires": max(every.total_seconds(), EXPIRES_S)}
     app.conf.beat_schedule[name] = {"task": name, "schedule": every, "options": options}
 
 
@@ -90,5 +91,6 @@ _schedule(accounting.measure_changed, accounting.MEASURE_EVERY, bulk_queue)
 _schedule(clearing.clear_templates, timedelta(seconds=5), bulk_queue)
 _schedule(tidy, timedelta(minutes=1), bulk_queue, once=True)
 _schedule(tidy_host, timedelta(minutes=1), bulk_queue)
-_schedule(back_up, timedelta(seconds=3), bulk_queue)
+if config().archive_url or config().backup_every_s:
+    _schedule(back_up, timedelta(seconds=3), bulk_queue)
 _schedule(archive.collect_garbage, timedelta(minutes=30), bulk_queue, once=True)

@@ -144,7 +144,7 @@ def _put_to_sleep_here() -> None:
     Sandbox.objects.update(host=here, moves_to="", queued_at=None, progress=None, stored_bytes=0)
     Host.objects.exclude(pk=here.pk).delete()
     unheard = dict.fromkeys(("heartbeat_at", "lost_at", "saving_since"))
-    Host.objects.update(identity="", is_draining=False, **unheard)
+    Host.objects.update(identity="", is_draining=False, is_given_up=False, **unheard)
     Sandbox.objects.exclude(manifest="").update(
         state=State.ARCHIVED, disk_is_archived=True, problem_code="", problem_detail=""
     )

@@ -37,6 +37,7 @@ def take(vault: Vault, report: Report, *, verify: bool) -> tuple[Snapshot, int]:
     _require_right_store(shelf)
     vault.claim(shelf.folder)
     tables.clear_scratch()
+    began = datetime.now(UTC)
     outdated = _fill_store(only_new=False)
     size = 0
     lacked: set[tuple[str, str]] = set()
@@ -50,8 +51,11 @@ def take(vault: Vault, report: Report, *, verify: bool) -> tuple[Snapshot, int]:
             unreadable = transfer.copy(set(images.values()) - {""}, report)
             size += sum(copied for copied, _ in transfer.copied.values())
             unreadable[""] = "no host has put it in the archive store"
+            excused = contents.excused(tables.COPY, began)
             lacking = {
-                what: unreadable[each] for what, each in images.items() if each in unreadable
+                what: unreadable[each]
+                for what, each in images.items()
+                if each in unreadable and what not in excused
             }
             # Nothing is locked, so images come and are collected meanwhile. Another round copies
             # only the difference. What is lacking twice running is really lacking.

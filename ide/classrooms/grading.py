@@ -84,6 +84,9 @@ async def grade(submission_id: str) -> None:
                 results |= await box.run(listed, hidden=False)
                 results |= await box.run(listed, hidden=True)
     except Problem as problem:
+        if problem.code == "host_lost":  # It waits for the host, however long.
+            await in_db(submission.change, tries=submission.tries - 1)
+            raise
         # The server's fault, or that of code which wrecked its machine. Another try tells which.
         if problem.status >= 500 and submission.tries < MAX_TRIES:
             raise

@@ -10,13 +10,19 @@ from sandboxes.models import Host
 
 @transaction.atomic
 def drain(admin: User | None, name: str, is_draining: bool = True) -> Host:
-    """It takes no new work, and its sandboxes move. A lost host's move as their backups."""
+    """It takes no new work, and its sandboxes move.
+
+    One that is down is given up: unless it is heard from first, they move as their backups.
+    """
     host = _locked(name)
-    if is_draining and not placement.live().filter(is_draining=False).exclude(name=name).exists():
+    is_up = placement.live().filter(name=name).exists()
+    others = placement.live().filter(is_draining=False).exclude(name=name)
+    if is_draining and is_up and not others.exists():
         raise Conflict("no_host", f"No other host is up to take the sandboxes of {name}.")
-    if host.is_draining != is_draining:
-        host.is_draining = is_draining
-        host.save(update_fields=["is_draining"])
+    is_given_up = is_draining and not is_up
+    if (host.is_draining, host.is_given_up) != (is_draining, is_given_up):
+        host.is_draining, host.is_given_up = is_draining, is_given_up
+        host.save(update_fields=["is_draining", "is_given_up"])
         audit.record("host.drained" if is_draining else "host.reopened", actor=admin, name=name)
     return host
 

@@ -6,7 +6,7 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.utils import timezone
 
-from sandboxes import activity, admission, audit, events, limits, operations, secrets
+from sandboxes import activity, admission, audit, events, limits, operations, placement, secrets
 from sandboxes.access import for_use
 from sandboxes.actions.checks import locked, payer, require_disk, require_owners_quota, require_room
 from sandboxes.actions.templates import withdraw_copy
@@ -62,7 +62,8 @@ def start(user: User, sandbox: Sandbox, kind: Activity = Activity.API) -> Operat
         raise Conflict(
             "no_disk", "This fork failed before it got a disk. Delete it and fork again."
         )
-    if sandbox.state != State.RUNNING:
+    # One that is archived can wake on another host.
+    if sandbox.state != State.RUNNING and not (sandbox.disk_is_archived and placement.is_cluster()):
         require_room(sandbox.host_id)
     if sandbox.state not in AWAKE:
         require_owners_quota(user, sandbox, memory_mb=sandbox.memory_mb)

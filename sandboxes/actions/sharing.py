@@ -7,7 +7,17 @@ from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import QuerySet
 
-from sandboxes import access, activity, audit, events, limits, operations, runtimes, sealing
+from sandboxes import (
+    access,
+    activity,
+    audit,
+    events,
+    limits,
+    operations,
+    placement,
+    runtimes,
+    sealing,
+)
 from sandboxes.actions import templates
 from sandboxes.actions.checks import locked
 from sandboxes.actions.creating import create, fork_names
@@ -158,6 +168,8 @@ def fork_copy(
     size = limits.Size(source.cpus, source.memory_mb, source.disk_mb)
     runtime = runtimes.for_copy(source, person, runtime)
     ids, starts = [], []
+    if count > 1:
+        placement.lock_all()
     for fork_name in fork_names(person, source, name, count):
         copy, start = create(
             person, template=template.current, name=fork_name, size=size, runtime=runtime

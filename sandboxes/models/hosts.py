@@ -26,7 +26,11 @@ class Host(models.Model):
     heartbeat_at = models.DateTimeField(null=True)
     lost_at = models.DateTimeField(null=True, help_text="Until its next heartbeat")
     saving_since = models.DateTimeField(null=True, help_text="While it writes a backup")
+    backed_up_at = models.DateTimeField(null=True, help_text="When it last ended a round of them")
     is_draining = models.BooleanField(db_default=False, default=False)
+    is_given_up = models.BooleanField(
+        db_default=False, default=False, help_text="Drained while down, and not heard from since"
+    )
 
     def __str__(self) -> str:
         return self.name

@@ -44,11 +44,11 @@ def share_templates() -> None:
             continue
         with lease(f"sharing:{version_id}") as held:
             if held and row.exists():
-                with _saving(f"template {version_id}") as still_ours:
-                    (manifest,) = archive.save([image], _check_room)
+                with saving(f"template {version_id}") as still_ours:
+                    (manifest,) = archive.save([image], check_room)
                     with transaction.atomic():
                         row.update(manifest=manifest)
-                        _holds(still_ours)
+                        holds_still(still_ours)
 
 
 def _is_ours_to_share(version_id: str) -> bool:
@@ -76,9 +76,10 @@ def back_up() -> None:
     )
     unsaved = set(_unsaved_checkpoints().values_list("sandbox", flat=True))
     for sandbox in due.order_by("as_of"):
-        if sandbox.id in unsaved or _has_changed(sandbox):
-            with _saving(f"sandbox {sandbox.id}") as still_ours:
-                _back_up(local.filter(pk=sandbox.pk), still_ours)
+        if sandbox.id in unsaved or has_changed(sandbox):
+            with saving(f"sandbox {sandbox.id}") as still_ours:
+                back_up_one(local.filter(pk=sandbox.pk), still_ours)
+    Host.objects.filter(name=config().host_name).update(backed_up_at=Now())
 
 
 def _unsaved_checkpoints() -> QuerySet[Checkpoint]:
@@ -87,7 +88,7 @@ def _unsaved_checkpoints() -> QuerySet[Checkpoint]:
     return Checkpoint.objects.filter(named, manifest="", sandbox__host=config().host_name)
 
 
-def _has_changed(sandbox: Sandbox) -> bool:
+def has_changed(sandbox: Sandbox) -> bool:
     disk = Disk(sandbox.id)
     if not disk.path.exists():
         return False
@@ -103,7 +104,7 @@ def _is_saved_as(image: Path, manifest: str) -> bool:
     return False
 
 
-def _back_up(row: QuerySet[Sandbox], still_ours: QuerySet[Host]) -> None:
+def back_up_one(row: QuerySet[Sandbox], still_ours: QuerySet[Host]) -> None:
     if not (sandbox := row.first()):
         return
     disk, taken_at = Disk(sandbox.id), timezone.now()
@@ -119,13 +120,15 @@ def _back_up(row: QuerySet[Sandbox], still_ours: QuerySet[Host]) -> None:
         earlier = (disk.backup, sandbox.manifest)
         manifest, *others = archive.save(
             [copy, *checkpoints.values()],
-            _check_room,
+            check_room,
             earlier=earlier if _is_saved_as(*earlier) else None,
         )
         with transaction.atomic():
             # It may have been archived, deleted or taken over meanwhile.
             unchanged = row.filter(manifest=sandbox.manifest, backed_up_at=sandbox.backed_up_at)
-            if unchanged.update(manifest=manifest, backed_up_at=taken_at) and _holds(still_ours):
+            if unchanged.update(manifest=manifest, backed_up_at=taken_at) and holds_still(
+                still_ours
+            ):
                 for checkpoint_id, its_manifest in zip(checkpoints, others, strict=True):
                     _unsaved_checkpoints().filter(pk=checkpoint_id).update(manifest=its_manifest)
                 os.setxattr(copy, _SAVED_AS, manifest.encode())
@@ -157,7 +160,7 @@ def _copy(row: QuerySet[Sandbox], disk: Disk, copy: Path) -> bool:
             queues.ring(config().host_name, sandbox_id)
 
 
-def _holds(still_ours: QuerySet[Host]) -> bool:
+def holds_still(still_ours: QuerySet[Host]) -> bool:
     """Undoes the transaction if not. A host's row is the last that anybody locks."""
     holds = still_ours.select_for_update(no_key=True).exists()
     transaction.set_rollback(not holds)
@@ -165,7 +168,7 @@ def _holds(still_ours: QuerySet[Host]) -> bool:
 
 
 @contextmanager
-def _saving(what: str) -> Iterator[QuerySet[Host]]:
+def saving(what: str) -> Iterator[QuerySet[Host]]:
     """Keeps garbage collection away. Yields a row that is gone if this host was lost meanwhile."""
     host = Host.objects.filter(name=config().host_name)
     host.update(saving_since=Now())
@@ -183,6 +186,6 @@ class Postponed(Exception):
     pass
 
 
-def _check_room(done: float) -> None:
+def check_room(done: float) -> None:
     if archive.is_beside_pool() and space.room(space.free_bytes()) != space.Room.ENOUGH:
         raise OSError("The pool is nearly full")

@@ -27,6 +27,7 @@ def every_s() -> float:
 def measures() -> dict[str, object]:
     return {
         "heartbeat_at": Now(),
+        "is_given_up": False,
         "memory_mb": memory.host_bytes("MemTotal") // MIB,
         "free_memory_mb": memory.host_bytes("MemAvailable") // MIB,
         "free_disk_mb": max(space.free_bytes(), 0) // MIB,
@@ -37,10 +38,15 @@ def is_fenced(sandbox_id: str) -> bool:
     return (_fenced_dir() / sandbox_id).exists()
 
 
+class NameTaken(Exception):
+    """While this host was away, another data folder became the host of its name."""
+
+
 class Heartbeat:
     """`beat` and `fence` run on threads of their own, because a cut-off database may hang."""
 
-    def __init__(self) -> None:
+    def __init__(self, identity: str) -> None:
+        self._identity = identity
         self._heard_at = self._steady_since = _clock()
         self._has_fellows = False
         # A monitor that starts while its host is cut off goes on from where the last one was.
@@ -60,7 +66,11 @@ class Heartbeat:
 
     def beat(self) -> None:
         sent_at = _clock()
-        Host.objects.filter(name=config().host_name).update(lost_at=None, **measures())
+        named = Host.objects.filter(name=config().host_name)
+        ours = named.filter(identity__in=["", self._identity])
+        if not ours.update(lost_at=None, **measures()) and named.exists():
+            _freeze_all()
+            raise NameTaken
         if sent_at - self._heard_at > config().host_timeout_s / 3:
             self._steady_since = sent_at
         self._heard_at, self._has_fellows = sent_at, placement.is_cluster()
@@ -72,12 +82,16 @@ class Heartbeat:
 
     def fence(self) -> None:
         if self._has_fellows and _clock() - self._heard_at > config().host_timeout_s / 2:
-            for sandbox_id, runtime in runtimes.present().items():
-                with suppress(OSError):
-                    if runtime.status(sandbox_id) == runtimes.Status.RUNNING:
-                        (files.make_dir(_fenced_dir(), 0o700) / sandbox_id).touch()
-                        runtime.pause(sandbox_id)
-                        logger.warning("Froze sandbox %s: this host is cut off.", sandbox_id)
+            _freeze_all()
+
+
+def _freeze_all() -> None:
+    for sandbox_id, runtime in runtimes.present().items():
+        with suppress(OSError):
+            if runtime.status(sandbox_id) == runtimes.Status.RUNNING:
+                (files.make_dir(_fenced_dir(), 0o700) / sandbox_id).touch()
+                runtime.pause(sandbox_id)
+                logger.warning("Froze sandbox %s: this host is cut off.", sandbox_id)
 
 
 def _thaw_those_still_ours() -> None:

@@ -22,7 +22,6 @@ logger = logging.getLogger(__name__)
 
 Kind = Operation.Kind
 _AT_ONCE = 100
-_USES = (Kind.START, Kind.FORK, Kind.RESTORE, Kind.DELETE)
 _LOST = Problem(
     "host_lost",
     "Its host stopped answering, so its processes have ended. Unless that host comes back first, "
@@ -53,23 +52,29 @@ def declare() -> None:
 def take_over() -> None:
     stranded = Sandbox.objects.filter(host__in=Host.objects.exclude(lost_at=None))
     has_work = Q(pk__in=Operation.objects.filter(finished_at=None).values("sandbox"))
-    wanted = stranded.filter(has_work | Q(host__is_draining=True) | ~Q(purpose=Purpose.USER))
+    wanted = stranded.filter(has_work | Q(host__is_given_up=True) | ~Q(purpose=Purpose.USER))
     for sandbox_id, name in wanted.values_list("id", "host")[:_AT_ONCE]:
         with transaction.atomic():
             sandbox = Sandbox.objects.select_for_update().filter(pk=sandbox_id, host=name).first()
             lost = Host.objects.select_for_update(no_key=True).exclude(lost_at=None)
             if sandbox and (host := lost.filter(name=name).first()):
-                if host.is_draining or _is_wanted(sandbox):
+                if host.is_given_up or _is_wanted(sandbox):
                     _take_over(sandbox, host)
                 else:
                     _answer_for_its_host(sandbox)
 
 
 def _is_wanted(sandbox: Sandbox) -> bool:
-    """A move may cost it its latest work, which is too much to pay for a stop or a checkpoint."""
+    """A move may cost its latest work: too much to pay for a stop, or a look at a checkpoint."""
     if sandbox.purpose != Purpose.USER or sandbox.disk_is_archived:
         return True
-    return operations.pending(sandbox.id).filter(kind__in=_USES).exists()
+    saved = Checkpoint.objects.filter(sandbox=sandbox).exclude(manifest="")
+    uses = (
+        Q(kind__in=[Kind.START, Kind.DELETE])
+        | Q(kind=Kind.FORK, checkpoint=None)
+        | Q(kind=Kind.RESTORE, checkpoint__in=saved)
+    )
+    return operations.pending(sandbox.id).filter(uses).exists()
 
 
 def _answer_for_its_host(sandbox: Sandbox) -> None:
@@ -92,7 +97,7 @@ def _take_over(sandbox: Sandbox, lost: Host) -> None:
         return
     hosts = placement.ranked(sandbox.runtime)
     is_at_risk = sandbox.has_disk and not sandbox.manifest and sandbox.purpose == Purpose.USER
-    if not lost.is_draining and (is_at_risk or not hosts):
+    if not lost.is_given_up and (is_at_risk or not hosts):
         lack = "It has no backup yet" if hosts else f"No other host runs {sandbox.runtime}"
         detail = f"Its host is not answering. {lack}, so it must wait for that one."
         _fail_operations(sandbox, detail)
@@ -100,13 +105,27 @@ def _take_over(sandbox: Sandbox, lost: Host) -> None:
             asleep = State.ARCHIVED if sandbox.disk_is_archived else State.STOPPED
             transition(sandbox, asleep, actor=None, problem=Problem(_LOST.code, detail))
         return
+    _keep_what_the_store_has(sandbox)
+    moving.hand_over(sandbox, hosts[0].name if hosts else config().host_name)
+
+
+@transaction.atomic
+def inherit(name: str) -> None:
+    """For a new data folder that takes the name of a host that was given up."""
+    for sandbox in Sandbox.objects.select_for_update().filter(host=name).order_by("pk"):
+        if sandbox.state in (State.RUNNING, State.PAUSED):
+            transition(sandbox, State.STOPPED, actor=None, problem=_LOST)
+        _keep_what_the_store_has(sandbox)
+    Host.objects.filter(name=name).update(is_draining=False, is_given_up=False, lost_at=None)
+
+
+def _keep_what_the_store_has(sandbox: Sandbox) -> None:
     if not sandbox.disk_is_archived:
         _fall_back_on_backup(sandbox)
     unsaved = Checkpoint.objects.filter(sandbox=sandbox, is_ready=True)
     unsaved.filter(manifest="").delete()
     unsaved.filter(memory_manifest="").update(has_memory=False)
     events.about(sandbox, "checkpoints.changed")
-    moving.hand_over(sandbox, hosts[0].name if hosts else config().host_name)
 
 
 def _fall_back_on_backup(sandbox: Sandbox) -> None:

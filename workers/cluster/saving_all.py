@@ -119,11 +119,11 @@ def _is_intact(manifest: str) -> bool:
 def _save_template(version: TemplateVersion) -> None:
     image = templates.image_path(version.id)
     if image.exists() and not _is_intact(version.manifest):
-        with backups._saving(f"template {version.id}") as still_ours:
-            (manifest,) = archive.save([image], backups._check_room)
+        with backups.saving(f"template {version.id}") as still_ours:
+            (manifest,) = archive.save([image], backups.check_room)
             with transaction.atomic():
                 TemplateVersion.objects.filter(pk=version.pk).update(manifest=manifest)
-                backups._holds(still_ours)
+                backups.holds_still(still_ours)
 
 
 def _save_disk(row: QuerySet[Sandbox]) -> bool:
@@ -131,11 +131,11 @@ def _save_disk(row: QuerySet[Sandbox]) -> bool:
     if not (sandbox := row.first()) or not Disk(sandbox.id).path.exists():
         return True
     # The kernel's count of unflushed writes lags, so only a sleeper is taken to be unchanged.
-    is_unchanged = sandbox.state not in AWAKE and not backups._has_changed(sandbox)
+    is_unchanged = sandbox.state not in AWAKE and not backups.has_changed(sandbox)
     if is_unchanged and _is_intact(sandbox.manifest):
         return True
-    with backups._saving(f"sandbox {sandbox.id}") as still_ours:
-        backups._back_up(row, still_ours)
+    with backups.saving(f"sandbox {sandbox.id}") as still_ours:
+        backups.back_up_one(row, still_ours)
     after = row.first()
     return not after or after.backed_up_at != sandbox.backed_up_at
 
@@ -145,9 +145,9 @@ def _save_checkpoints(rows: QuerySet[Checkpoint]) -> None:
     paths = {pk: Disk.of_checkpoint(pk).path for pk in rows.values_list("pk", flat=True)}
     if not (images := {pk: path for pk, path in paths.items() if path.exists()}):
         return
-    with backups._saving(f"checkpoints {', '.join(images)}") as still_ours:
-        manifests = archive.save(list(images.values()), backups._check_room)
+    with backups.saving(f"checkpoints {', '.join(images)}") as still_ours:
+        manifests = archive.save(list(images.values()), backups.check_room)
         with transaction.atomic():
             for pk, manifest in zip(images, manifests, strict=True):
                 rows.filter(pk=pk).update(manifest=manifest)
-            backups._holds(still_ours)
+            backups.holds_still(still_ours)

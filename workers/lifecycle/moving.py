@@ -16,8 +16,11 @@ def destination(sandbox: Sandbox) -> str | None:
     """Where a sandbox that is about to start should do so instead, if anywhere."""
     if sandbox.purpose != Purpose.USER or not placement.is_cluster():
         return None
-    name = config().host_name
-    if not (sandbox.moves_to or Host.objects.filter(name=name, is_draining=True).exists()):
+    here = Host.objects.get(name=config().host_name)
+    is_unfit = not here.offers(sandbox.runtime) or (
+        sandbox.disk_is_archived and not here.pool_has_room
+    )
+    if not (sandbox.moves_to or here.is_draining or is_unfit):
         return None
     names = [host.name for host in others(sandbox.runtime)]
     return sandbox.moves_to if sandbox.moves_to in names else next(iter(names), None)

@@ -4,7 +4,7 @@ import base64
 import hashlib
 import secrets
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from typing import TYPE_CHECKING
 
 import boto3
@@ -105,7 +105,8 @@ class S3Store:
 
     def delete(self, key: str) -> None:
         # Services disagree about the checksum that a batch of deletions needs.
-        with self._explaining():
+        # Some also mind when the object is not there.
+        with self._explaining(), suppress(self._client.exceptions.NoSuchKey):
             self._client.delete_object(Bucket=self._bucket, Key=self._prefix + key)
 
     def pages(self, folder: str) -> Iterator[list[str]]:

@@ -29,7 +29,7 @@ const COLUMNS: Column<Host>[] = [
         <div className="row-title">
           <span className="truncate">{host.name}</span>
           {!host.pool_has_room && <span className="tag warning">Pool full</span>}
-          {isDown(host) && host.is_draining && <span className="tag">Draining</span>}
+          {host.is_given_up && <span className="tag">Given up</span>}
         </div>
         <Narrow>
           {awakeOf(host)} awake · {formatMegabytes(host.free_memory_mb)} free
@@ -87,6 +87,7 @@ export function Hosts() {
     const moving = isDown(host)
       ? "If it stays down, its sandboxes move to other hosts as their last backups, and later work in them is lost."
       : "It takes no new work, and its sandboxes move to other hosts. Those that are running stop for the move, and then start again.";
+    const canDrain = isDown(host) ? !host.is_given_up : !host.is_draining;
     const obstacle = host.sandboxes > 0 ? "Drain it first" : isDown(host) ? "" : "Stop it first";
     return [
       {
@@ -94,9 +95,12 @@ export function Hosts() {
         icon: Box,
         onSelect: () => location.assign(addressOf("sandboxes", { host: name })),
       },
-      host.is_draining
-        ? { label: "Reopen", icon: DoorOpen, onSelect: () => act("Reopen", name, reopen) }
-        : { label: "Drain", icon: LogOut, onSelect: () => act("Drain", name, drain, moving) },
+      ...(canDrain
+        ? [{ label: "Drain", icon: LogOut, onSelect: () => act("Drain", name, drain, moving) }]
+        : []),
+      ...(host.is_draining
+        ? [{ label: "Reopen", icon: DoorOpen, onSelect: () => act("Reopen", name, reopen) }]
+        : []),
       {
         label: "Remove",
         icon: Trash2,

@@ -10334,6 +10334,11 @@ export interface components {
             /** @description What holds where there is no override. */
             server_quotas: components["schemas"]["Quotas"];
             used: components["schemas"]["Used"];
+            /**
+             * Connected
+             * @description Whether single sign-on opens the account.
+             */
+            connected: boolean;
         };
         /** Page[ManagedUser] */
         Page_ManagedUser_: {
@@ -10375,6 +10380,11 @@ export interface components {
             active?: boolean | null;
             /** Admin */
             admin?: boolean | null;
+            /**
+             * Connected
+             * @description False ends their single sign-on. Only they can connect one.
+             */
+            connected?: false | null;
         };
         /** Amounts */
         Amounts: {
@@ -10501,6 +10511,11 @@ export interface components {
              * @description A silent or lost host may be, too.
              */
             is_draining: boolean;
+            /**
+             * Is Given Up
+             * @description Drained while down: its sandboxes move as backups.
+             */
+            is_given_up: boolean;
             /** Heartbeat At */
             heartbeat_at: string | null;
             /** Sandboxes */

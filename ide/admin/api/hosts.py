@@ -23,6 +23,7 @@ class Host(BaseModel):
     name: str
     state: Literal["up", "draining", "drained", "silent", "lost"]
     is_draining: bool = Field(description="A silent or lost host may be, too.")
+    is_given_up: bool = Field(description="Drained while down: its sandboxes move as backups.")
     heartbeat_at: datetime | None
     sandboxes: int
     awake: int
