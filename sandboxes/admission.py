@@ -44,7 +44,7 @@ def positions(sandboxes: Iterable[Sandbox]) -> dict[str, int]:
 
 
 def admit_waiting(host_name: str) -> None:
-    if not _line(host_name).exists():
+    if not _first_in_line(host_name):
         return
     with transaction.atomic():
         free = _free_places(host_name)

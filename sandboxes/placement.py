@@ -15,6 +15,7 @@ _NEWCOMER_MB = 128
 _NEW_FOR = timedelta(seconds=5)
 
 _first_two = Prepared(lambda: Host.objects.order_by("name")[:2])
+named = Prepared(lambda name: Host.objects.filter(name=name), "host")
 
 
 def is_cluster() -> bool:

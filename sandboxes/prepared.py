@@ -1,4 +1,4 @@
-"""Queries that every API call makes, compiled once.
+"""Queries that every API call or every round of a loop makes, compiled once.
 
 Turning a queryset into SQL takes Django several times longer than the database takes to answer.
 Only the SQL is kept: each call reads the database.
@@ -6,6 +6,7 @@ Only the SQL is kept: each call reads the database.
 
 import threading
 from collections.abc import Callable
+from functools import cached_property
 from typing import Any, Generic, TypeVar
 
 from django.db import connections
@@ -43,3 +44,41 @@ class Prepared(threading.local, Generic[M]):
             raise ValueError(f"Each placeholder must be in the query once: {self._parameters}")
         rows.query.get_compiler = lambda using: compiler
         self._rows, self._compiler = rows, compiler
+
+
+class Polled:
+    """`Polled(build)()` is the rows of a `values_list` of ids, text or whole numbers.
+
+    It is built at the first call, so the time in it must be `Now()`.
+    """
+
+    def __init__(self, build: Callable[[], QuerySet[Any, Any]]) -> None:
+        self._build = build
+
+    @cached_property
+    def _statement(self) -> tuple[str, Any]:
+        first, second = (self._build().query.get_compiler("default").as_sql() for _ in range(2))
+        if first != second:
+            raise ValueError(f"This query has the time of day in it: {first}")
+        return first
+
+    def __call__(self) -> list[tuple[Any, ...]]:
+        with connections["default"].cursor() as cursor:
+            cursor.execute(*self._statement)
+            return list(cursor.fetchall())
+
+
+def keys_of(build: Callable[[], QuerySet[Any]]) -> Callable[[], list[Any]]:
+    """A `Polled` that gives primary keys."""
+    rows = Polled(lambda: build().values_list("pk"))
+    return lambda: [key for (key,) in rows()]
+
+
+def any_of(*builds: Callable[[], QuerySet[Any]]) -> Callable[[], bool]:
+    """A `Polled` that says whether any of these has a row, and so whether there is work."""
+
+    def first(build: Callable[[], QuerySet[Any]]) -> Polled:
+        return Polled(lambda: build().order_by().values_list("pk")[:1])
+
+    polls = list(map(first, builds))
+    return lambda: any(poll() for poll in polls)

@@ -9,6 +9,7 @@ from urllib.parse import urlsplit
 from django.contrib.auth.models import User
 from django.db import transaction
 from django.db.models import Min
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from forkyard.config import config
@@ -16,6 +17,7 @@ from sandboxes import audit, feed, limits, sealing
 from sandboxes.errors import Conflict, Invalid, NotFound
 from sandboxes.models import AuditEntry, Delivery, Webhook
 from sandboxes.network import policy, rules
+from sandboxes.prepared import any_of
 
 MAX_WEBHOOKS = 10
 TIMEOUT_S = 10
@@ -129,11 +131,13 @@ def signed_headers(delivery: Delivery, body: bytes) -> dict[str, str]:
     }
 
 
+_any_due = any_of(lambda: Delivery.objects.filter(due_at__lte=Now()))
+
+
 def claim_due(under_way: list[Delivery]) -> list[Delivery]:
     """Oldest first. Of several gateways, the database gives each delivery to one."""
     now, claimed = timezone.now(), []
-    # This is asked twice a second, and the query below takes much longer to put together.
-    if not Delivery.objects.filter(due_at__lte=now).exists():
+    if not _any_due():
         return []
     busy = Counter(delivery.webhook.owner_id for delivery in under_way)
     due = Delivery.objects.filter(due_at__lte=now, webhook__owner__is_active=True)

@@ -8,6 +8,7 @@ from forkyard.config import MIB, config
 from sandboxes import actions
 from sandboxes.errors import Problem
 from sandboxes.models import Purpose, Sandbox
+from sandboxes.prepared import Prepared
 from workers import runtimes
 from workers.disks import space
 from workers.linux import memory
@@ -18,11 +19,13 @@ logger = logging.getLogger(__name__)
 # New forks stop this far before old ones go, so that the two do not chase each other.
 _HEADROOM = 64 * MIB
 
+_forks = Prepared(lambda name: Sandbox.objects.filter(host=name, purpose=Purpose.EMBED), "host")
+
 
 def make_room() -> bool:
     """Returns whether there is room for more of them."""
     used: dict[Sandbox, Usage] = {}
-    for fork in Sandbox.objects.filter(host=config().host_name, purpose=Purpose.EMBED):
+    for fork in _forks(config().host_name):
         with suppress(OSError):  # It is starting or stopping.
             usage = runtimes.RUNTIMES[fork.runtime].usage(fork.id)
             used[fork] = Usage(usage.cpu_s, *usage.on_host) if usage.on_host else usage

@@ -14,12 +14,14 @@ from datetime import timedelta
 from functools import partial
 
 from django.db import OperationalError, transaction
-from django.utils import timezone
+from django.db.models import QuerySet
+from django.db.models.functions import Now
 
 from forkyard.config import MIB, config
 from sandboxes import admission, operations, placement, queues
 from sandboxes.db import reconnecting
 from sandboxes.models import Host, Operation, Sandbox, State
+from sandboxes.prepared import any_of, keys_of
 from workers import eviction, reconciler, runtimes
 from workers.cluster import balancing, heartbeat, leftovers, losses, naming
 from workers.disks.guard import Guard
@@ -80,8 +82,8 @@ class Monitor:
             "has_spare": eviction.make_room(),
             "runtimes": runtimes.availability(),
         }
-        if (outdated := Host.objects.filter(name=name).exclude(**health)).exists():
-            outdated.update(**health)
+        if any(not health.items() <= vars(host).items() for host in placement.named(name)):
+            Host.objects.filter(name=name).update(**health)
             logger.warning("The host's resources changed: %s", health)
         admission.admit_waiting(name)
         if has_room:
@@ -104,22 +106,32 @@ def _has_free_memory() -> bool:
     return memory.host_bytes("MemAvailable") > max(memory.host_bytes("MemTotal") // 20, 256 * MIB)
 
 
-def _resume_paused_writers() -> None:
-    paused = Sandbox.objects.filter(
+def _paused_writers() -> QuerySet[Sandbox]:
+    return Sandbox.objects.filter(
         host=config().host_name, state=State.PAUSED, problem_code=reconciler.PAUSED_FOR_ROOM.code
     )
-    for sandbox_id in paused.values_list("id", flat=True):
+
+
+def _undeleted() -> QuerySet[Sandbox]:
+    recent = Operation.objects.exclude(finished_at__lt=Now() - RETRY_DELETE_AFTER)
+    deleted = Sandbox.objects.filter(host=config().host_name, deleted_at__isnull=False)
+    return deleted.exclude(pk__in=recent.values("sandbox"))
+
+
+_to_resume, _any_undeleted = keys_of(_paused_writers), any_of(_undeleted)
+
+
+def _resume_paused_writers() -> None:
+    for sandbox_id in _to_resume():
         with transaction.atomic():
-            sandbox = paused.select_for_update().filter(pk=sandbox_id).first()
+            sandbox = _paused_writers().select_for_update().filter(pk=sandbox_id).first()
             if sandbox and not operations.pending(sandbox_id).exists():
                 operations.submit(sandbox, Operation.Kind.START, actor=None)
 
 
 def _retry_failed_deletes() -> None:
     """The owner cannot: the sandbox is hidden from them already."""
-    recent = Operation.objects.exclude(finished_at__lt=timezone.now() - RETRY_DELETE_AFTER)
-    deleted = Sandbox.objects.filter(host=config().host_name, deleted_at__isnull=False)
-    for sandbox in deleted.exclude(pk__in=recent.values("sandbox")):
+    for sandbox in _undeleted() if _any_undeleted() else ():
         operations.submit(sandbox, Operation.Kind.DELETE, actor=None)
 
 

@@ -3,12 +3,13 @@
 import logging
 
 from django.db import DatabaseError
-from django.db.models import Q
+from django.db.models import Q, QuerySet
 
 from forkyard.config import MICROVMS, config
 from sandboxes import events, operations, queues
 from sandboxes.errors import Problem
 from sandboxes.models import AWAKE, Operation, Sandbox, State, TakenOver
+from sandboxes.prepared import Polled, keys_of
 from sandboxes.states import transition
 from workers import runtimes
 from workers.cluster import heartbeat
@@ -131,18 +132,29 @@ def _record_what_happened(sandbox: Sandbox, operation: Operation | None) -> None
         transition(sandbox, State.RUNNING, actor=None)
 
 
+def _here() -> QuerySet[Sandbox]:
+    return Sandbox.objects.filter(host=config().host_name)
+
+
+def _owed_operations() -> QuerySet[Operation, tuple[str]]:
+    elsewhere = Sandbox.objects.exclude(host=config().host_name)
+    owed = Operation.objects.filter(~Q(sandbox__in=elsewhere), finished_at=None)
+    owed = owed.exclude(kind=Operation.Kind.START, sandbox__in=_here().exclude(queued_at=None))
+    return owed.values_list("sandbox_id")
+
+
+_owed = Polled(_owed_operations)
+_up = Polled(lambda: _here().filter(state__in=list(_EXPECTED)).values_list("id", "state"))
+_starting = keys_of(lambda: _here().filter(state=State.STARTING, queued_at=None))
+
+
 def in_need() -> set[str]:
     """The sandboxes of this host for which `advance` would do something."""
     present = runtimes.present()
-    here = Sandbox.objects.filter(host=config().host_name)
-    up = dict(here.filter(state__in=list(_EXPECTED)).values_list("id", "state"))
-    needy = set(here.filter(state=State.STARTING, queued_at=None).values_list("id", flat=True))
-    needy |= present.keys() ^ up.keys()
+    up: dict[str, str] = dict(_up())
+    needy = {*_starting(), *(present.keys() ^ up.keys())}
     for sandbox_id in present.keys() & up.keys():
         runtime = present[sandbox_id]
         if runtime.status(sandbox_id) != _EXPECTED[up[sandbox_id]] or runtime.is_stuck(sandbox_id):
             needy.add(sandbox_id)
-    elsewhere = Sandbox.objects.exclude(host=config().host_name)
-    owed = Operation.objects.filter(~Q(sandbox__in=elsewhere), finished_at=None)
-    owed = owed.exclude(kind=Operation.Kind.START, sandbox__in=here.exclude(queued_at=None))
-    return needy | set(owed.values_list("sandbox_id", flat=True))
+    return needy | {sandbox_id for (sandbox_id,) in _owed()}

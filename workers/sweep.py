@@ -8,12 +8,15 @@ from operator import attrgetter
 
 from django.db import transaction
 from django.db.models import Q, QuerySet
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from forkyard.config import config
 from sandboxes import actions, limits, operations, sleep, thinning
 from sandboxes.errors import Problem
-from sandboxes.models import Checkpoint, Host, Operation, Purpose, Sandbox, State, Template
+from sandboxes.models import Checkpoint, Operation, Purpose, Sandbox, State
+from sandboxes.prepared import any_of, keys_of
+from workers import warm_pool
 from workers.lifecycle.archiving import ARCHIVE_FAILED
 from workers.runtimes import RUNTIMES
 
@@ -26,18 +29,17 @@ _READER_IDLE = timedelta(minutes=1)
 _RETRY_AFTER = timedelta(minutes=5)
 # The other bulk slots stay free for sandboxes that somebody is waking.
 _MOST_IDLE_ARCHIVES = 2
-# Besides `base`. The warm pool must not grow with the number of templates.
-_MOST_WARM_TEMPLATES = 4
-_WARM_FOR = timedelta(hours=1)
 _KIND_FOR = {State.PAUSED: Kind.PAUSE, State.STOPPED: Kind.STOP, State.ARCHIVED: Kind.ARCHIVE}
 
 
 def sweep() -> None:
     now = timezone.now()
-    _delete_the_expired(now)
-    _put_the_idle_to_sleep(now - _SLACK)
-    _checkpoint_the_changed(now)
-    _fill_warm_pool(now)
+    _delete_the_expired()
+    if _any_sleepy():
+        _put_the_idle_to_sleep(now - _SLACK)
+    if config().checkpoint_every_s is not None and _any_unsaved():
+        _checkpoint_the_changed(now)
+    warm_pool.fill()
 
 
 def _here() -> QuerySet[Sandbox]:
@@ -50,35 +52,50 @@ def _settled() -> QuerySet[Sandbox]:
     return _here().filter(purpose=Purpose.USER).exclude(pk__in=busy)
 
 
-def _delete_the_expired(now: datetime) -> None:
-    unused = Q(last_active_at__lt=now - _READER_IDLE) | Q(from_checkpoint=None)
+def _expired() -> QuerySet[Sandbox]:
+    unused = Q(last_active_at__lt=Now() - _READER_IDLE) | Q(from_checkpoint=None)
     spent_reader = Q(purpose=Purpose.READER) & unused & ~Q(state=State.STARTING)
-    left = Q(last_active_at__lt=now - timedelta(seconds=config().embed_idle_s))
+    left = Q(last_active_at__lt=Now() - timedelta(seconds=config().embed_idle_s))
     has_started = ~Q(state=State.STARTING)
     spent_fork = Q(purpose=Purpose.EMBED) & has_started & (left | ~Q(state=State.RUNNING))
-    expired = _here().filter(Q(expires_at__lte=now) | spent_reader | spent_fork)
-    for sandbox_id in expired.values_list("id", flat=True):
-        with transaction.atomic():
-            # Its lifetime may have been extended since.
-            if sandbox := expired.select_for_update().filter(pk=sandbox_id).first():
-                actions.delete(None, sandbox)
+    return _here().filter(Q(expires_at__lte=Now()) | spent_reader | spent_fork)
 
 
-def _put_the_idle_to_sleep(now: datetime) -> None:
-    # The database narrows the field. `sleep.due` decides.
+def _sleepy() -> QuerySet[Sandbox]:
+    """The database narrows the field. `sleep.due` decides."""
     maybe = ~Q(idle={})
     states = [State.RUNNING]
     for step, seconds in zip(sleep.STEPS, sleep.server_policy().values(), strict=True):
         if seconds is not None:
-            maybe |= Q(state__in=states, last_active_at__lte=now - timedelta(seconds=seconds))
+            maybe |= Q(state__in=states, last_active_at__lte=Now() - timedelta(seconds=seconds))
         states = [*states, step, *[State.FAILED] * (step == State.STOPPED)]
+    return _settled().filter(maybe).exclude(state=State.ARCHIVED)
+
+
+def _unsaved() -> QuerySet[Sandbox]:
+    return _settled().filter(
+        state__in=[State.RUNNING, State.PAUSED],
+        checkpointed_at__lte=Now() - timedelta(seconds=config().checkpoint_every_s or 0),
+    )
+
+
+_expired_ids, _any_sleepy, _any_unsaved = keys_of(_expired), any_of(_sleepy), any_of(_unsaved)
+
+
+def _delete_the_expired() -> None:
+    for sandbox_id in _expired_ids():
+        with transaction.atomic():
+            # Its lifetime may have been extended since.
+            if sandbox := _expired().select_for_update().filter(pk=sandbox_id).first():
+                actions.delete(None, sandbox)
+
+
+def _put_the_idle_to_sleep(now: datetime) -> None:
     archives = Operation.objects.filter(
         kind=Kind.ARCHIVE, finished_at=None, sandbox__in=_here()
     ).count()
 
-    for sandbox in (
-        _settled().filter(maybe).exclude(state=State.ARCHIVED).order_by("last_active_at")
-    ):
+    for sandbox in _sleepy().order_by("last_active_at"):
         due = sleep.due(sandbox, now)
         if due == State.ARCHIVED:
             has_failed = sandbox.problem_code == ARCHIVE_FAILED or sandbox.state == State.FAILED
@@ -99,13 +116,7 @@ def _submit_if_still_idle(sandbox: Sandbox, kind: Kind) -> None:
 
 
 def _checkpoint_the_changed(now: datetime) -> None:
-    if (every_s := config().checkpoint_every_s) is None:
-        return
-    due = _settled().filter(
-        state__in=[State.RUNNING, State.PAUSED],
-        checkpointed_at__lte=now - timedelta(seconds=every_s),
-    )
-    for sandbox in due.select_related("owner"):
+    for sandbox in _unsaved().select_related("owner"):
         writes = RUNTIMES[sandbox.runtime].writes(sandbox.id)
         if writes.written_bytes != sandbox.checkpointed_writes:
             try:
@@ -129,39 +140,3 @@ def thin_checkpoints() -> None:
             # Its owner may have named or deleted it since.
             with suppress(Problem):
                 actions.delete_checkpoint(None, sandbox, checkpoint.id)
-
-
-@transaction.atomic
-def _fill_warm_pool(now: datetime) -> None:
-    host = Host.objects.select_for_update(no_key=True).get(name=config().host_name)
-    machine = {"runtime": config().default_runtime, **vars(limits.default())}
-    built = Template.objects.filter(deleted_at=None).exclude(current=None)
-    base = Q(owner=None, name="base")
-    lately = built.exclude(base).filter(used_at__gt=now - _WARM_FOR).order_by("-used_at")
-    versions = [
-        *built.filter(base).values_list("current", flat=True),
-        *lately.values_list("current", flat=True)[:_MOST_WARM_TEMPLATES],
-    ]
-    if host.is_draining or not host.offers(config().default_runtime):
-        versions = []
-    warm = _here().filter(purpose=Purpose.WARM).select_for_update(skip_locked=True)
-    # One that failed holds its place for a while, so that a broken host is not asked every second.
-    alive = Q(state__in=[State.STARTING, State.RUNNING])
-    resting = Q(state=State.FAILED, updated_at__gt=now - _RETRY_AFTER)
-    wanted = warm.filter(alive | resting, template_version__in=versions, **machine)
-    kept = []
-    for version in versions:
-        ready = list(wanted.filter(template_version=version)[: config().warm_sandboxes])
-        kept += [sandbox.pk for sandbox in ready]
-        if host.pool_has_room and host.has_free_memory:
-            for _ in range(config().warm_sandboxes - len(ready)):
-                sandbox = Sandbox.objects.create(
-                    purpose=Purpose.WARM,
-                    host=host,
-                    template_version_id=version,
-                    network={"egress": "none"},
-                    **machine,
-                )
-                kept.append(operations.submit(sandbox, Kind.START, None).sandbox_id)
-    for sandbox in warm.exclude(pk__in=kept):
-        actions.delete(None, sandbox)

@@ -8,8 +8,10 @@ from django.db import transaction
 from django.db.models import Q
 from django.utils import timezone
 
+from forkyard.config import config
 from sandboxes import activity
 from sandboxes.models import Activity, Purpose, Sandbox, State, UsageSample
+from sandboxes.prepared import keys_of
 from workers import runtimes
 
 # Of one core. An idle shell, or a server that waits for requests, stays well below it.
@@ -19,6 +21,12 @@ _WORKING_AFTER = 3
 RECORD_EVERY_S = 2
 ALL_KEPT_FOR = timedelta(minutes=10)
 LASTING_KEPT_FOR = timedelta(days=1)
+
+_running = keys_of(
+    lambda: Sandbox.objects.filter(
+        host=config().host_name, state=State.RUNNING, purpose=Purpose.USER
+    )
+)
 
 
 class Sampler:
@@ -30,10 +38,9 @@ class Sampler:
     def sample(self) -> None:
         """Call this about once a second."""
         present, now = runtimes.present(), time.time()
-        running = Sandbox.objects.filter(state=State.RUNNING, purpose=Purpose.USER)
         is_lasting = now // 60 != self._recorded_at // 60
         earlier, self._cpu, samples = self._cpu, {}, []
-        for sandbox_id in present.keys() & set(running.values_list("id", flat=True)):
+        for sandbox_id in present.keys() & set(_running()):
             # It may be stopping.
             with suppress(OSError):
                 used = present[sandbox_id].usage(sandbox_id)

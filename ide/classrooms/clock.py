@@ -15,15 +15,17 @@ from typing import Any
 
 from django.core.exceptions import ObjectDoesNotExist
 from django.db.models import Exists, F, OuterRef, QuerySet
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from guest.tasks import race, run_in_background
 from ide.classrooms import grading, handouts, submissions, updates, visits, working
-from ide.classrooms.models import Assignment, Classroom, Handout, Role, Submission, Work
+from ide.classrooms.models import Assignment, Handout, Role, Submission, Work
 from sandboxes import waiting
 from sandboxes.db import carrying_on, in_db
 from sandboxes.errors import Problem
 from sandboxes.models import State
+from sandboxes.prepared import any_of
 
 logger = logging.getLogger(__name__)
 
@@ -107,13 +109,22 @@ _LANES = (
 )
 
 
+def _to_prepare() -> QuerySet[Assignment]:
+    return Assignment.objects.filter(prepare_at__lte=Now())
+
+
+_is_anything_owed = any_of(
+    submissions.overdue, _to_prepare, visits.abandoned, *(lane.owed for lane in _LANES)
+)
+
+
 def _look(rooms: list[int]) -> list[list[str]]:
     """Does what is quick, and claims the rest."""
-    if not Classroom.objects.exists():
+    if not _is_anything_owed():
         return []
     for work_id in submissions.to_collect():
         submissions.collect(work_id)
-    for assignment in Assignment.objects.filter(prepare_at__lte=timezone.now()):
+    for assignment in _to_prepare():
         working.begin_preparing(assignment)
     visits.end_the_abandoned()
     return [lane.claim(room) if room else [] for lane, room in zip(_LANES, rooms, strict=True)]

@@ -6,6 +6,7 @@ from datetime import datetime, timedelta
 
 from django.db import transaction
 from django.db.models import Case, F, Q, QuerySet, When
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from ide.classrooms import access, deadlines, working
@@ -88,17 +89,17 @@ def _settle(submission: Submission) -> bool:
     return True
 
 
-def _overdue() -> QuerySet[Work]:
+def overdue() -> QuerySet[Work]:
     is_extended = When(extended_to__gt=F("assignment__due_at"), then=F("extended_to"))
     started = Work.objects.filter(member__role=Role.STUDENT, sandbox__isnull=False)
     dated = started.annotate(due=Case(is_extended, default=F("assignment__due_at")))
     unseen = Q(collected_for=None) | ~Q(collected_for=F("due"))
-    return dated.filter(unseen, due__lte=timezone.now())
+    return dated.filter(unseen, due__lte=Now())
 
 
 def to_collect() -> list[str]:
     resting = Q(collect_after__gt=timezone.now())
-    return list(_overdue().exclude(resting).values_list("pk", flat=True))
+    return list(overdue().exclude(resting).values_list("pk", flat=True))
 
 
 def collect(work_id: str) -> None:
@@ -115,7 +116,7 @@ def collect(work_id: str) -> None:
 def _collect(work_id: str) -> None:
     """For a student who began and has handed nothing in on time."""
     Work.objects.select_for_update().filter(pk=work_id).exists()
-    if not _overdue().filter(pk=work_id).exists():
+    if not overdue().filter(pk=work_id).exists():
         return
     work = access.all_work().get(pk=work_id)
     due_at, now = deadlines.of(work), timezone.now()

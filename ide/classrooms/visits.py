@@ -7,6 +7,7 @@ from datetime import timedelta
 
 from django.db import transaction
 from django.db.models import QuerySet
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from ide.classrooms import access
@@ -45,10 +46,13 @@ def end(visits: QuerySet[Visit]) -> None:
             access.tell_about(visit.work)
 
 
+def abandoned() -> QuerySet[Visit]:
+    return Visit.objects.exclude(work=None).filter(seen_at__lt=Now() - LASTS)
+
+
 def end_the_abandoned() -> None:
-    abandoned = Visit.objects.exclude(work=None).filter(seen_at__lt=timezone.now() - LASTS)
-    if abandoned.exists():
-        end(abandoned)
+    if abandoned().exists():
+        end(abandoned())
 
 
 @transaction.atomic

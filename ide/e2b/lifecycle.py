@@ -11,6 +11,8 @@ from typing import Any
 
 from django.contrib.auth.models import User
 from django.db import transaction
+from django.db.models import QuerySet
+from django.db.models.functions import Now
 from django.utils import timezone
 
 from ide.e2b.models import Profile
@@ -19,7 +21,7 @@ from sandboxes.actions.checks import locked
 from sandboxes.db import carrying_on, in_db
 from sandboxes.errors import NotFound, Problem
 from sandboxes.models import Operation, Sandbox, State
-from sandboxes.prepared import Prepared
+from sandboxes.prepared import Prepared, any_of
 from sandboxes.templates import catalog
 
 DEFAULT_TIMEOUT_S = 300
@@ -170,15 +172,21 @@ def set_egress(
     actions.update(user, sandbox, network=rules)
 
 
+def _due() -> QuerySet[Profile]:
+    return Profile.objects.filter(pauses_at__lte=Now(), sandbox__deleted_at=None)
+
+
+_any_due = any_of(_due)
+
+
 def _pause_those_due() -> None:
-    due = Profile.objects.filter(pauses_at__lte=timezone.now(), sandbox__deleted_at=None)
-    for profile in due.select_related("sandbox__owner"):
+    for profile in _due().select_related("sandbox__owner") if _any_due() else ():
         owner = profile.sandbox.owner
         assert owner is not None
         with suppress(Problem), transaction.atomic():
             locked(owner, profile.sandbox)
             # Its timeout may have been extended since, or another web process been quicker.
-            if due.filter(pk=profile.pk).exists():
+            if _due().filter(pk=profile.pk).exists():
                 keeps_memory = profile.on_timeout == Profile.Ending.PAUSE
                 pause(owner, profile.sandbox, keeps_memory=keeps_memory)
 

@@ -2,13 +2,10 @@
 
 from django.contrib.auth.models import User
 
-from sandboxes import limits
+from sandboxes import limits, placement
 from sandboxes.access import no_such_sandbox
 from sandboxes.errors import Conflict, pool_full
-from sandboxes.models import Host, Sandbox, State
-from sandboxes.prepared import Prepared
-
-_host = Prepared(lambda name: Host.objects.filter(name=name), "host")
+from sandboxes.models import Sandbox, State
 
 
 def payer(user: User, sandbox: Sandbox) -> User:
@@ -37,7 +34,7 @@ def require_owners_quota(
 
 
 def require_room(host_name: str) -> None:
-    if not _host(host_name)[0].pool_has_room:
+    if not placement.named(host_name)[0].pool_has_room:
         raise pool_full()
 
 
