@@ -66,9 +66,5 @@ def _type(terminal: Terminal, seed: int) -> list[float]:
     chance, delays = random.Random(seed), []
     for key in map(str.encode, _KEYS):
         time.sleep(chance.uniform(*_PAUSE_S))
-        started = time.perf_counter()
-        terminal.write(key)
-        shown = terminal.read()
-        delays.append((time.perf_counter() - started) * 1000)
-        expect("The echo", shown, key)
+        delays.append(terminal.time_key(key))
     return delays

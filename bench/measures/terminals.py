@@ -6,7 +6,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from itertools import chain
 
-from bench.harness import BenchError, Row, Target, expect, interleave
+from bench.harness import BenchError, Row, Target, interleave
 from bench.rig import Rig
 from bench.systems.terminal import Terminal
 
@@ -35,14 +35,7 @@ def echo(rig: Rig) -> list[Row]:
 
 def _type_a_line(terminal: Terminal) -> list[float]:
     terminal.clear_line()
-    delays = []
-    for key in map(str.encode, _KEYS):
-        started = time.perf_counter()
-        terminal.write(key)
-        shown = terminal.read()
-        delays.append((time.perf_counter() - started) * 1000)
-        expect("The echo", shown, key)
-    return delays
+    return [terminal.time_key(key.encode()) for key in _KEYS]
 
 
 def flood(rig: Rig) -> list[Row]:

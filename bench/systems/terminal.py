@@ -1,6 +1,7 @@
 """One WebSocket client and one shell set-up for every terminal that is measured."""
 
 import socket
+import time
 from abc import ABC, abstractmethod
 from collections import deque
 from collections.abc import Iterator
@@ -11,7 +12,7 @@ from websockets.frames import Frame, Opcode
 from websockets.protocol import Event
 from websockets.uri import parse_uri
 
-from bench.harness import BenchError
+from bench.harness import BenchError, expect
 
 # Wide enough that no typed line wraps.
 COLUMNS, ROWS = 200, 50
@@ -110,6 +111,15 @@ class Terminal(ABC):
             output += self.read()
             if output.find(marker, unsearched) >= 0:
                 return output
+
+    def time_key(self, key: bytes) -> float:
+        """Milliseconds until its echo."""
+        started = time.perf_counter()
+        self.write(key)
+        shown = self.read()
+        elapsed = time.perf_counter() - started
+        expect("The echo", shown, key)
+        return elapsed * 1000
 
     def clear_line(self) -> None:
         """Return at an empty prompt, with no output left to read."""

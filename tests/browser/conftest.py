@@ -17,6 +17,12 @@ CHROMIUM = shutil.which("chromium") or shutil.which("chromium-browser")
 # The same engine with no browser window around it, which takes half the CPU.
 HEADLESS_SHELL = shutil.which("chromium-headless-shell")
 NO_GPU = ["--disable-gpu", "--disable-software-rasterizer"]
+# Without a GPU, a blinking cursor or a spinner takes a tenth of a core for as long as it shows.
+ANIMATE_ONCE = """{
+  const once = new CSSStyleSheet();
+  once.replaceSync("* { animation-iteration-count: 1 !important }");
+  document.adoptedStyleSheets.push(once);
+}"""
 
 
 @pytest.fixture(scope="session")
@@ -86,6 +92,7 @@ def new_page(browser, server, tmp_path_factory, other_sites):
         context = new_context(base_url=server.url, **{"viewport": LAPTOP, **options})
         contexts.append(context)
         context.set_default_timeout(TIMEOUT_MS)
+        context.add_init_script(ANIMATE_ONCE)
         context.on("weberror", lambda event: note_error(event.error))
         context.on("console", note_violation)
         context.on("request", lambda request: check_site(request.url))

@@ -106,9 +106,16 @@ function NoTerminal() {
 
 function Absence() {
   const model = useModel();
-  const { live, dozing, canEdit } = useSession();
+  const { live, dozing, canEdit, state } = useSession();
   const { loading, error } = useStore(model.terminals);
   if (loading) return <Spinner label="Opening a terminal…" />;
+  if (!live && state.sandbox?.has_memory) {
+    return (
+      <EmptyState icon={SquareTerminal} title="Terminals are saved">
+        They come back as they were when the sandbox starts.
+      </EmptyState>
+    );
+  }
   if (!live) {
     return (
       <EmptyState icon={SquareTerminal} title="No terminal">

@@ -1,4 +1,4 @@
-import { Store, useStore } from "./store";
+import { Store } from "./store";
 
 /**
  * A choice that lasts in this browser, for every sandbox, and that its other tabs follow.
@@ -35,10 +35,4 @@ export class Preference<Value extends boolean | number | string> extends Store<{
       this.update({ value: initial });
     }
   }
-}
-
-export function usePreference<Value extends boolean | number | string>(
-  preference: Preference<Value>,
-): Value {
-  return useStore(preference).value;
 }
