@@ -31,6 +31,10 @@ class EachHost(Scheduler):
         except Exception as error:
             logger.warning("Could not send %s: %s", entry.task, error)
 
+    def adjust(self, n: float, drift: float = 0) -> float:
+        """Celery would wake 10 ms early, and spin until it is time."""
+        return n
+
     def _live_hosts(self) -> list[str]:
         if time.monotonic() - self._asked_at > _ASK_EVERY_S:
             self._asked_at = time.monotonic()

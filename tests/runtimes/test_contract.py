@@ -88,12 +88,14 @@ def test_a_fork_is_one_instant_of_a_source_that_carries_on(api, new):
 
 def test_a_fork_shares_its_sources_blocks_and_outlives_it(server, api, new):
     source = new()
-    digest = sh(api, source, "head -c 60M /dev/urandom | tee big | md5sum; sync -f .")
+    digest = sh(api, source, "head -c 40M /dev/urandom | tee big | md5sum; sync -f .")
     used = shutil.disk_usage(host.pool_dir(server)).used
 
     (child,) = fork(api, source, memory=False)
 
     assert shutil.disk_usage(host.pool_dir(server)).used - used < 20e6
+    assert not list(server.config.run_dir.glob(f"*/{source['id']}/held"))
+    assert sh(api, source, "rm big; echo answers") == "answers"
     assert api.delete(f"/sandboxes/{source['id']}").status_code == 204
     act(api, child, "stop")
     assert sh(api, child, "md5sum < big") == digest

@@ -96,7 +96,7 @@ class Firecracker:
         _ask(monitor, "PATCH", "/vm", state="Paused")
 
     def resume(self, monitor: Monitor) -> None:
-        """In 1.16.1, vsock hangs unless a snapshot was saved or loaded since the pause."""
+        """In 1.16.1, vsock hangs unless a snapshot has just been saved or loaded."""
         _ask(monitor, "PATCH", "/vm", state="Resumed")
 
     def save(self, monitor: Monitor, shape: Shape, memory: Path) -> None:

@@ -44,7 +44,7 @@ def stilled(machine: Machine, memory_to: Path | None) -> Iterator[None]:
             yield
         finally:
             if is_held:
-                _let_go(machine, patience_s(), may_be_unsaved=has_room and state is None)
+                _let_go(machine, patience_s(), may_be_paused=has_room, is_saved=state is not None)
             else:
                 _leave_for_later(machine)
         if memory_to and state:
@@ -68,7 +68,7 @@ def save_and_kill(machine: Machine) -> None:
                 machine.kill()
         except OSError as error:
             logger.warning("The memory of sandbox %s was not saved: %s", machine.id, error)
-            _let_go(machine, patience_s(), may_be_unsaved=True)
+            _let_go(machine, patience_s())
 
 
 def is_stuck(machine: Machine) -> bool:
@@ -80,7 +80,7 @@ def is_stuck(machine: Machine) -> bool:
 def unstick(machine: Machine) -> None:
     (machine.folder / "reserved").unlink(missing_ok=True)
     if is_stuck(machine):
-        _let_go(machine, patience_s() / 3, may_be_unsaved=True)
+        _let_go(machine, patience_s() / 3)
 
 
 def _hold(machine: Machine) -> bool:
@@ -94,25 +94,32 @@ def _hold(machine: Machine) -> bool:
     return True
 
 
-def _let_go(machine: Machine, timeout_s: float, *, may_be_unsaved: bool) -> None:
-    was_paused = machine.held.read_text() == _PAUSED
+def _let_go(
+    machine: Machine, timeout_s: float, *, may_be_paused: bool = True, is_saved: bool = False
+) -> None:
+    was_frozen = machine.held.read_text() == _PAUSED
     try:
         # The pool's guard may have frozen it meanwhile, and will again if it must.
         machine.cgroup.set_frozen(False)
-        with machine.monitor() as monitor:
-            # Firecracker's vsock hangs after a pause in which nothing was saved.
-            if may_be_unsaved and machine.driver.carrier == "vsock":
-                machine.driver.pause(monitor)
-                with suppress(OSError):
-                    machine.save(monitor)
-            machine.driver.resume(monitor)
+        if may_be_paused:
+            _resume(machine, is_saved=is_saved)
         machine.release(timeout_s=timeout_s)
     except FAILURES as error:
         logger.warning("Sandbox %s may still be held: %s", machine.id, error)
         _leave_for_later(machine, _RETRY_AFTER_S)
     else:
-        machine.cgroup.set_frozen(was_paused)
+        machine.cgroup.set_frozen(was_frozen)
         machine.held.unlink()
+
+
+def _resume(machine: Machine, *, is_saved: bool) -> None:
+    """Firecracker's vsock hangs after any resume that no snapshot has come before."""
+    with machine.monitor() as monitor:
+        if not is_saved and machine.driver.carrier == "vsock":
+            machine.driver.pause(monitor)
+            with suppress(OSError):
+                machine.save(monitor)
+        machine.driver.resume(monitor)
 
 
 def _leave_for_later(machine: Machine, after_s: float = 0) -> None:
