@@ -109,11 +109,15 @@ def _load_django(options: argparse.Namespace, *, create: bool) -> None:
     from forkyard import data_folder, privileges
 
     privileges.become_root(options.arguments)
-    if not create and not data_folder.exists():
-        raise SetupError(
+    if not data_folder.exists():
+        warning = (
             f"No server has run on {config().data_dir}. Run `forkyard up`, or set "
             "FORKYARD_DATA_DIR to the folder that your server uses."
         )
+        if not create:
+            raise SetupError(warning)
+        if not config().database_url:
+            print(f"forkyard: This begins a new installation. {warning}", file=sys.stderr)
     os.umask(0o077)
     data_folder.open_data_folder()
 
@@ -228,6 +232,8 @@ def main() -> None:
         options.command(options)
     except (SetupError, Problem) as error:
         sys.exit(f"forkyard: {error}")
+    except ModuleNotFoundError as error:
+        sys.exit(f"forkyard: {error}. This command needs the server: install it with its packages.")
     except KeyboardInterrupt:
         sys.exit(130)
 

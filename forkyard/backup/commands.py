@@ -34,12 +34,18 @@ def backup(options: argparse.Namespace) -> None:
     """Django is loaded."""
     from forkyard.backup import contents, taking
     from forkyard.backup.vault import Vault
+    from sandboxes.models import Host
     from workers.linux import files
 
     def refuse() -> None:
         raise SetupError("Another backup of this server is under way.")
 
     with _explaining(options.place), files.locked(config().data_dir / "backup.lock", refuse):
+        if not Host.objects.exists():
+            raise SetupError(
+                f"No server has run on {config().data_dir}, so there is nothing to back up. "
+                "Give this command the server's FORKYARD_* variables."
+            )
         vault = Vault(options.place)
         snapshot, size = taking.take(vault, _reporter(), verify=options.verify)
         print(
@@ -97,7 +103,7 @@ def _reporter() -> Callable[[float], None]:
 
     def report(done: float) -> None:
         nonlocal shown_at
-        if time.monotonic() - shown_at > _REPORT_EVERY_S:
+        if done >= 0.01 and time.monotonic() - shown_at > _REPORT_EVERY_S:
             print(f"  {done:4.0%} copied", flush=True)
             shown_at = time.monotonic()
 

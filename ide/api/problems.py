@@ -16,6 +16,8 @@ from sandboxes.errors import Invalid, Problem, Unavailable
 logger = logging.getLogger(__name__)
 
 CONTENT_TYPE = "application/problem+json"
+# Django logs each 5xx as an error. Any user can cause these, by stopping or overloading a sandbox.
+_OF_A_SANDBOX = ("sandbox_unreachable", "sandbox_unresponsive", "port_closed", "connection_reset")
 
 
 class ProblemDocument(BaseModel):
@@ -39,6 +41,8 @@ def problem_response(problem: Problem) -> HttpResponse:
         response["WWW-Authenticate"] = "Bearer"
     if problem.status == HTTPStatus.TOO_MANY_REQUESTS:
         response["Retry-After"] = problem.extra.get("retry_after_s", 1)
+    if problem.code in _OF_A_SANDBOX:
+        vars(response)["_has_been_logged"] = True
     return response
 
 

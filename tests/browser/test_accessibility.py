@@ -53,11 +53,21 @@ def test_no_screen_has_a_serious_violation(server, new_page):
         ide = Workbench(page, api, rest.create(api)["id"])
         try:
             audit_pages(page, "/", "/templates", "/keys", "/secrets", "/people", "/password")
-            audit_pages(page, "/docs/api", "/s/nosuchthing")
+            audit_pages(page, "/s/nosuchthing")
+            audit_reference(page, audit)
             audit_workbench(ide, lambda *where: audit(page, *where))
         finally:
             api.delete(f"/sandboxes/{ide.id}")
     assert not faults, "\n".join(faults)
+
+
+def audit_reference(page, audit):
+    """Its hundreds of entries are alike, and would take longer than all the other screens."""
+    page.goto("/docs/api")
+    page.get_by_role("searchbox").fill("/keys")
+    expect(page.get_by_role("article", name="Create a sandbox")).to_have_count(0)
+    expect(page.get_by_role("article", name="Create an API key")).to_be_visible()
+    audit(page, "/docs/api")
 
 
 def audit_workbench(ide, audit):

@@ -20,6 +20,12 @@ def test_token_prints_a_working_key_and_nothing_else(server):
             assert api.get("/me").json()["admin"] is True
 
 
+def test_a_key_for_a_mistyped_folder_comes_with_a_warning_and_no_backup_follows(tmp_path):
+    mistyped = Server(tmp_path / "typo", database_url="")
+    assert "new installation" in mistyped.run("token", "ada", "--create").stderr
+    assert "nothing to back up" in mistyped.run("backup", str(tmp_path / "backup")).stderr
+
+
 def test_token_explains_an_unknown_user_or_data_folder(server, tmp_path):
     unknown = server.run("token", "nobody-here")
     no_server = Server(tmp_path / "typo").run("token", "ada")

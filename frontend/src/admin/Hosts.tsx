@@ -18,7 +18,7 @@ type Host = Schemas["Host"];
 
 const REFRESH_MS = 5000;
 
-const awakeOf = (host: Host) => `${formatCount(host.awake)} of ${formatCount(host.sandboxes)}`;
+const awakeOf = (host: Host) => `${formatCount(host.awake)} of ${formatCount(host.max_running)}`;
 const isDown = (host: Host) => host.state === "silent" || host.state === "lost";
 
 const COLUMNS: Column<Host>[] = [
@@ -32,13 +32,14 @@ const COLUMNS: Column<Host>[] = [
           {host.is_given_up && <span className="tag">Given up</span>}
         </div>
         <Narrow>
-          {awakeOf(host)} awake · {formatMegabytes(host.free_memory_mb)} free
+          {awakeOf(host)} places · {formatMegabytes(host.free_memory_mb)} free
         </Narrow>
       </>
     ),
   },
   { title: "State", width: 96, cell: ({ state }) => <StateBadge state={state} /> },
-  { title: "Awake", width: 110, optional: true, cell: awakeOf },
+  { title: "Sandboxes", width: 96, optional: true, cell: (host) => formatCount(host.sandboxes) },
+  { title: "Places taken", width: 110, optional: true, cell: awakeOf },
   {
     title: "Memory in use",
     width: 140,

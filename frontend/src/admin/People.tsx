@@ -1,4 +1,14 @@
-import { Box, Gauge, Link, ScrollText, Shield, ShieldOff, Unlink, UserCheck, UserX } from "lucide-react";
+import {
+  Box,
+  Gauge,
+  Link,
+  ScrollText,
+  Shield,
+  ShieldOff,
+  Unlink,
+  UserCheck,
+  UserX,
+} from "lucide-react";
 import { useState } from "react";
 import { allItems, api, body, type Schemas } from "../api/client";
 import { useLoad } from "../api/useLoad";

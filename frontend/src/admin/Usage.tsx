@@ -20,7 +20,7 @@ function formatTime(seconds: number): string {
   return `${formatCount(Number((seconds / 3600).toFixed(1)))} h`;
 }
 
-const MEMORY = { name: "memory_mb", title: "Memory awake", format: formatMegabytes } as const;
+const MEMORY = { name: "memory_mb", title: "Memory granted", format: formatMegabytes } as const;
 const MEASURES = [
   { name: "sandboxes", title: "Sandboxes", format: formatCount },
   MEMORY,
@@ -99,6 +99,10 @@ export function Usage() {
                 </div>
               ))}
             </dl>
+            <p className="muted">
+              Memory is the sum of the awake sandboxes’ limits. Times are estimates, from one sample
+              a minute.
+            </p>
             <Table
               label="Usage by user"
               rows={items}

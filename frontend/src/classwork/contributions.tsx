@@ -53,8 +53,17 @@ function followClasswork(model: Model): void {
     for (const tab of dock.all(ASSIGNMENT_TAB)) dock.remove(tab);
   } else if (!storage.read(WAS_OPENED)) {
     storage.write(WAS_OPENED, true);
+    openStarterFile(model);
     showPanel(model, undefined, false);
   }
+}
+
+/** Only where it is plain which of the handout's files to begin with. */
+function openStarterFile({ classwork, documents }: Model): void {
+  const { work, resettable } = classwork.state;
+  const visible = resettable.filter((name) => !/(^|\/)\./.test(name));
+  const name = visible.length === 1 ? visible[0] : visible.find((each) => /^main\.\w+$/.test(each));
+  if (name && work?.folder) documents.open(join(work.folder, name));
 }
 
 export default {

@@ -20,7 +20,7 @@ export function RuntimeField({ runtimes, initial, least, label, note }: RuntimeF
   const floor = find(least)?.isolation ?? 0;
   const hint = [
     find(chosen)?.problem ?? aboutOf(chosen),
-    find(chosen)?.is_emulated && "It is emulated here, and so slow.",
+    find(chosen)?.is_emulated && "It is emulated here, so it is slow and no security boundary.",
     floor > 0 && "An admin has ruled out those that isolate less.",
     note,
   ];
