@@ -72,7 +72,7 @@ class ContainerRuntime:
             # The OCI runtime passes through here as the container's root. No other user may.
             files.make_dir(container.folder, 0o710, gid=first_id)
             id_map = f"0 {first_id} {id_ranges.SIZE}"
-            with mounts.user_namespace(id_map, id_map, owner=first_id) as namespace:
+            with mounts.held_user_namespace(id_map, id_map, owner=first_id) as namespace:
                 _mount_root(container, spec, first_id, namespace)
                 launch = partial(self._launch, container, spec, first_id, namespace)
                 _boot(container, launch, self._agent_timeout_s)
@@ -166,13 +166,13 @@ class ContainerRuntime:
         container: Container,
         spec: Spec,
         first_id: int,
-        namespace: int,
+        namespace: Path,
         listener: socket.socket,
         log: int,
     ) -> None:
         """Start the agent on the mounted root, to answer whoever connects to `listener`."""
         configuration = oci.configuration(spec, container.root, first_id, container.cgroup.name)
-        oci.join_user_namespace(configuration, f"/proc/{os.getpid()}/fd/{namespace}")
+        oci.join_user_namespace(configuration, namespace)
         command = [*_oci_runtime(), "run", "--preserve-fds", "1"]
         run_detached(container, command, configuration, log, listener.fileno())
         # While the agent is still loading.
@@ -183,14 +183,15 @@ class ContainerRuntime:
         programs.run(*_oci_runtime(), "delete", "--force", container.folder.name)
 
 
-def _mount_root(container: Container, spec: Spec, first_id: int, namespace: int) -> None:
+def _mount_root(container: Container, spec: Spec, first_id: int, namespace: Path) -> None:
     lowers = {each: container.lower(each) for each in (spec.template_version, *spec.beneath)}
     for mountpoint in (container.disk, container.root, *lowers.values()):
         mountpoint.mkdir()
     # Through idmapped mounts, files keep their in-sandbox owners on disk: a fork needs no chown.
-    for version, lower in lowers.items():
-        mounts.bind(templates.mounted(version), lower, idmap=namespace)
-    disk.Disk(spec.sandbox_id).mount(container.disk, idmap=namespace)
+    with files.closing(os.open(namespace, os.O_RDONLY)) as idmap:
+        for version, lower in lowers.items():
+            mounts.bind(templates.mounted(version), lower, idmap=idmap)
+        disk.Disk(spec.sandbox_id).mount(container.disk, idmap=idmap)
     options: dict[str, str | None] = {
         "lowerdir": ":".join(map(str, lowers.values())),
         "upperdir": str(container.disk / disk.UPPER),

@@ -9,6 +9,7 @@ import sys
 from contextlib import suppress
 from dataclasses import dataclass
 from functools import lru_cache
+from pathlib import Path
 from typing import Any
 
 from forkyard.config import MIB, config
@@ -61,7 +62,7 @@ class GvisorRuntime(ContainerRuntime):
         container: Container,
         spec: Spec,
         first_id: int,
-        namespace: int,
+        namespace: Path,
         listener: socket.socket,
         log: int,
     ) -> None:

@@ -88,9 +88,9 @@ def configuration(spec: Spec, root: Path, first_id: int, cgroup: str) -> dict[st
     }
 
 
-def join_user_namespace(configuration: dict[str, Any], path: str) -> None:
+def join_user_namespace(configuration: dict[str, Any], path: Path) -> None:
     """One that the OCI runtime made would draw on root's limits, as would every other sandbox."""
-    configuration["linux"]["namespaces"][_NAMESPACES.index("user")]["path"] = path
+    configuration["linux"]["namespaces"][_NAMESPACES.index("user")]["path"] = str(path)
     # Setting them from outside would now take CAP_SYS_RESOURCE, so it inherits this process's.
     (open_files,) = configuration["process"].pop("rlimits")
     resource.setrlimit(resource.RLIMIT_NOFILE, (open_files["soft"], open_files["hard"]))
