@@ -58,7 +58,7 @@ class Polled:
     @cached_property
     def _statement(self) -> tuple[str, Any]:
         first, second = (self._build().query.get_compiler("default").as_sql() for _ in range(2))
-        if first != second:
+        if repr(first) != repr(second):  # psycopg's wrappers of JSON are never equal.
             raise ValueError(f"This query has the time of day in it: {first}")
         return first
 

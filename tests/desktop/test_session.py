@@ -27,7 +27,7 @@ def test_a_fork_starts_its_own_desktop_for_its_first_program(desk):
 
     def logs_out():
         """XFCE refuses while it is still starting."""
-        fork.sh("! pgrep -x xfce4-session || xfce4-session-logout --logout --fast; sleep 0.5")
+        fork.sh("! pgrep -x xfce4-session || timeout 10 xfce4-session-logout -l -f; sleep 0.5")
         return not fork.get().json()["running"]
 
     eventually(logs_out, 60)

@@ -99,7 +99,9 @@ def test_an_admins_requirement_moves_a_class_and_its_teacher_cannot_weaken_it(se
     submission = ann.submit()
     ann.graded()
     results = host.query(
-        server, "SELECT results FROM classrooms_submission WHERE id = ?", submission["id"]
+        server,
+        "SELECT CAST(results AS text) FROM classrooms_submission WHERE id = ?",
+        submission["id"],
     )
     assert '"passed"' in results[0]
     opened = ok(api.post(f"/submissions/{submission['id']}/fork"))
