@@ -19,6 +19,8 @@ def prepare() -> None:
     """The little that web, gateway and beat need root for."""
     os.umask(0o077)
     data_folder.lay_out()
+    # They pass through it to `app`. All else in it is root's alone.
+    config().data_dir.chmod(config().data_dir.stat().st_mode | 0o011)
     up.make_run_dir()
 
 

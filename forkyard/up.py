@@ -209,7 +209,7 @@ def _as_this_user(command: list[str]) -> list[str]:
 
 
 def _unprivileged(command: list[str]) -> list[str]:
-    return _as_this_user(command) if os.geteuid() else [*python("forkyard.confine"), *command]
+    return _as_this_user(command if os.geteuid() else [*python("forkyard.confine"), *command])
 
 
 def _wait_until_ready(supervisor: Supervisor) -> None:

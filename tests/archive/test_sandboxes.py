@@ -7,7 +7,7 @@ import pytest
 
 from bench.systems.s3 import BUCKET
 from forkyard.config import MIB
-from tests.support import host
+from tests.support import host, slim
 from tests.support.rest import act, checkpoint, create, fork, history, problem, read, restore, sh
 from tests.support.server import Server, eventually
 from workers.linux.extents import extents
@@ -17,7 +17,7 @@ CHECKSUM = "cksum data"
 
 @pytest.fixture(scope="module")
 def server(servers, s3_server):
-    started = servers(warm_sandboxes=0, checkpoint_every_s="never")
+    started = servers(warm_sandboxes=0, checkpoint_every_s="never", cache_dir=slim.cache_dir())
     started.env |= s3_server.env
     with started.start().client(started.new_user()) as api:
         # The first archive also uploads the template.

@@ -9,7 +9,7 @@ from contextlib import ExitStack, contextmanager, suppress
 
 import psutil
 
-from tests.support import host, s3, services
+from tests.support import host, s3, services, slim
 from tests.support.offline import only_loopback
 from tests.support.server import Server, eventually
 
@@ -120,6 +120,7 @@ class Cluster:
             "warm_sandboxes": 0,
             "max_builds": 1,
             "ssh": "off",
+            "cache_dir": slim.cache_dir(),
         }
         self.hosts = [
             Host(folder / name, store.env, number, **shared)
@@ -190,6 +191,7 @@ class Cluster:
 @contextmanager
 def running(folder):
     """Nothing in it has a route to anywhere else."""
+    slim.cache_dir()  # While there is a network to build `base` with.
     with only_loopback(), ExitStack() as stack:
         ip(f"address add {HUB}/32 dev lo")
         with open("/proc/sys/net/ipv4/ip_forward", "w") as of_this_namespace:

@@ -46,3 +46,11 @@ def test_a_bad_secret_file_is_named(tmp_path):
     (tmp_path / "url").write_text("http://elsewhere\n")
     assert "must start with redis://" in complaint()
     assert "not both" in complaint(redis_url="redis://elsewhere")
+
+
+def test_prepare_lets_the_service_user_reach_its_part_of_a_new_data_folder(tmp_path):
+    server = Server(tmp_path / "data")
+    server.forkyard("prepare")
+    shutil.rmtree(server.config.run_dir)
+
+    assert server.data_dir.stat().st_mode & 0o777 == 0o711

@@ -16,7 +16,7 @@ import httpx
 import psutil
 import pytest
 
-from tests.support import host, s3
+from tests.support import host, s3, slim
 from tests.support.rest import act, checkpoint, checkpoints, create, fork, read, restore, sh
 from tests.support.server import eventually
 
@@ -166,7 +166,7 @@ class Run:
 @pytest.mark.timeout(600 + 60 * ROUNDS)
 def test_no_fault_loses_a_write_or_leaves_anything_stuck(servers, tmp_path):
     chance, outcomes = random.Random(SEED), []
-    server = servers(warm_sandboxes=0, checkpoint_every_s="never")
+    server = servers(warm_sandboxes=0, checkpoint_every_s="never", cache_dir=slim.cache_dir())
     with s3.running(tmp_path / "s3") as store:
         server.env |= store.env
         with server.start().client(server.new_user()) as api:

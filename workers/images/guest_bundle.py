@@ -52,10 +52,14 @@ def initramfs_dir() -> Path:
     return config().run_dir / "initramfs"
 
 
+def cached_python(report: Report) -> Path:
+    name = f"guest-python-{cache.key(debian.SUITE, _PYTHON, _LOADER, _OPTIONS, _UNUSED)}"
+    return cache.built(name, partial(_build_python, report), report)
+
+
 def install(report: Report) -> None:
     """Lay out this release's agent. Sandboxes that are running keep the one they have."""
-    name = f"guest-python-{cache.key(debian.SUITE, _PYTHON, _LOADER, _OPTIONS, _UNUSED)}"
-    python = cache.built(name, partial(_build_python, report), report) / "python"
+    python = cached_python(report) / "python"
 
     # A fresh tmpfs each time, because /run may forbid executing and an old one may be in use.
     uninstall()

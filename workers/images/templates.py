@@ -43,8 +43,12 @@ def image_path(version: str) -> Path:
 
 def install(recipe: Recipe, report: Report) -> str:
     """Put the recipe's image in the data folder, by way of the cache. Returns its version."""
+    return take_from_cache(cached(recipe, report))
+
+
+def cached(recipe: Recipe, report: Report) -> Path:
     name = f"template-{recipe.name}-{recipe.hash}"
-    return take_from_cache(cache.built(name, partial(_build, recipe, report), report))
+    return cache.built(name, partial(_build, recipe, report), report)
 
 
 def take_from_cache(folder: Path) -> str:
