@@ -60,7 +60,12 @@ class Gateway:
     async def stay_linked(self, sockets: Path) -> None:
         """A guest cannot dial, so it needs a link waiting when a program of its connects out."""
         while True:
-            for name in os.listdir(sockets):
+            try:
+                names = os.listdir(sockets)
+            except FileNotFoundError:
+                logger.warning("This host has been shut down, so its gateway is ending.")
+                return
+            for name in names:
                 sandbox_id = name.removesuffix(".sock")
                 if sandbox_id not in self._guests:
                     try:
