@@ -60,7 +60,7 @@ class Polled:
         first, second = (self._build().query.get_compiler("default").as_sql() for _ in range(2))
         if repr(first) != repr(second):  # psycopg's wrappers of JSON are never equal.
             raise ValueError(f"This query has the time of day in it: {first}")
-        return first
+        return first[0], first[1]
 
     def __call__(self) -> list[tuple[Any, ...]]:
         with connections["default"].cursor() as cursor:

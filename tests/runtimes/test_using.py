@@ -40,7 +40,8 @@ def test_commands_terminals_and_files(new, box_of):
 
     terminal = box.terminal()
     viewer = box.view(terminal, cols=93, rows=31)
-    viewer.type("stty size; seq -f %g. 20000 | cat; sleep 999\r").until("31 93").until("20000.")
+    viewer.type("stty size; seq -f %g. 20000 | cat\r").until("31 93").until("20000.")
+    viewer.type("sh -c 'echo $((3 * 3))!; exec sleep 999'\r").until("9!")
     viewer.type("\x03").type("echo $((6 * 7))€\r").until("42€")
     box.view(terminal).until("42€")
 

@@ -100,7 +100,13 @@ def _start_services(sandbox: Sandbox) -> None:
 
 def _rehearse(sandbox: Sandbox) -> None:
     """A sandbox's first command is its slowest, so one that is waiting gets that over with."""
-    command = {"command": "", "user": DEFAULT_USER, "cwd": None, "env": {}, "stdin_size": 0}
+    command: dict[str, object] = {
+        "command": "",
+        "user": DEFAULT_USER,
+        "cwd": None,
+        "env": {},
+        "stdin_size": 0,
+    }
     request = {"op": "exec", **command, "timeout_s": 60, "max_output": 0}
     with suppress(direct.AgentUnreachable):
         direct.tell(config().guest_socket(sandbox.id), request)
