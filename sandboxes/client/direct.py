@@ -27,6 +27,19 @@ def tell(socket_path: Path, request: Message, timeout_s: float = 20) -> None:
     asyncio.run(ask())
 
 
+def rehearse(socket_path: Path, timeout_s: float = 20) -> None:
+    """Run an empty command. A sandbox's first is its slowest, and nobody is waiting yet."""
+    command: Message = {"command": "", "user": "user", "cwd": None, "env": {}}
+    request = {"op": "exec", **command, "stdin_size": 0, "timeout_s": timeout_s, "max_output": 0}
+
+    async def ask() -> None:
+        async with _connected(socket_path, timeout_s) as link:
+            await link.open(request).wait_closed()
+
+    with suppress(AgentUnreachable):
+        asyncio.run(ask())
+
+
 def shut_down(socket_path: Path, grace_s: float = 2) -> bool:
     """Ask the agent to end every process and exit. Return whether it hung up in time."""
 

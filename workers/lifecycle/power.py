@@ -1,7 +1,6 @@
 """Starting, pausing, stopping and deleting."""
 
 import logging
-from contextlib import suppress
 
 from django.contrib.auth.models import User
 from django.db import DatabaseError, transaction
@@ -10,7 +9,6 @@ from django.utils import timezone
 from forkyard.config import MICROVMS, config
 from sandboxes import environment, events
 from sandboxes.client import direct
-from sandboxes.client.calls import DEFAULT_USER
 from sandboxes.errors import Conflict, Problem
 from sandboxes.models import AWAKE, Operation, Purpose, Sandbox, State
 from sandboxes.states import transition
@@ -58,7 +56,7 @@ def start(job: Job) -> None:
     if sandbox.services:
         _start_services(sandbox)
     if sandbox.purpose == Purpose.WARM:
-        _rehearse(sandbox)
+        direct.rehearse(config().guest_socket(sandbox.id))
     transition(sandbox, State.RUNNING, actor=job.actor, problem=problem)
 
 
@@ -96,20 +94,6 @@ def _start_services(sandbox: Sandbox) -> None:
         direct.tell(config().guest_socket(sandbox.id), {"op": "service.start", **request})
     except (direct.AgentUnreachable, Problem) as error:
         logger.warning("The services of sandbox %s did not start: %s", sandbox.id, error)
-
-
-def _rehearse(sandbox: Sandbox) -> None:
-    """A sandbox's first command is its slowest, so one that is waiting gets that over with."""
-    command: dict[str, object] = {
-        "command": "",
-        "user": DEFAULT_USER,
-        "cwd": None,
-        "env": {},
-        "stdin_size": 0,
-    }
-    request = {"op": "exec", **command, "timeout_s": 60, "max_output": 0}
-    with suppress(direct.AgentUnreachable):
-        direct.tell(config().guest_socket(sandbox.id), request)
 
 
 def pause(job: Job) -> None:

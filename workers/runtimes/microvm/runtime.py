@@ -147,6 +147,7 @@ def _start_new(machine: Machine, spec: Spec, parts: machine_parts.Parts) -> None
             return
         with machine.launching(spec, parts, resume=False):
             direct.wait_until_ready(machine.early_socket, config().microvm_timeout_s)
+            direct.rehearse(machine.early_socket)
             memory = files.partial_path(seed.memory)
             memory.unlink(missing_ok=True)
             with stilling.stilled(machine, memory), files.replacing(seed.disk) as copy:
