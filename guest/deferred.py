@@ -4,6 +4,7 @@ That saves about 2 MiB in every sandbox, and part of its start-up time. Each mod
 on first use, so nothing behaves differently.
 """
 
+import _thread
 import importlib
 import sys
 from types import ModuleType
@@ -36,7 +37,13 @@ def install() -> None:
         "inspect": {},
         "logging": {"getLogger": _Logger, "DEBUG": 10},
         "subprocess": {"PIPE": -1, "STDOUT": -2, "DEVNULL": -3},
-        "traceback": {},
+        # Once loaded, it has work to do in the child of every fork.
+        "threading": {
+            "local": _thread._local,
+            "Lock": _thread.allocate_lock,
+            "get_ident": _thread.get_ident,
+        },
+        "traceback": {"extract_stack": lambda *given: _load("traceback").extract_stack(*given)},
     }
     for name, attributes in needed_while_importing.items():
         if name not in sys.modules:

@@ -5,6 +5,7 @@ import errno
 import fcntl
 import os
 import resource
+import select
 import signal
 import sys
 import termios
@@ -27,6 +28,7 @@ X_SERVER = "/usr/bin/Xtigervnc"
 # True only in the agent itself, which that package starts.
 ON_GVISOR = "guest.gvisor" in sys.modules
 
+_STAND_STILL_MS = 4
 _OPEN_FILES = resource.getrlimit(resource.RLIMIT_NOFILE)
 sandbox_env: dict[str, str] = {}
 """The sandbox's variables as the host last sent them, for what starts with no call."""
@@ -122,6 +124,7 @@ async def spawn(
     max_processes = process_allowance()
     # The pipe closes on exec. Before that, the child writes to it what went wrong.
     report, reporter = os.pipe()
+    (has_started := select.poll()).register(report)
     try:
         try:
             if (pid := os.fork()) == 0:
@@ -130,6 +133,8 @@ async def spawn(
             raise _start_failure("start", error.errno or 0, directory) from None
         finally:
             os.close(reporter)
+        # Until the exec, each page that this process writes to is copied, which holds the child up.
+        has_started.poll(_STAND_STILL_MS)
         process = Process(pid)
         os.set_blocking(report, False)
         if failure := await pipes.read(report, 64):

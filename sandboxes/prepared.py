@@ -42,6 +42,8 @@ class Prepared(threading.local, Generic[M]):
         self._sql, self._parameters = compiler.as_sql()
         if any(self._parameters.count(placeholder) != 1 for placeholder in self._placeholders):
             raise ValueError(f"Each placeholder must be in the query once: {self._parameters}")
+        converters = compiler.get_converters([column for column, *_ in compiler.select])
+        compiler.get_converters = lambda columns: converters
         rows.query.get_compiler = lambda using: compiler
         self._rows, self._compiler = rows, compiler
 

@@ -18,7 +18,7 @@ from workers.disks import disk, pool
 from workers.images import guest_bundle, machine_parts, templates
 from workers.images.debian import Report
 from workers.lifecycle import power
-from workers.runtimes.container import parent_cgroup
+from workers.runtimes.container import holders_cgroup, parent_cgroup
 
 logger = logging.getLogger(__name__)
 
@@ -86,6 +86,7 @@ def tear_down() -> None:
         steps.callback(templates.unmount_all)
         steps.callback(guest_bundle.uninstall)
         steps.callback(parent_cgroup().remove)
+        steps.callback(holders_cgroup().remove)
 
 
 def _stop(entry: tuple[str, runtimes.Runtime]) -> None:

@@ -98,6 +98,7 @@ class Forkyard:
         with closing(sqlite3.connect(settings.sqlite_path, timeout=30)) as database:
             (rows,) = database.execute("SELECT count(*) FROM sandboxes_sandbox").fetchone()
         loops = Path("/sys/block").glob("loop*/loop/backing_file")
+        cgroups = ROOT.glob(f"**/forkyard-{settings.instance}/*/cgroup.procs")
         gateway = psutil.Process(int((pids / "gateway").read_text()))
         web = psutil.Process(int((pids / "web").read_text()))
         return {
@@ -105,7 +106,7 @@ class Forkyard:
             "mounts": Path("/proc/mounts").read_text().count(f" {settings.run_dir}/"),
             "loop devices": sum(loop.read_text().startswith(str(self._pool)) for loop in loops),
             "disks": len(list(self._pool.rglob("*.img"))),
-            "cgroups": len(list(ROOT.glob(f"**/forkyard-{settings.instance}/*/cgroup.procs"))),
+            "cgroups": sum(each.parent.name != "holders" for each in cgroups),
             "guests' sockets": len(list(settings.guests_dir.glob("*.sock"))),
             "gateway's connections": len(gateway.net_connections("unix")),
             "web's connections": len(web.net_connections("tcp")),

@@ -28,6 +28,8 @@ if site.ENABLE_USER_SITE and (folder := site.getusersitepackages()) not in sys.p
     system = [index for index, path in enumerate(sys.path) if path.endswith("-packages")]
     sys.path.insert(system[0] if system else len(sys.path), folder)
 """
+# ipykernel pauses before each reply, for clients that take a reply for the end of the output.
+_REPLY_AT_ONCE = "get_ipython().kernel._execute_sleep = 0"
 
 
 def quietly(code: str, expressions: dict[str, str] | None = None) -> Message:
@@ -241,9 +243,8 @@ class Kernel:
             async with asyncio.timeout(START_S):
                 self.info = await channels.open(process.ports)
                 if self.info.get("implementation") == "ipython":
-                    await channels.ask(
-                        "execute_request", quietly(f"exec({_SEE_NEW_PACKAGES!r}, {{}})")
-                    )
+                    setting_up = f"exec({_SEE_NEW_PACKAGES!r}, {{}}); {_REPLY_AT_ONCE}"
+                    await channels.ask("execute_request", quietly(setting_up))
         except TimeoutError:
             raise StreamError(
                 "cannot_start", f"The kernel gave no answer in {START_S} s."

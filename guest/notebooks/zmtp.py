@@ -6,6 +6,8 @@ Python, and keeps working whatever the user installs or removes.
 
 import asyncio
 
+from guest.protocol import CHUNK
+
 # Of a longer frame, nothing is kept.
 MAX_FRAME = 48 * 1024 * 1024
 
@@ -24,6 +26,8 @@ class Socket:
     async def connect(cls, port: int, kind: bytes, identity: bytes) -> "Socket":
         """Raises OSError or EOFError, as `receive` does, if the other end is not there."""
         self = cls(*await asyncio.open_connection("127.0.0.1", port, limit=_BUFFER))
+        # asyncio's own size is so large that malloc maps and unmaps memory for every read.
+        vars(self._writer.transport)["max_size"] = CHUNK
         try:
             self._writer.write(_GREETING)
             await self._reader.readexactly(len(_GREETING))

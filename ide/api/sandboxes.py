@@ -34,8 +34,12 @@ class SandboxFilters(Schema):
     parent_id: str | None = None
 
 
+def _describe(user: User, sandbox_id: str) -> schemas.Sandbox:
+    return schemas.Sandbox.of(access.find_sandbox(user, sandbox_id))
+
+
 async def _read(request: ApiRequest, sandbox_id: str) -> schemas.Sandbox:
-    return await in_db(lambda: schemas.Sandbox.of(access.find_sandbox(request.auth, sandbox_id)))
+    return await in_db(_describe, request.auth, sandbox_id)
 
 
 async def settle(
@@ -69,23 +73,30 @@ async def create_sandbox(
     With `git`, or on a starter's first use, it is `starting` until it is set up. Meanwhile
     `progress` has the step, and `setup.build_id` leads to the log.
     """
-    sandbox, start = await in_db(
-        actions.create,
-        request.auth,
-        template=body.template,
-        git=Git(url=body.git.url, ref=body.git.ref) if body.git else None,
-        runtime=body.runtime,
-        name=body.name,
-        env=body.env,
-        labels=body.labels,
-        size=limits.Wanted(body.cpus, body.memory_mb, body.disk_mb),
-        idle=body.idle.model_dump(exclude_unset=True) if body.idle else None,
-        lifetime_s=body.lifetime_s,
-        network=body.network.as_fields() if body.network else None,
-        secret_names=body.secrets,
-        services=[service.model_dump() for service in body.services or ()],
-    )
-    return await settle(request, sandbox.id, start, wait, done=201)
+
+    def create() -> tuple[schemas.Sandbox, list[Operation]]:
+        sandbox, start = actions.create(
+            request.auth,
+            template=body.template,
+            git=Git(url=body.git.url, ref=body.git.ref) if body.git else None,
+            runtime=body.runtime,
+            name=body.name,
+            env=body.env,
+            labels=body.labels,
+            size=limits.Wanted(body.cpus, body.memory_mb, body.disk_mb),
+            idle=body.idle.model_dump(exclude_unset=True) if body.idle else None,
+            lifetime_s=body.lifetime_s,
+            network=body.network.as_fields() if body.network else None,
+            secret_names=body.secrets,
+            services=[service.model_dump() for service in body.services or ()],
+        )
+        return _describe(request.auth, sandbox.id), start
+
+    # One from the warm pool takes a single trip to the database's threads.
+    made, start = await in_db(create)
+    if wait and start:
+        return await settle(request, made.id, start, wait, done=201)
+    return Status(201 if wait else 202, made)
 
 
 @router.get("/sandboxes", response=Page[schemas.Sandbox], summary="List your sandboxes")

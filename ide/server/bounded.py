@@ -15,7 +15,7 @@ This reaches into Daphne's and Twisted's classes, which is why Daphne's version 
 import asyncio
 import io
 import logging
-from collections.abc import Awaitable, Callable, Coroutine
+from collections.abc import Awaitable, Callable, Coroutine, Iterable
 from functools import partial
 from typing import Any
 
@@ -82,11 +82,18 @@ class Request(WebRequest):
     def handle_reply(self, message: Event) -> None:
         if message["type"] != "tunnel.data":
             super().handle_reply(message)
+            self._send_head()
         elif not self._disconnected:
             self._is_tunnel, self.channel.tunnel = True, self.inbox
             self.channel.write(message["body"])
 
+    def _send_head(self) -> None:
+        """If no body has taken it along."""
+        if getattr(self, "channel", None):  # Twisted deletes it at the end.
+            self.channel.write(b"")
+
     def finish(self) -> None:
+        self._send_head()
         self.inbox.clear()
         self.inbox.put_nowait({"type": "http.disconnect"})
         if self._body_complete:
@@ -124,6 +131,7 @@ class Request(WebRequest):
 
 class Channel(HTTPChannel):
     tunnel: Inbox | None = None
+    _head = b""
 
     def connectionMade(self) -> None:
         self.requestFactory = Request  # type: ignore[assignment]
@@ -151,8 +159,20 @@ class Channel(HTTPChannel):
         if sum(map(len, self._dataBuffer)) > INBOX_LIMIT:
             self._networkProducer.pauseProducing()  # type: ignore[misc]
 
+    def writeHeaders(self, version: bytes, code: bytes, reason: bytes, headers: Any) -> None:
+        """They wait for the body's first bytes, to leave in one packet with them."""
+        lines = [b" ".join((version, code, reason))]
+        for name, values in headers.getAllRawHeaders():
+            lines += [b"%s: %s" % (name, value) for value in values]
+        self._head = b"\r\n".join([*lines, b"", b""])
+
     def write(self, data: bytes) -> None:
-        write_through(self.transport, data)
+        data, self._head = self._head + data, b""
+        if data:
+            write_through(self.transport, data)
+
+    def writeSequence(self, iovec: Iterable[bytes]) -> None:
+        self.write(b"".join(iovec))
 
     def lineLengthExceeded(self, line: bytes) -> None:
         self._receivedHeaderSize += len(line)

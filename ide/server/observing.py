@@ -1,5 +1,6 @@
 """Gives each request an id, a line in the log, and a place in the metrics."""
 
+import asyncio
 import logging
 import re
 import secrets
@@ -55,7 +56,9 @@ def observed(application: Application) -> Application:
 
         async def send_and_record(message: Any) -> None:
             if message["type"] == "http.response.start":
-                _record(scope["method"], seen.route, message["status"], time.perf_counter() - began)
+                # Once the answer is on its way.
+                facts = scope["method"], seen.route, message["status"], time.perf_counter() - began
+                asyncio.get_running_loop().call_soon(_record, *facts)
                 # A preview's headers are its own app's.
                 if kind == "http":
                     headers = [*message.get("headers", ()), (_HEADER, request_id.get().encode())]

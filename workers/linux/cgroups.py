@@ -61,6 +61,15 @@ class Cgroup:
         for folder in self._hierarchies():
             (folder / "cgroup.procs").write_text(str(pid))
 
+    def ready_the_kernel(self, pid: int) -> None:
+        """Move in a process that does not matter, so that the next move anywhere need not wait.
+
+        After a lull, a move between cgroups waits for an RCU grace period: 10 ms or more.
+        """
+        with contextlib.suppress(OSError):
+            self._file("pids", "").mkdir(parents=True, exist_ok=True)
+            self._file("pids", "cgroup.procs").write_text(str(pid))
+
     def limit_cpus(self, cpus: float | None) -> None:
         """Both versions count microseconds in a tenth of a second."""
         quota = cpus and round(cpus * 100_000)

@@ -113,15 +113,15 @@ def enter_private_namespace() -> None:
 @contextmanager
 def user_namespace(uid_map: str, gid_map: str) -> Iterator[int]:
     """A descriptor for a new user namespace with these maps, for idmapped mounts."""
-    with held_user_namespace(uid_map, gid_map) as path:
+    with held_user_namespace(uid_map, gid_map) as (path, _):
         namespace = os.open(path, os.O_RDONLY)
     with closing(namespace):
         yield namespace
 
 
 @contextmanager
-def held_user_namespace(uid_map: str, gid_map: str, owner: int = 0) -> Iterator[Path]:
-    """The path of a new one, under a process that is in it. runc reads that process's maps.
+def held_user_namespace(uid_map: str, gid_map: str, owner: int = 0) -> Iterator[tuple[Path, int]]:
+    """The path of a new one, and the process that holds it. runc reads that process's maps.
 
     What is used inside it, such as inotify, counts against the limits of the host's user `owner`.
     """
@@ -142,7 +142,7 @@ def held_user_namespace(uid_map: str, gid_map: str, owner: int = 0) -> Iterator[
             raise OSError(f"Cannot make a user namespace: {(answer or b'').decode().strip()}")
         Path(f"/proc/{holder.pid}/uid_map").write_text(uid_map)
         Path(f"/proc/{holder.pid}/gid_map").write_text(gid_map)
-        yield Path(f"/proc/{holder.pid}/ns/user")
+        yield Path(f"/proc/{holder.pid}/ns/user"), holder.pid
 
 
 @contextmanager

@@ -8,6 +8,7 @@ import shutil
 import signal
 import socket
 from collections.abc import Callable, Iterator
+from concurrent.futures import ThreadPoolExecutor
 from contextlib import ExitStack, contextmanager
 from functools import partial
 from pathlib import Path
@@ -30,6 +31,11 @@ KILL_TIMEOUT_S = 60
 def parent_cgroup() -> Cgroup:
     """Apart from the worker's own, so that sandboxes outlast it."""
     return Cgroup(f"forkyard-{config().instance}")
+
+
+def holders_cgroup() -> Cgroup:
+    """For the processes that hold sandboxes' user namespaces while they start."""
+    return Cgroup(f"{parent_cgroup().name}/holders")
 
 
 class Container:
@@ -72,7 +78,11 @@ class ContainerRuntime:
             # The OCI runtime passes through here as the container's root. No other user may.
             files.make_dir(container.folder, 0o710, gid=first_id)
             id_map = f"0 {first_id} {id_ranges.SIZE}"
-            with mounts.held_user_namespace(id_map, id_map, owner=first_id) as namespace:
+            with (
+                mounts.held_user_namespace(id_map, id_map, owner=first_id) as (namespace, holder),
+                ThreadPoolExecutor(1) as meanwhile,
+            ):
+                meanwhile.submit(holders_cgroup().ready_the_kernel, holder)
                 _mount_root(container, spec, first_id, namespace)
                 launch = partial(self._launch, container, spec, first_id, namespace)
                 _boot(container, launch, self._agent_timeout_s)
