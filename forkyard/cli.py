@@ -1,6 +1,8 @@
 """The `forkyard` command."""
 
 import argparse
+import atexit
+import gc
 import os
 import shutil
 import subprocess
@@ -221,6 +223,9 @@ def _parser() -> tuple[argparse.ArgumentParser, set[str]]:
 
 
 def main() -> None:
+    # Most objects here are modules' own. Looking for garbage among them doubles a command's time.
+    gc.set_threshold(100_000)
+    atexit.register(gc.freeze)
     arguments = sys.argv[1:]
     options = _parser()[0].parse_args(arguments, argparse.Namespace(arguments=arguments))
     os.environ["DJANGO_SETTINGS_MODULE"] = "forkyard.settings"

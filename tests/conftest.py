@@ -7,6 +7,9 @@ import pytest
 
 from tests.support.server import Server
 
+# Collecting tests makes many objects and little garbage.
+gc.set_threshold(20_000)
+
 
 def pytest_collection_finish():
     """Or each full collection of garbage would walk every module that the tests import."""

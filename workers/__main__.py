@@ -3,6 +3,7 @@
 import argparse
 import gc
 import os
+import sys
 import warnings
 
 import django
@@ -34,7 +35,8 @@ def main() -> None:
     if role == "monitor":
         monitor.Monitor().run()
     elif role == "beat":
-        app.start(["--quiet", "beat", "--scheduler", "workers.beat:EachHost"])
+        # Not through Celery's command line, which loads an interactive shell's packages.
+        app.Beat(scheduler="workers.beat:EachHost", quiet=True).run()
     else:
         # Most of an operation is spent waiting for the kernel, so slots outnumber cores.
         slots = min(4 + 2 * (os.cpu_count() or 1), 32)
@@ -44,13 +46,18 @@ def main() -> None:
             queue, slots = bulk_queue(host), 5 + 2 * config().max_builds
         # Mounts and namespaces need root, and the app accepts only JSON.
         warnings.simplefilter("ignore", SecurityWarning)
-        app.start(
-            [
-                *("--quiet", "worker", "--hostname", f"{role}@{host}", "--queues", queue),
-                *("--concurrency", str(slots), "--prefetch-multiplier", "1"),
-                *("--without-gossip", "--without-mingle", "--without-heartbeat"),
-            ]
+        worker = app.Worker(
+            hostname=f"{role}@{host}",
+            queues=[queue],
+            concurrency=slots,
+            prefetch_multiplier=1,
+            without_gossip=True,
+            without_mingle=True,
+            without_heartbeat=True,
+            quiet=True,
         )
+        worker.start()
+        sys.exit(worker.exitcode)
 
 
 main()

@@ -190,6 +190,8 @@ def watch_from_the_grid(teacher, ada):
     expect(ada.ide.button("Raise hand")).to_be_visible()
     press(visit.page, "Leave")
     expect(notice(ada.page, "is watching")).to_have_count(0)
+    # Chromium may never close a page that is in the middle of a navigation.
+    visit.page.wait_for_url("**/assignments/*")
     visit.page.close()
     ada.run_tests("1 of 1 test passed")
     expect(tiles.first).to_contain_text("Passing")
