@@ -18,8 +18,9 @@ def test_an_admin_finds_limits_and_stops_somebodys_sandbox(server, new_page, api
     def check_screen():
         expect(page.locator(".skeleton, [aria-busy=true]")).to_have_count(0)
         assert_accessible(page, "main")
-        page.set_viewport_size({"width": 360, "height": 700})
-        assert page.evaluate("document.documentElement.scrollWidth") == 360
+        for width in (360, 768):
+            page.set_viewport_size({"width": width, "height": 700})
+            assert page.evaluate("document.documentElement.scrollWidth") == width
         page.set_viewport_size({"width": 1366, "height": 768})
 
     page.get_by_role("searchbox").fill(account.name)
