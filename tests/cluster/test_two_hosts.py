@@ -285,3 +285,19 @@ def test_sandboxes_outlast_a_restart_of_their_worker(cluster, api, create_on):
     (child,) = fork(api, sandbox)
     assert (sh(api, sandbox, SLEEPERS), sh(api, child, SLEEPERS)) == ("1", "0")
     assert history(api, sandbox) == ["created", "running", "forked"]
+
+
+def test_a_host_whose_name_is_taken_freezes_its_sandboxes_and_stops(cluster, api, create_on):
+    ash = cluster.hosts[0]
+    sandbox = create_on(ash, SLEEPER)
+    (its_own,) = cluster.query("SELECT identity FROM sandboxes_host")
+
+    cluster.query("UPDATE sandboxes_host SET identity = ?", "another")
+
+    ash.roles.pop("worker").wait(PATIENCE_S)
+    assert is_frozen(ash, sandbox)
+    assert "Another machine is the host 'ash' now" in ash.log()
+    cluster.query("UPDATE sandboxes_host SET identity = ?", its_own)
+    ash.serve("worker")
+    eventually(lambda: not is_frozen(ash, sandbox))
+    assert sh(api, sandbox, SLEEPERS) == "1"
