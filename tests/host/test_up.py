@@ -3,6 +3,7 @@
 import os
 import re
 import signal
+from contextlib import suppress
 
 import httpx
 import psutil
@@ -45,12 +46,11 @@ def test_only_the_hosts_own_processes_are_root(own):
     assert os.listdir(seen_by_web) == ["app"]
     with own.client(own.new_user()) as api:
         ssh_port = api.get("/ssh").json()["port"]
-    listeners = [
-        connection.laddr
-        for process in psutil.Process(own.process.pid).children(recursive=True)
-        for connection in process.net_connections("inet")
-        if connection.status == psutil.CONN_LISTEN
-    ]
+    listeners = []
+    for process in psutil.Process(own.process.pid).children(recursive=True):
+        with suppress(psutil.NoSuchProcess):  # The warm pool's helpers come and go.
+            connections = process.net_connections("inet")
+            listeners += [each.laddr for each in connections if each.status == psutil.CONN_LISTEN]
     assert sorted(listeners) == sorted(("127.0.0.1", port) for port in (own.port, ssh_port))
 
 
