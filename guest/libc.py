@@ -39,10 +39,8 @@ def set_thread_identity(uid: int, gid: int, groups: list[int], unchecked: bool =
     If `unchecked`, what it makes is that user's, but it may do whatever root may.
     """
     if not _HAS_SETFSUID:
-        _set_effective_id(_SYS_SETRESUID, 0)
-    # The raw calls, because libc's apply to every thread.
-    array = (ctypes.c_uint * len(groups))(*groups)
-    _checked(_libc.syscall(ctypes.c_long(_SYS_SETGROUPS), ctypes.c_long(len(groups)), array))
+        setresuid(-1, 0, -1)
+    setgroups(groups)
     if _HAS_SETFSUID:
         _libc.setfsgid(gid)
         _libc.setfsuid(0)  # Only a step away from root drops the capabilities that concern files.
@@ -51,8 +49,8 @@ def set_thread_identity(uid: int, gid: int, groups: list[int], unchecked: bool =
         if (_libc.setfsuid(-1), _libc.setfsgid(-1)) != (uid, gid):
             raise PermissionError(1, f"Cannot act as user {uid}")
     else:
-        _set_effective_id(_SYS_SETRESGID, gid)
-        _set_effective_id(_SYS_SETRESUID, uid)
+        setresgid(-1, gid, -1)
+        setresuid(-1, uid, -1)
     if unchecked:
         header, sets = (ctypes.c_uint32 * 2)(_CAPABILITIES_VERSION, 0), (ctypes.c_uint32 * 6)()
         _checked(_libc.capget(header, sets))
@@ -60,8 +58,18 @@ def set_thread_identity(uid: int, gid: int, groups: list[int], unchecked: bool =
         _checked(_libc.capset(header, sets))
 
 
-def _set_effective_id(call: int, number: int) -> None:
-    _checked(_libc.syscall(*map(ctypes.c_long, (call, -1, number, -1))))
+# These three are the raw calls, because those of libc and the os module apply to every thread.
+def setgroups(groups: list[int]) -> None:
+    array = (ctypes.c_uint * len(groups))(*groups)
+    _checked(_libc.syscall(ctypes.c_long(_SYS_SETGROUPS), ctypes.c_long(len(groups)), array))
+
+
+def setresgid(real: int, effective: int, saved: int) -> None:
+    _checked(_libc.syscall(*map(ctypes.c_long, (_SYS_SETRESGID, real, effective, saved))))
+
+
+def setresuid(real: int, effective: int, saved: int) -> None:
+    _checked(_libc.syscall(*map(ctypes.c_long, (_SYS_SETRESUID, real, effective, saved))))
 
 
 def rename_unless_taken(source: str, destination: str) -> None:

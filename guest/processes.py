@@ -13,7 +13,7 @@ from collections.abc import Callable
 from contextlib import suppress
 from typing import NoReturn
 
-from guest import cgroup, paths, pipes
+from guest import cgroup, paths, pipes, vfork
 from guest.protocol import StreamError
 from guest.users import User
 
@@ -122,6 +122,11 @@ async def spawn(
         directory = paths.resolve(cwd)
     environment = user.environment() | _display(env) | env
     max_processes = process_allowance()
+    # A user could kill any other process than the first while its thread is lent to them.
+    if os.getpid() == 1 and not ON_GVISOR and vfork.suits(argv, environment, stdio[0]):
+        with suppress(OSError, ValueError):  # The fork fails too, and names the step.
+            limits = _limits_in_bash(max_processes)
+            return Process(vfork.start(argv, user, directory, environment, stdio, limits))
     # The pipe closes on exec. Before that, the child writes to it what went wrong.
     report, reporter = os.pipe()
     (has_started := select.poll()).register(report)
@@ -209,11 +214,22 @@ def limit_self(max_processes: int | None) -> None:
     with suppress(PermissionError):  # The score is higher already.
         os.write(os.open("/proc/self/oom_score_adj", os.O_WRONLY), OOM_SCORE_ADJ)
     resource.setrlimit(resource.RLIMIT_NOFILE, _OPEN_FILES)
-    if max_processes:
-        hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
-        if hard == resource.RLIM_INFINITY or max_processes < hard:
-            # The hard limit too, which not even sudo can raise.
-            resource.setrlimit(resource.RLIMIT_NPROC, (max_processes, max_processes))
+    if max_processes and _is_below_hard_limit(max_processes):
+        # The hard limit too, which not even sudo can raise.
+        resource.setrlimit(resource.RLIMIT_NPROC, (max_processes, max_processes))
+
+
+def _limits_in_bash(max_processes: int | None) -> str:
+    """What `limit_self` does."""
+    steps = f"echo {OOM_SCORE_ADJ.decode()} >/proc/self/oom_score_adj; ulimit -Sn {_OPEN_FILES[0]}"
+    if max_processes and _is_below_hard_limit(max_processes):
+        steps += f"; ulimit -u {max_processes}"
+    return f"{{ {steps}; }} 2>&-"
+
+
+def _is_below_hard_limit(processes: int) -> bool:
+    hard = resource.getrlimit(resource.RLIMIT_NPROC)[1]
+    return hard == resource.RLIM_INFINITY or processes < hard
 
 
 def _start_failure(step: str, number: int, directory: str) -> StreamError:
