@@ -122,9 +122,8 @@ async def spawn(
         directory = paths.resolve(cwd)
     environment = user.environment() | _display(env) | env
     max_processes = process_allowance()
-    # A user could kill any other process than the first while its thread is lent to them.
-    if os.getpid() == 1 and not ON_GVISOR and vfork.suits(argv, environment, stdio[0]):
-        with suppress(OSError, ValueError):  # The fork fails too, and names the step.
+    with suppress(OSError, ValueError):  # The fork fails too, and names the step.
+        if _may_vfork(max_processes) and vfork.suits(argv, user, environment, stdio[0]):
             limits = _limits_in_bash(max_processes)
             return Process(vfork.start(argv, user, directory, environment, stdio, limits))
     # The pipe closes on exec. Before that, the child writes to it what went wrong.
@@ -148,6 +147,15 @@ async def spawn(
         return process
     finally:
         os.close(report)
+
+
+def _may_vfork(max_processes: int | None) -> bool:
+    # A user could kill a sidecar while its thread is theirs. A microVM can have FUSE mounts, and
+    # entering one could block the agent.
+    if os.getpid() != 1 or ON_GVISOR or "guest.machine" in sys.modules:
+        return False
+    # Only after a fork does the kernel refuse a session that is over its limit.
+    return max_processes is None or cgroup.process_count() < max_processes
 
 
 def _display(env: dict[str, str]) -> dict[str, str]:

@@ -1,4 +1,4 @@
-"""Starts `bash -c` without copying the agent, which is a third of a short command's time.
+"""Starts `bash -c` without copying the agent, which is a quarter of a short command's time.
 
 posix_spawn runs none of our code in the child. So the child inherits its identity and folder
 from this thread, and sets its limits itself, in a start-up file that bash reads before the command.
@@ -10,22 +10,38 @@ import signal
 import stat
 from collections.abc import Iterator
 from contextlib import contextmanager
+from functools import lru_cache
 
 from guest.users import User
 
+_BASH = "/bin/bash"
+_SYMBOLS_BYTES = 256 * 1024
 _SCRIPT_FD = 3
 # With one of these, bash reads another start-up file or none, or runs ours differently.
 _UPSETTING = ("BASH", "POSIX", "SHELLOPTS", "SSH_CLIENT", "SSH2_CLIENT")
+_USUAL_IDS = range(2**16)  # setresuid would take some others for root, or for "no change".
+_FATAL = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP, signal.SIGCHLD, signal.SIGPIPE}
 
 
-def suits(argv: list[str], environment: dict[str, str], stdin: int) -> bool:
+def suits(argv: list[str], user: User, environment: dict[str, str], stdin: int) -> bool:
+    if argv[:2] != [_BASH, "-c"] or any(name.startswith(_UPSETTING) for name in environment):
+        return False
+    bash = os.stat(_BASH)
     return (
-        argv[:2] == ["/bin/bash", "-c"]
         # A terminal has to be taken in the child, and a socket makes bash read ~/.bashrc.
-        and stat.S_ISFIFO(os.fstat(stdin).st_mode)
-        and not os.path.islink(argv[0])  # As to BusyBox.
-        and not any(name.startswith(_UPSETTING) for name in environment)
+        stat.S_ISFIFO(os.fstat(stdin).st_mode)
+        and all(number in _USUAL_IDS for number in (user.uid, *user.groups))
+        and stat.S_ISREG(bash.st_mode)
+        and not bash.st_mode & (stat.S_ISUID | stat.S_ISGID)
+        and _is_really_bash(bash.st_ino, bash.st_ctime_ns)
     )
+
+
+@lru_cache(maxsize=1)
+def _is_really_bash(*version: int) -> bool:
+    """Some images give another shell its name. Bash exports what reads its start-up files."""
+    with open(_BASH, "rb", buffering=0) as program:
+        return b"\0maybe_execute_file\0" in program.read(_SYMBOLS_BYTES)
 
 
 def start(
@@ -50,7 +66,7 @@ def start(
                 environment,
                 file_actions=files,
                 setsid=True,
-                setsigdef=[signal.SIGPIPE],
+                setsigdef=[signal.SIGPIPE, *_FATAL],
             )
     finally:
         os.chdir("/")
@@ -63,7 +79,11 @@ def _lent_to(user: User) -> Iterator[None]:
     # The os module would change the other threads too. Without any, the agent is spared ctypes.
     is_alone = len(os.listdir("/proc/self/task")) == 1
     calls = os if is_alone else importlib.import_module("guest.libc")
+    # posix_spawn blocks signals here. One sent then would go to another thread, and end even PID 1.
+    ignored = () if is_alone else _FATAL
     try:
+        for number in ignored:
+            signal.signal(number, signal.SIG_IGN)
         calls.setgroups(user.groups)
         calls.setresgid(user.gid, user.gid, 0)
         calls.setresuid(user.uid, user.uid, 0)
@@ -72,3 +92,5 @@ def _lent_to(user: User) -> Iterator[None]:
         calls.setresuid(0, 0, 0)
         calls.setresgid(0, 0, 0)
         calls.setgroups([])
+        for number in ignored:
+            signal.signal(number, signal.SIG_DFL)

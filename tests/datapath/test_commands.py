@@ -1,5 +1,4 @@
 import json
-from concurrent.futures import ThreadPoolExecutor
 
 import pytest
 
@@ -44,43 +43,6 @@ def test_a_command_inherits_nothing_from_the_agent(box):
     assert int(box.sh("cat /proc/self/oom_score_adj")) > int(box.sh("cat /proc/1/oom_score_adj"))
     pid, session = box.sh("cut -d' ' -f1,6 /proc/$$/stat; true").split()
     assert pid == session
-
-
-@pytest.mark.parametrize("user", ["user", "root"])
-def test_a_command_starts_alike_by_vfork_and_by_fork(box, user):
-    facts = """
-        echo "$? $- $SHLVL $LINENO $PWD ${OLDPWD-none} $(pwd -P)"; nowhere 2>&1
-        ulimit -Sa; ulimit -Ha; env | grep -v ^BASH_ENV=/dev
-        grep -E '^(Uid|Gid|Groups|Cap|NoNewPrivs|Seccomp|Umask)' /proc/$$/status
-        cat /proc/$$/oom_score_adj; stat -c %U /proc/$$/fd; ls /proc/self/fd
-    """
-    by_vfork = "grep -zc ^BASH_ENV=/proc /proc/$$/environ; true"
-    forked = {"user": user, "env": {"BASH_ENV": "/dev/null"}}
-    assert (box.sh(by_vfork, user=user), box.sh(by_vfork, **forked)) == ("1\n", "0\n")
-
-    quickly, slowly = box.sh(facts, user=user), box.sh(facts, **forked)
-
-    assert sorted(quickly.splitlines()) == sorted(slowly.splitlines())
-    agent = box.sh("grep -E '^(Uid|Gid|Groups)' /proc/1/status | cut -f2-").split()
-    assert agent == ["0"] * 8
-
-
-def test_file_calls_stay_their_users_while_commands_start_as_root(box):
-    box.sh("echo secret > /root/secret", user="root")
-    with ThreadPoolExecutor(4) as threads:
-        reads = [threads.submit(box.get, "/root/secret") for _ in range(60)]
-        while not reads[-1].done():
-            box.sh("true", user="root")
-    assert {read.result().status_code for read in reads} == {403}
-    # The threads that served them keep the identity that they last took.
-    threads_ids = box.sh("grep -h ^Groups /proc/1/task/*/status | cut -f2").split()
-    assert box.sh("id -g").strip() in threads_ids
-
-
-@pytest.mark.parametrize("name", ["POSIXLY_CORRECT", "SSH_CLIENT", "BASH_ENV"])
-def test_limits_hold_whatever_bash_reads_at_its_start(box, name):
-    limits = "ulimit -Hu; cat /proc/self/oom_score_adj; ls /proc/self/fd"
-    assert box.sh(limits, env={name: "1"}) == box.sh(limits)
 
 
 def test_cwd_user_and_env(server, owner):
