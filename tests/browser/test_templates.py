@@ -54,7 +54,7 @@ def test_saving_shows_what_is_left_out(page, api):
 
 def test_a_set_up_shows_its_log_and_then_what_it_ignored(page, api):
     # The template serves the repository from a folder, so that no port of the host is needed.
-    settings = {"features": {}, "postCreateCommand": "echo $((6 * 7)); sleep 3"}
+    settings = {"features": {}, "postCreateCommand": "echo $((6 * 7)); sleep 600"}
     recipe = [
         f"git init -q .origin && cd .origin && echo '{json.dumps(settings)}' >.devcontainer.json",
         "cd .origin && git add . && git -c user.name=T -c user.email=t@example.org commit -qm x",
@@ -66,8 +66,14 @@ def test_a_set_up_shows_its_log_and_then_what_it_ignored(page, api):
     page.get_by_label("Git URL").fill("https://git.invalid/app")
     page.get_by_role("button", name="Create", exact=True).click()
 
-    expect(page.get_by_role("log", name="Log", exact=True)).to_contain_text("42")
+    log = page.get_by_role("log", name="Log", exact=True)
+    expect(log).to_contain_text("42")
+    [sandbox] = api.get("/sandboxes").json()["items"]
+    api.post(f"/builds/{sandbox['setup']['build_id']}/cancel").raise_for_status()
     expect(page.get_by_text('"features" is not supported, and was ignored.')).to_be_visible()
+    page.get_by_role("button", name="Show the log").click()
+    expect(log).to_contain_text("42")
+    page.keyboard.press("Escape")
     page.get_by_role("button", name="Dismiss").click()
     expect(page.get_by_text("is not supported")).to_be_hidden()
 

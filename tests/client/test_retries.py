@@ -71,7 +71,7 @@ def test_a_429_is_waited_out_within_bounds(relay, far):
 
 
 def test_a_stream_that_is_cut_is_an_error(relay, far, box):
-    with far.get(box.id).exec_stream("echo a; sleep 5") as events:
+    with far.get(box.id).exec_stream("echo a; sleep 600") as events:
         assert next(events).data == "a\n"
         relay.cut()
         with pytest.raises(ConnectionFailed):

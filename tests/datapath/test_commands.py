@@ -62,7 +62,7 @@ def test_stdin(box):
 
 @pytest.mark.parametrize("prefix", ["", "trap '' TERM; ", "set -m; "])
 def test_a_timeout_ends_every_process(box, prefix):
-    result = box.run(f"{prefix}echo begun; sleep 999 & sleep 999 & wait", timeout_s=0.5)
+    result = box.run(f"{prefix}echo begun; sleep 999 & sleep 999 & wait", timeout_s=2)
     assert (result["timed_out"], result["stdout"]) == (True, "begun\n")
     assert result["exit_code"] > 128
     assert box.count("sleep 999") == 0

@@ -17,19 +17,21 @@ def becomes(api, sandbox, state):
 
 
 def test_an_idle_sandbox_is_paused_then_stopped_and_any_use_wakes_it(api):
-    sandbox = create(api, idle={"pause_after_s": 1, "stop_after_s": 5, "archive_after_s": None})
+    sandbox = create(api, idle={"pause_after_s": 300, "stop_after_s": 600, "archive_after_s": None})
     job = sh(api, sandbox, "sleep 999 >/dev/null 2>&1 & echo $!")
     assert [step["state"] for step in read(api, sandbox)["sleep_schedule"]] == ["paused", "stopped"]
 
+    api.patch(f"/sandboxes/{sandbox['id']}", json={"idle": {"pause_after_s": 1}})
     becomes(api, sandbox, "paused")
     assert sh(api, sandbox, f"cat /proc/{job}/comm") == "sleep"
+    becomes(api, sandbox, "paused")
+    api.patch(f"/sandboxes/{sandbox['id']}", json={"idle": {"stop_after_s": 2}})
     becomes(api, sandbox, "stopped")
 
     assert read(api, sandbox)["sleep_schedule"] == []
     assert api.get(f"/sandboxes/{sandbox['id']}/files?path=.bashrc").status_code == 200
-    assert history(api, sandbox)[2:] == [
-        *("paused", "running", "paused", "stopped", "starting", "running")
-    ]
+    states = [action for action in history(api, sandbox) if action != "updated"]
+    assert states[2:8] == ["paused", "running", "paused", "stopped", "starting", "running"]
 
 
 @pytest.mark.parametrize("depth", ["pause", "stop"])

@@ -120,7 +120,7 @@ async def test_code_keeps_state_and_shows_images(agent):
         cut = await call("run_code", code="for n in range(10_000): print(n)")
         saved = re.search(r"output is in (\S+),", cut)[1]
         assert await call("search_files", path=saved, query="5000") == f"{saved}:5001: 5000"
-        assert "was interrupted" in await call("run_code", code="while 1: pass", timeout_s=0.1)
+        assert "was interrupted" in await call("run_code", code="while 1: pass", timeout_s=1)
 
     assert "ZeroDivisionError: division by zero" in failure
     assert "\x1b" not in failure

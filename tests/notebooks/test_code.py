@@ -51,7 +51,7 @@ def test_state_lasts_and_outputs_are_nbformat(box):
 
 
 def test_a_timeout_interrupts_and_keeps_the_state(box):
-    result = run(box, "n = 5; print('so far')\nwhile True: pass", timeout_s=0.5)
+    result = run(box, "n = 5; print('so far')\nwhile True: pass", timeout_s=2)
 
     assert (result["timed_out"], result["outputs"][-1]["ename"]) == (True, "KeyboardInterrupt")
     assert printed(result["outputs"]) == "so far\n"
@@ -76,7 +76,7 @@ def test_named_contexts_are_apart_and_can_be_controlled(box):
     assert value(box, "'late' in dir()", context="other") == "False"
 
     deaf = "import signal; signal.signal(2, signal.SIG_IGN); time.sleep(600)"
-    assert run(box, deaf, context="other", timeout_s=0.1)["status"] == "running"
+    assert run(box, deaf, context="other", timeout_s=2)["status"] == "running"
     assert box.post("/code/contexts/other/restart").json()["state"] == "idle"
     assert value(box, "'time' in dir()", context="other") == "False"
     died = run(box, "import os; os._exit(3)", context="other")

@@ -71,12 +71,15 @@ def test_a_build_streams_its_log_waits_its_turn_and_can_be_cancelled(api, sandbo
     eventually(lambda: api.get(f"/builds/{second}").json()["state"] == "succeeded")
 
 
-def test_a_build_starts_afresh_when_its_worker_dies(strict_server, api):
-    build_id = begin(api, "hardy", "echo once >>count; echo begun; sleep 2")
+def test_a_build_starts_afresh_when_its_worker_dies(strict_server, api, repository):
+    url, _ = repository("gate", {"file": ""})
+    wait = f"until git ls-remote --exit-code {url} go; do sleep 0.2; done"
+    build_id = begin(api, "hardy", f"echo once >>count; echo begun; {wait}")
     eventually(lambda: "\nbegun" in log(api, build_id))
 
     worker = psutil.Process(strict_server.pid_of("bulk-worker"))
     os.killpg(os.getpgid(worker.pid), signal.SIGKILL)
+    repository("gate", {"file": "open"}, "go")
 
     eventually(lambda: api.get(f"/builds/{build_id}").json()["finished_at"], 90)
     assert "interrupted" in log(api, build_id)
