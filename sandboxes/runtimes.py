@@ -77,6 +77,11 @@ def falls_short(name: str, least: str) -> bool:
     return could_be_emulated and any(each.is_emulated for each in offered(None))
 
 
+def at_least(name: str, least: str) -> str:
+    """For a new disk. One that exists moves only to a stronger runtime: see `for_copy`."""
+    return least if falls_short(name, least) else name
+
+
 def strongest(*names: str) -> str:
     """The first of those that isolate most."""
     return max(names, key=_ISOLATION.__getitem__)

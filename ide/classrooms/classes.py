@@ -60,7 +60,6 @@ def create(user: User, name: str, **settings: Any) -> Member:
         "chosen_runtime": config().default_runtime,
     }
     classroom = Classroom(name=name, code=random_text(8), **defaults)
-    _raise_choice(classroom)
     _set(user, classroom, settings)
     runtimes.require(classroom.runtime, user)
     audit.record("classroom.created", actor=user, classroom=classroom.id)
@@ -86,7 +85,6 @@ def require_runtime(admin: User, classroom_id: str, least: str) -> Classroom:
     require_admin(admin)
     classroom = access.find(Classroom.objects.select_for_update(), classroom_id, "classroom")
     classroom.required_runtime = runtimes.require(least, admin)
-    _raise_choice(classroom)
     classroom.save()
     _stop_weaker(admin, classroom)
     audit.record("classroom.runtime_required", actor=admin, classroom=classroom.id, runtime=least)
@@ -103,13 +101,6 @@ def _stop_weaker(actor: User, classroom: Classroom) -> None:
     for sandbox in _sandboxes(classroom).filter(state__in=AWAKE):
         if runtimes.is_weaker(sandbox.runtime, classroom.runtime):
             actions.stop(actor, sandbox, memory=False)
-
-
-def _raise_choice(classroom: Classroom) -> None:
-    """An emulated microVM ranks above the least, and yet does not meet it."""
-    chosen, least = classroom.chosen_runtime, classroom.least_runtime
-    if not runtimes.is_weaker(chosen, least) and runtimes.falls_short(chosen, least):
-        classroom.chosen_runtime = least
 
 
 def _choose_runtime(user: User, classroom: Classroom, name: str) -> None:

@@ -57,7 +57,8 @@ async def grader(
     version = await in_db(assignments.version_of, handout)
     is_teachers = projects.matcher([*assignment.protected, *handout.hidden])
     lifetime_s = assignment.time_limit_s + _SETTING_UP_S
-    async with scratch.throwaway(version, classroom.runtime, size, lifetime_s) as sandbox:
+    runtime = await in_db(lambda: classroom.runtime)
+    async with scratch.throwaway(version, runtime, size, lifetime_s) as sandbox:
         for path in sorted(changes, key=lambda path: changes[path] != "deleted"):
             if work and not is_teachers(path):
                 place = projects.absolute(handout.folder, path)

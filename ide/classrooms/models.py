@@ -58,12 +58,12 @@ class Classroom(Row):
 
     @property
     def least_runtime(self) -> str:
-        return runtimes.strongest(self.required_runtime, config().classroom_runtime)
+        return runtimes.at_least(self.required_runtime, config().classroom_runtime)
 
     @property
     def runtime(self) -> str:
         """Of everything that holds or runs its students' work."""
-        return runtimes.strongest(self.chosen_runtime, self.least_runtime)
+        return runtimes.at_least(self.chosen_runtime, self.least_runtime)
 
 
 @receiver(runtimes.supervised)

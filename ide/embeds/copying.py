@@ -58,7 +58,7 @@ def _create(
         template=version or disks.version_of(embed.disk),
         name=embed.name,
         secret_names=[],
-        runtime=runtimes.strongest(config().default_runtime, config().embed_runtime),
+        runtime=runtimes.at_least(config().default_runtime, config().embed_runtime),
     )
     sandbox.change(folder=embed.disk.folder)
     # Afterwards, because a reader locks the embed first and then waits for the version and host.

@@ -138,7 +138,10 @@ def test_the_operators_settings_hold_and_nothing_falls_back(server, servers):
     weak = {"name": "A", "runtime": "container"}
     problem(api.post("/classrooms", json=weak), 422, "runtime_too_weak")
     is_emulated = runtimes(api)["qemu"]["is_emulated"]
-    assert Class(server, api).record["settings"]["runtime"] == ("gvisor" if is_emulated else "qemu")
+    room = Class(server, api)
+    # As if its teacher had chosen it before the operator asked for gVisor.
+    host.query(server, "UPDATE classrooms_classroom SET chosen_runtime = 'qemu'")
+    assert ok(api.get(room.url))["settings"]["runtime"] == ("gvisor" if is_emulated else "qemu")
 
     def e2b(path, **body):
         return ok(call(server, "POST", f"/e2b/api{path}", {"X-API-Key": account.key}, json=body))
