@@ -20,6 +20,7 @@ from sandboxes.errors import Conflict, Invalid, Problem
 from sandboxes.models import Build, Operation, Sandbox, Template, TemplateVersion, new_id
 
 MAX_PATHS = 1000
+MAX_SHOWN = 2 * showing.MAX_FILES
 PATIENCE_S = 3600
 TEMPLATE_PREFIX = "embed:"
 # They are public too, but would bury the author's own files in the list.
@@ -144,6 +145,9 @@ async def require_shown(disk: Disk, file: str | None) -> None:
     path = showing.relative(disk.folder, file)
     if await in_db(disk.shown_files.filter(path=path).exists):
         return
+    if await in_db(disk.shown_files.count) >= MAX_SHOWN:
+        detail = f"file: this embed has shown {MAX_SHOWN} files. Republish it to show others."
+        raise Conflict("too_many_files", detail)
     reader = await _reader(disk)
     if not (shown := await showing.read(disk, reader, [path])):
         raise Invalid(

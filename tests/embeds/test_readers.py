@@ -209,6 +209,24 @@ def test_run_takes_the_file_on_show_unless_main_imports_the_projects_files(serve
     reader.leave()
 
 
+def test_the_files_that_an_embed_has_shown_are_bounded(server, api, sandbox):
+    sh(api, sandbox, "for name in a.py .b .c; do echo $name > $name; done")
+    made = embed(api, sandbox)
+    with host.transaction(server) as execute:
+        for number in range(198):
+            execute(
+                "INSERT INTO embeds_shownfile (disk_id, path, format, is_notebook, parts) "
+                "SELECT disk_id, ?, 1, false, '[]' FROM embeds_embed WHERE id = ?",
+                *(f"earlier-{number}", made["id"]),
+            )
+
+    change(api, made, file=".b")
+    problem(api.patch(f"/embeds/{made['id']}", json={"file": ".c"}), 409, "too_many_files")
+    change(api, made, file="a.py")
+    assert api.post(f"/embeds/{made['id']}/publish").status_code == 200
+    change(api, made, file=".c")
+
+
 def test_republishing_switching_off_and_deleting(server, api, sandbox):
     notebook = {"cells": [{"cell_type": "markdown", "source": ["# Title <script>"]}]}
     sh(api, sandbox, "echo 'print(1)' > a.py; cat > b.ipynb", stdin=json.dumps(notebook))
