@@ -3,7 +3,7 @@
 from datetime import datetime
 
 from django.contrib.auth.models import User
-from django.db.models import Exists, OuterRef, Q, QuerySet
+from django.db.models import Exists, OuterRef, Q, QuerySet, Subquery
 
 from ide.accounts import tokens, users
 from ide.accounts.models import Identity
@@ -75,6 +75,8 @@ def audit_entries(
         _equal(action__startswith=action.lower(), actor_name=actor.lower(), sandbox_id=sandbox),
         _equal(at__gte=since, at__lt=until),
     )
+    its_sandbox = Sandbox.objects.filter(pk=OuterRef("sandbox_id"))
+    entries = entries.annotate(sandbox_name=Subquery(its_sandbox.values("name")))
     if name := about.lower():
         # As text, or SQLite would take a name of digits for a number.
         return entries.filter(Q(owner__username=name) | Q(details__username__iexact=name))

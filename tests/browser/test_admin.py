@@ -46,7 +46,9 @@ def test_an_admin_finds_limits_and_stops_somebodys_sandbox(server, new_page, api
     expect(row).to_contain_text("Stopped")
 
     choose(sandbox["name"], "Show in the audit log")
-    expect(page.get_by_role("row", name="admin.stop")).to_contain_text(account.name)
+    expect(page.get_by_role("row", name="admin.stop").get_by_role("cell").nth(3)).to_have_text(
+        f"sandbox: {sandbox['name']} · owner: {account.name}"
+    )
     check_screen()
     page.get_by_role("textbox", name="Action").fill("nothing")
     # A page of two entries, so that the log has several.

@@ -25,11 +25,27 @@ const FIELDS = [
 const exact = new Intl.DateTimeFormat(undefined, { dateStyle: "medium", timeStyle: "medium" });
 const timeOf = (entry: Entry) => exact.format(new Date(entry.at));
 const actorOf = (entry: Entry) => entry.actor ?? "The server";
-const text = (value: unknown) => (typeof value === "string" ? value : JSON.stringify(value));
 
-function factsOf({ owner, sandbox_id, details }: Entry): [string, string][] {
-  const about = sandbox_id ? Object.entries({ sandbox: sandbox_id, owner }) : [];
-  return [...about, ...Object.entries(details)].map(([name, value]) => [name, text(value)]);
+function inWords(value: unknown): string {
+  if (typeof value === "boolean") return value ? "yes" : "no";
+  if (value === null || value === "") return "none";
+  if (typeof value !== "object") return String(value);
+  const parts = Array.isArray(value)
+    ? value.map(inWords)
+    : Object.entries(value).map(([name, part]) => `${name} ${inWords(part)}`);
+  return parts.join(", ") || "none";
+}
+
+function factsOf({ owner, sandbox_id, sandbox_name, details }: Entry): [string, string][] {
+  const about = sandbox_id ? Object.entries({ sandbox: sandbox_name ?? sandbox_id, owner }) : [];
+  return [...about, ...Object.entries(details)]
+    .filter(([name, value]) => name !== "name" || value !== sandbox_name)
+    .map(([name, value]) => [name.replaceAll("_", " "), inWords(value)]);
+}
+
+function allFactsOf(entry: Entry): string[][] {
+  const id = entry.sandbox_name === null ? [] : [["sandbox id", String(entry.sandbox_id)]];
+  return [["time", timeOf(entry)], ["done by", actorOf(entry)], ...id, ...factsOf(entry)];
 }
 
 /** The local midnight that starts a day, or one some days later. */
@@ -114,14 +130,12 @@ export function AuditLog() {
       {opened && (
         <Dialog title={opened.action} onClose={() => setOpened(undefined)}>
           <dl className="admin-facts">
-            {[["time", timeOf(opened)], ["done by", actorOf(opened)], ...factsOf(opened)].map(
-              ([name, value]) => (
-                <div key={`${name}: ${value}`}>
-                  <dt>{name}</dt>
-                  <dd>{value}</dd>
-                </div>
-              ),
-            )}
+            {allFactsOf(opened).map(([name, value]) => (
+              <div key={`${name}: ${value}`}>
+                <dt>{name}</dt>
+                <dd>{value}</dd>
+              </div>
+            ))}
           </dl>
         </Dialog>
       )}

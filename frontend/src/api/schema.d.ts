@@ -10610,6 +10610,11 @@ export interface components {
             /** Sandbox Id */
             sandbox_id: string | null;
             /**
+             * Sandbox Name
+             * @description As it is now. Null once the sandbox is gone.
+             */
+            sandbox_name: string | null;
+            /**
              * Owner
              * @description Of that sandbox.
              */

@@ -30,6 +30,7 @@ Time = Annotated[AwareDatetime, AfterValidator(_in_utc)]
 class LogEntry(sandbox_schemas.AuditEntry):
     id: int
     sandbox_id: str | None
+    sandbox_name: str | None = Field(description="As it is now. Null once the sandbox is gone.")
     owner: str | None = Field(description="Of that sandbox.")
 
     @classmethod
@@ -38,6 +39,7 @@ class LogEntry(sandbox_schemas.AuditEntry):
             **vars(sandbox_schemas.AuditEntry.of(row)),
             id=row.pk,
             sandbox_id=row.sandbox_id or None,
+            sandbox_name=vars(row)["sandbox_name"],
             owner=row.owner.username if row.owner else None,
         )
 
