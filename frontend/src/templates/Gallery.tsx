@@ -28,7 +28,7 @@ export function TemplateSummary({ template }: { template: Template }) {
       <span className="template-name">
         <Icon aria-hidden />
         <strong className="truncate">{name}</strong>
-        {!version && <span className="tag">Built at first use</span>}
+        {!version && <span className="tag">Built on use</span>}
       </span>
       <span className="muted">{description || `Version ${template.version_number}`}</span>
     </>
