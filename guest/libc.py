@@ -9,9 +9,10 @@ _M_ARENA_MAX = -8
 _AT_FDCWD = -100
 _RENAME_NOREPLACE = 1
 _CAPABILITIES_VERSION = 0x20080522
-_SYS_SETGROUPS, _SYS_SETRESUID, _SYS_SETRESGID = {
-    "x86_64": (116, 117, 119),
-    "aarch64": (159, 147, 149),
+_SIGCANCEL, _SIG_IGN, _SIGSET_BYTES = 32, 1, 8
+_SYS_SETGROUPS, _SYS_SETRESUID, _SYS_SETRESGID, _SYS_SIGACTION = {
+    "x86_64": (116, 117, 119, 13),
+    "aarch64": (159, 147, 149, 134),
 }[os.uname().machine]
 # Older gVisors lack it. An invalid id makes it return the current one.
 _HAS_SETFSUID = _libc.setfsuid(-1) != -1
@@ -72,6 +73,13 @@ def setresuid(real: int, effective: int, saved: int) -> None:
     _checked(_libc.syscall(*map(ctypes.c_long, (_SYS_SETRESUID, real, effective, saved))))
 
 
+def _ignore_cancel_signal() -> None:
+    """The one that `signals` cannot. It matters once there are threads, which load this module."""
+    number, size = ctypes.c_long(_SIGCANCEL), ctypes.c_long(_SIGSET_BYTES)
+    action = (ctypes.c_ulong * 4)(_SIG_IGN)
+    _checked(_libc.syscall(ctypes.c_long(_SYS_SIGACTION), number, action, None, size))
+
+
 def rename_unless_taken(source: str, destination: str) -> None:
     old, new = os.fsencode(source), os.fsencode(destination)
     _checked(_libc.renameat2(_AT_FDCWD, old, _AT_FDCWD, new, _RENAME_NOREPLACE))
@@ -91,3 +99,7 @@ def inotify_add_watch(fd: int, path: str, mask: int) -> int:
 
 def inotify_rm_watch(fd: int, watch: int) -> None:
     _libc.inotify_rm_watch(fd, watch)  # Fails only if the kernel has removed it already.
+
+
+if os.getpid() == 1:
+    _ignore_cancel_signal()

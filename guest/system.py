@@ -10,7 +10,7 @@ import time
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
 
-from guest import pipes, processes
+from guest import pipes, processes, signals
 from guest.protocol import Message, Stream, StreamError
 
 HOSTS = "/etc/hosts"
@@ -22,11 +22,7 @@ _RNDRESEEDCRNG = 0x5207
 
 
 def become_init() -> None:
-    # The kernel drops any signal that a sandbox sends to its PID 1 unless it has a handler.
-    # Children inherit these defaults too, whatever the runtime's parent was ignoring.
-    for number in signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP, signal.SIGPIPE}:
-        signal.signal(number, signal.SIG_DFL)
-    signal.pthread_sigmask(signal.SIG_SETMASK, ())
+    signals.ignore_all()
     os.umask(0o022)
     name_self()
     # The C libraries ask 127.0.0.1 by default, but other resolvers give up.

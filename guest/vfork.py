@@ -12,6 +12,7 @@ from collections.abc import Iterator
 from contextlib import contextmanager
 from functools import lru_cache
 
+from guest import signals
 from guest.users import User
 
 _BASH = "/bin/bash"
@@ -20,7 +21,6 @@ _SCRIPT_FD = 3
 # With one of these, bash reads another start-up file or none, or runs ours differently.
 _UPSETTING = ("BASH", "POSIX", "SHELLOPTS", "SSH_CLIENT", "SSH2_CLIENT")
 _USUAL_IDS = range(2**16)  # setresuid would take some others for root, or for "no change".
-_FATAL = signal.valid_signals() - {signal.SIGKILL, signal.SIGSTOP, signal.SIGCHLD, signal.SIGPIPE}
 
 
 def suits(argv: list[str], user: User, environment: dict[str, str], stdin: int) -> bool:
@@ -32,7 +32,8 @@ def suits(argv: list[str], user: User, environment: dict[str, str], stdin: int) 
         stat.S_ISFIFO(os.fstat(stdin).st_mode)
         and all(number in _USUAL_IDS for number in (user.uid, *user.groups))
         and stat.S_ISREG(bash.st_mode)
-        and not bash.st_mode & (stat.S_ISUID | stat.S_ISGID)
+        # Such a shell, or one that its user cannot read, may not set its own OOM score.
+        and bash.st_mode & (stat.S_ISUID | stat.S_ISGID | stat.S_IROTH) == stat.S_IROTH
         and _is_really_bash(bash.st_ino, bash.st_ctime_ns)
     )
 
@@ -55,7 +56,7 @@ def start(
     """The pid of a new session, whose shell runs `first` and then its command."""
     script = os.memfd_create("start-up")
     try:
-        os.write(script, f"exec {_SCRIPT_FD}<&-; {first}; unset BASH_ENV".encode())
+        os.write(script, f"exec {_SCRIPT_FD}<&-; {first}; unset BASH_ENV; : $0".encode())
         files = [(os.POSIX_SPAWN_DUP2, fd, target) for target, fd in enumerate((*stdio, script))]
         environment = environment | {"BASH_ENV": f"/proc/self/fd/{_SCRIPT_FD}"}
         with _lent_to(user):
@@ -66,7 +67,7 @@ def start(
                 environment,
                 file_actions=files,
                 setsid=True,
-                setsigdef=[signal.SIGPIPE, *_FATAL],
+                setsigdef=[signal.SIGPIPE, *signals.FATAL],
             )
     finally:
         os.chdir("/")
@@ -79,11 +80,7 @@ def _lent_to(user: User) -> Iterator[None]:
     # The os module would change the other threads too. Without any, the agent is spared ctypes.
     is_alone = len(os.listdir("/proc/self/task")) == 1
     calls = os if is_alone else importlib.import_module("guest.libc")
-    # posix_spawn blocks signals here. One sent then would go to another thread, and end even PID 1.
-    ignored = () if is_alone else _FATAL
     try:
-        for number in ignored:
-            signal.signal(number, signal.SIG_IGN)
         calls.setgroups(user.groups)
         calls.setresgid(user.gid, user.gid, 0)
         calls.setresuid(user.uid, user.uid, 0)
@@ -92,5 +89,3 @@ def _lent_to(user: User) -> Iterator[None]:
         calls.setresuid(0, 0, 0)
         calls.setresgid(0, 0, 0)
         calls.setgroups([])
-        for number in ignored:
-            signal.signal(number, signal.SIG_DFL)

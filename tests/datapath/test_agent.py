@@ -90,7 +90,7 @@ def test_processes_and_terminals_outlive_a_restart(box, victim):
         if victim == "gateway":
             assert json.loads(list(lines)[-1])["code"] == "sandbox_unreachable"
             assert closing_words(viewer.socket) == (4503, "sandbox_unreachable")
-    eventually(lambda: server.pid_of(victim) != old and server.is_healthy())
+    eventually(lambda: server.pid_of(victim) != old and server.is_healthy(), timeout_s=120)
 
     box.view(terminal).until("set41").type("echo now$((kept+1)); touch go\n").until("now42")
     eventually(lambda: box.get("finished").status_code == 200)

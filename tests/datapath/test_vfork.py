@@ -1,5 +1,6 @@
 """The quick way to start a command must not be told from the slow one."""
 
+import signal
 from concurrent.futures import ThreadPoolExecutor
 
 import pytest
@@ -7,19 +8,20 @@ import pytest
 from tests.datapath.support import Box
 from tests.datapath.test_commands import ORDINARY_SIGNALS
 
+BY_FORK = {"BASH_ENV": "/dev/null"}
 LIMITS = "grep processes /proc/self/limits; cat /proc/self/oom_score_adj; ls /proc/self/fd"
 
 
 @pytest.mark.parametrize("user", ["user", "root"])
 def test_a_command_starts_alike_by_vfork_and_by_fork(box, user):
     facts = """
-        echo "$? $- $SHLVL $LINENO $PWD ${OLDPWD-none} $(pwd -P)"; nowhere 2>&1
+        echo "$_ $? $- $SHLVL $LINENO $PWD ${OLDPWD-none} $(pwd -P)"; nowhere 2>&1
         ulimit -Sa; ulimit -Ha; env | grep -v ^BASH_ENV=/dev
         grep -E '^(Uid|Gid|Groups|Cap|NoNewPrivs|Seccomp|Umask)' /proc/$$/status
         cat /proc/$$/oom_score_adj; stat -c %U /proc/$$/fd; ls /proc/self/fd
     """
     by_vfork = "grep -zc ^BASH_ENV=/proc /proc/$$/environ; true"
-    forked = {"user": user, "env": {"BASH_ENV": "/dev/null"}}
+    forked = {"user": user, "env": BY_FORK}
     assert (box.sh(by_vfork, user=user), box.sh(by_vfork, **forked)) == ("1\n", "0\n")
 
     quickly, slowly = box.sh(facts, user=user), box.sh(facts, **forked)
@@ -49,6 +51,8 @@ def test_limits_hold_whatever_bash_reads_at_its_start(box, name):
 def test_limits_hold_when_another_shell_is_called_bash(server, owner):
     with Box.created(server, owner) as box:
         before = box.sh(LIMITS)
+        box.sh("chmod 711 /bin/bash", user="root")
+        assert box.sh(LIMITS) == before
         box.sh("cp --remove-destination /bin/dash /bin/bash", user="root")
         assert box.sh(f"echo -n $BASH_VERSION$BASH_ENV; {LIMITS}") == before
 
@@ -63,9 +67,15 @@ def test_an_impossible_uid_is_not_taken_for_root(box, uid):
 def test_signals_do_not_end_an_agent_that_is_starting_commands(box):
     """On Linux 6.12, they would end one that has a second thread."""
     box.get("/etc/passwd")
-    job = box.sh("while :; do kill -TERM 1; kill -40 1; done &>/dev/null & echo $!", user="root")
-    for _ in range(20):
-        box.sh("true")
+    signalling = "while :; do kill -TERM 1; kill -32 1; kill -33 1; kill -40 1; done"
+    job = box.sh(f"{signalling} &>/dev/null & echo $!", user="root")
+    for env in ({}, BY_FORK) * 15:
+        box.sh("true", env=env)
     box.sh(f"kill {job}", user="root")
-    ignored = box.sh("grep SigIgn /proc/self/status").split()[1]
-    assert int(ignored, 16) & ORDINARY_SIGNALS == 0
+    # Newer kernels spare it anyway, so this is what shows a regression on those.
+    ignored, caught = box.sh("grep -E 'Sig(Ign|Cgt)' /proc/1/status | cut -f2").split()
+    spared = int(ignored, 16) | int(caught, 16)
+    assert [n for n in range(1, 65) if not spared >> n - 1 & 1] == [signal.SIGKILL, signal.SIGSTOP]
+    for env in ({}, BY_FORK):
+        ignored = box.sh("grep SigIgn /proc/self/status", env=env).split()[1]
+        assert int(ignored, 16) & ORDINARY_SIGNALS == 0
