@@ -5,6 +5,12 @@ from playwright.sync_api import expect
 
 from tests.support.server import eventually
 
+HOLD_TIMERS = """() => {
+  const onTime = setTimeout.bind(window);
+  const released = new Promise((resolve) => { window.releaseTimers = resolve; });
+  window.setTimeout = (step, ms, ...rest) => onTime(() => released.then(() => step(...rest)), ms);
+}"""
+
 
 class Wire:
     """Stands between the page and its terminal sockets, so that a test can break them."""
@@ -98,11 +104,12 @@ def test_vim_survives_a_reload_and_a_dropped_connection(ide, wire):
 
 
 def test_ctrl_c_stops_a_flood_that_a_slow_browser_cannot_keep_up_with(ide):
-    backlog = [0]
+    backlog, sizes = [0], []
 
     def follow(socket):
         def received(frame):
             if isinstance(frame, bytes):
+                sizes.append(len(frame))
                 backlog.append(backlog[-1] + len(frame))
 
         def sent(frame):
@@ -116,13 +123,18 @@ def test_ctrl_c_stops_a_flood_that_a_slow_browser_cannot_keep_up_with(ide):
     ide.visit()
     devtools = ide.page.context.new_cdp_session(ide.page)
     devtools.send("Emulation.setCPUThrottlingRate", {"rate": 6})
+    # xterm parses on a timer, so the page falls behind whatever the machine's speed.
+    ide.page.evaluate(HOLD_TIMERS)
     ide.run("yes")
-    ide.idle(5000)
+    eventually(lambda: ide.idle() or backlog[-1] > 128 * 1024)
+    ide.idle(2000)
+    assert sum(sizes) < 512 * 1024
+    ide.page.evaluate("releaseTimers()")
+    eventually(lambda: ide.idle() or sum(sizes) > 512 * 1024)
     ide.press("Control+c")
 
     ide.expect_prompt()
-    # The window filled, so the browser was the slow end, and yet it never had more to catch up on.
-    assert 128 * 1024 < max(backlog) <= 256 * 1024
+    assert max(backlog) <= 256 * 1024
 
 
 def test_a_big_paste_arrives_whole_while_other_terminals_stay_live(ide):
