@@ -59,7 +59,8 @@ class Process:
             with suppress(ProcessLookupError):
                 if os.getsid(pid) == self.pid:
                     groups.add(os.getpgid(pid))
-        for group in groups:
+        # The shell's own group first, or it would see its jobs end and carry on.
+        for group in sorted(groups, key=self.pid.__ne__):
             with suppress(ProcessLookupError):
                 os.killpg(group, number)
         return bool(groups)
