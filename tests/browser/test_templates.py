@@ -9,7 +9,12 @@ from tests.support.rest import create, sh
 
 
 def test_a_template_is_built_watched_and_used(page, api):
+    page.route("**/api/v1/templates*", lambda route: route.abort())
     page.get_by_role("link", name="Templates").click()
+    # Its form offers the list.
+    expect(page.get_by_role("button", name="New template")).to_be_disabled()
+    page.unroute("**/api/v1/templates*")
+    page.reload()
     page.get_by_role("button", name="New template").click()
     page.get_by_label("Template name").fill("tools")
     page.get_by_label("Commands", exact=True).fill("echo $((6 * 7))\nsleep 600")

@@ -79,7 +79,7 @@ export function Templates() {
       title="Templates"
       about="What a new sandbox starts from. A sandbox keeps the version that it was made on."
       actions={
-        <Button variant="primary" icon={Plus} onClick={() => showForm()}>
+        <Button variant="primary" icon={Plus} disabled={!templates.data} onClick={() => showForm()}>
           New template
         </Button>
       }
