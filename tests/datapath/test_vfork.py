@@ -27,7 +27,8 @@ def test_a_command_starts_alike_by_vfork_and_by_fork(box, user):
     quickly, slowly = box.sh(facts, user=user), box.sh(facts, **forked)
 
     assert sorted(quickly.splitlines()) == sorted(slowly.splitlines())
-    agent = box.sh("grep -E '^(Uid|Gid|Groups)' /proc/1/status | cut -f2-").split()
+    # A command that starts by vfork could look before the agent has taken its own ids back.
+    agent = box.sh("grep -E '^(Uid|Gid|Groups)' /proc/1/status | cut -f2-", env=BY_FORK).split()
     assert agent == ["0"] * 8
 
 
