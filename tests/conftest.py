@@ -5,8 +5,10 @@ from pathlib import Path
 
 import pytest
 
+from tests.support.scheduling import take_longer_turns
 from tests.support.server import Server
 
+take_longer_turns()
 # Collecting tests makes many objects and little garbage.
 gc.set_threshold(20_000)
 
