@@ -17,6 +17,9 @@ _FOLDER, _WIRE = "/qemu", "/wire.sock"
 _MAX_LINE_BYTES = 64 * 1024
 _MAX_EVENTS = 100
 _SECCOMP = "on,obsolete=deny,elevateprivileges=deny,spawn=deny,resourcecontrol=deny"
+# Five levels of page tables only slow emulation down, and so does copying memory byte by byte,
+# which ERMS and FSRM tell a guest is fast.
+_EMULATED_CPU = "max,-la57,-svm,-erms,-fsrm"
 
 
 def _is_emulated() -> bool:
@@ -103,10 +106,7 @@ def _machine(launch: Launch) -> list[str]:
     else:
         mapping = f"mem-path={driver.SAVED_MEMORY},share=off,readonly=on,rom=off"
         start = ["-object", f"memory-backend-file,{memory},{mapping}", "-incoming", "defer"]
-    # Five levels of page tables only slow emulation down.
-    processor = (
-        ("tcg,tb-size=64", "max,-la57,-svm") if _is_emulated() else ("kvm", "host,-vmx,-svm")
-    )
+    processor = ("tcg,tb-size=64", _EMULATED_CPU) if _is_emulated() else ("kvm", "host,-vmx,-svm")
     return [
         *("-machine", "microvm,memory-backend=ram,suppress-vmdesc=on,rtc=on"),
         # SeaBIOS puts its ACPI tables at the top of memory, where the initramfs lands on them.
