@@ -1,8 +1,11 @@
 """The REST API, assembled."""
 
+import threading
+from collections.abc import Callable
 from importlib.metadata import version
 from typing import Any
 
+from django.http import HttpRequest, HttpResponse
 from ninja import NinjaAPI
 from ninja.openapi.schema import OpenAPISchema
 from ninja.operation import Operation
@@ -74,6 +77,19 @@ class ForkyardApi(NinjaAPI):
         return schema
 
 
+def _answered_once(view: Callable[..., HttpResponse]) -> Any:
+    """Anyone may ask for the schema, and making it takes the whole process for a second."""
+    lock, content = threading.Lock(), b""
+
+    def answer(request: HttpRequest) -> HttpResponse:
+        nonlocal content
+        with lock:
+            content = content or view(request).content
+        return HttpResponse(content, content_type="application/json")
+
+    return answer
+
+
 api = ForkyardApi(
     title="Forkyard API",
     version=version("forkyard"),
@@ -81,6 +97,7 @@ api = ForkyardApi(
     urls_namespace="api",
     auth=ApiKey(),
     docs_url=None,
+    docs_decorator=_answered_once,
 )
 problems.install(api)
 for module in (

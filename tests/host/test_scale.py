@@ -8,6 +8,7 @@ from django.db.backends.utils import CursorWrapper
 from django.utils import timezone
 
 from forkyard.config import config
+from ide.api.root import api
 from ide.classrooms import clock
 from ide.classrooms import models as classes
 from sandboxes import admission
@@ -114,3 +115,10 @@ def test_the_number_of_queries_does_not_grow(client, monkeypatch):
     assert Sandbox.objects.count() == 10_000
     assert counts() == few
     assert 0 < max(few.values()) < 30
+
+
+def test_the_schema_is_made_once_however_often_it_is_asked_for(client, monkeypatch):
+    first = client.get("/api/v1/openapi.json")
+    monkeypatch.setattr(api, "get_openapi_schema", lambda **_: pytest.fail("It was made again"))
+    assert "/api/v1/sandboxes" in first.json()["paths"]
+    assert client.get("/api/v1/openapi.json").content == first.content
