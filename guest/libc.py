@@ -74,7 +74,7 @@ def setresuid(real: int, effective: int, saved: int) -> None:
 
 
 def _ignore_cancel_signal() -> None:
-    """The one that `signals` cannot. It matters only with threads, and file calls load this."""
+    """The one that `signals` cannot. It matters only with threads, whose makers load this."""
     number, size = ctypes.c_long(_SIGCANCEL), ctypes.c_long(_SIGSET_BYTES)
     action = (ctypes.c_ulong * 4)(_SIG_IGN)
     _checked(_libc.syscall(ctypes.c_long(_SYS_SIGACTION), number, action, None, size))

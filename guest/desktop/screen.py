@@ -4,6 +4,7 @@ import asyncio
 import struct
 import zlib
 
+from guest import libc  # noqa: F401 - Loading it makes the agent safe for a second thread.
 from guest.desktop import VNC_SOCKET, x11
 from guest.protocol import StreamError
 
