@@ -160,3 +160,5 @@ def test_the_operators_settings_hold_and_nothing_falls_back(server, servers):
 
     made = embed(api, create(api, runtime="container"))
     assert Reader(server, made).record().json()["runtime"] == "gvisor"
+    copy = ok(api.post(f"/embeds/{made['id']}/copies"))
+    assert copy["runtime"] == ("gvisor" if is_emulated else "qemu")
