@@ -31,8 +31,9 @@ def missing(thing: str) -> NotFound:
 
 
 def find(rows: QuerySet[M], row_id: str, thing: str) -> M:
-    if is_id(row_id) and (row := rows.filter(pk=row_id).first()):
-        return row
+    # Not `first`: Django takes longer to order a query this wide than the database to answer it.
+    if is_id(row_id) and (found := rows.filter(pk=row_id).order_by()):
+        return found[0]
     raise missing(thing)
 
 
