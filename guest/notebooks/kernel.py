@@ -291,7 +291,9 @@ class Kernel:
         elif message.kind == "execute_input":
             exchange.run.execution_count = count_in(message.content)
             exchange.run.on_count()
-        if exchange.announced_at is None:
+        # ipykernel says that it is busy while it still ignores the signal.
+        is_early = message.kind == "status" and self.info.get("implementation") == "ipython"
+        if exchange.announced_at is None and not is_early:
             exchange.announced_at = asyncio.get_running_loop().time()
             if exchange.wants_interrupt:
                 self.interrupt()
