@@ -26,7 +26,7 @@ STALL_S = 5
 # Reads of this size mean a flood, which is gathered into big frames. An echo goes out at once.
 FLOOD_READ = 256
 GATHER_S = 0.008
-REDRAW_S = 0.1
+REDRAW_S, REDRAW_LOOKS = 0.1, 20
 
 
 class Viewer:
@@ -228,7 +228,14 @@ class Terminal:
     def _force_redraw(self) -> None:
         """Full-screen programs repaint only for a size that differs from the one they know."""
         self._apply_size(narrower=1)
-        self._loop.call_later(REDRAW_S, self._apply_size)
+        self._loop.call_later(REDRAW_S, self._end_redraw, self._history.end, REDRAW_LOOKS)
+
+    def _end_redraw(self, written: int, looks: int) -> None:
+        """A program that has written nothing since may not have seen the other size yet."""
+        if looks and self._history.end == written:
+            self._loop.call_later(REDRAW_S, self._end_redraw, written, looks - 1)
+        else:
+            self._apply_size()
 
     def _apply_size(self, narrower: int = 0) -> None:
         if self.exit_code is None:
