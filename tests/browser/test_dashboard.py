@@ -135,7 +135,9 @@ def test_the_list_catches_up_after_being_offline(page, api, sandbox):
 
 def test_a_failed_load_can_be_retried(page):
     page.route("**/api/v1/sandboxes?*", lambda route: route.fulfill(status=502, body="Bad gateway"))
-    page.reload(wait_until="networkidle")
+    # A feed that connected late would load the list by itself.
+    page.route_web_socket("**/ws/events", lambda socket: socket.close(code=4503))
+    page.reload()
     expect(page.get_by_role("alert")).to_contain_text("status 502")
 
     page.unroute_all()

@@ -54,7 +54,7 @@ def test_a_session_lasts_through_a_break_and_a_pause(shell, box, relay):
     termios.tcsetwinsize(shell.tty, (40, 120))
     shell.shows("40 ")
 
-    shell.type("seq 100000; cat\r")
+    shell.type("seq 100000 >/tmp/numbers; tail -n +1 -f /tmp/numbers\r")
     shell.shows("99999\r\n100000")
     shell.type("\x03")
     shell.shows("^C")

@@ -69,8 +69,10 @@ def test_a_timeout_ends_every_process(box, prefix):
 
 
 def test_background_jobs_neither_hold_the_call_nor_die(box):
-    chatter = "(sleep 0.3; seq 200000 && seq 200000 >&2 && touch survived) &"
-    assert box.sh(f"sleep 998 & {chatter} echo started", timeout_s=20).startswith("started\n")
+    waiting = "until [ -e leave ]; do sleep 0.05; done"
+    chatter = f"({waiting}; seq 200000 && seq 200000 >&2 && touch survived) &"
+    assert box.sh(f"sleep 998 & {chatter} echo started", timeout_s=20) == "started\n"
+    box.put("leave", b"")
     eventually(lambda: box.get("survived").status_code == 200)
     assert box.count("sleep 998") == 1
 

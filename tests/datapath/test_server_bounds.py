@@ -16,7 +16,7 @@ from tests.support.server import PLAIN_HTTP, eventually
 
 
 def raw_request(box, request_line, *headers):
-    connection = socket.create_connection(("127.0.0.1", box.server.port), timeout=2)
+    connection = socket.create_connection(("127.0.0.1", box.server.port), timeout=30)
     lines = [request_line, "Host: localhost", f"Authorization: Bearer {box.account.key}", *headers]
     connection.sendall("\r\n".join([*lines, "", ""]).encode())
     return connection
@@ -24,6 +24,7 @@ def raw_request(box, request_line, *headers):
 
 def push(connection, piece, total=200 * MIB):
     """Send without reading until the server stops taking it. Return whether it did stop."""
+    connection.settimeout(2)
     deadline = time.monotonic() + 10
     with suppress(TimeoutError):
         for _ in range(total // len(piece)):

@@ -57,10 +57,12 @@ def test_ctrl_c_stops_a_flood_to_a_slow_reader_within_a_window(box):
 
 def test_no_more_than_a_window_is_sent_without_acknowledgement(box):
     viewer = box.view(box.terminal("read; yes")).type("\n")
+    while len(viewer.output) <= 64 * KIB:
+        viewer.read(ack=False)
     with pytest.raises(TimeoutError):  # noqa: PT012
         while True:
             viewer.read(timeout=1, ack=False)
-    assert 64 * KIB < len(viewer.output) <= 256 * KIB
+    assert len(viewer.output) <= 256 * KIB
 
 
 @pytest.mark.parametrize("lines", [20_000, 100_000])
@@ -96,14 +98,14 @@ def test_only_the_viewer_who_is_typing_is_asked(box):
 
 def test_a_character_written_slowly_is_whole_live_and_after_a_reload(box):
     terminal = box.terminal(
-        r"printf '<\342'; read -s; printf '\202'; read -s; printf '\254>'; read"
+        r"stty -echo; printf '<\342'; read; printf '\202'; read; printf '\254>'; read"
     )
     live = box.view(terminal).until("<")
     live.type("\n")
     midway = box.view(terminal).until("<")
     live.type("\n")
     for viewer in (live, midway):
-        assert viewer.until(">").output.decode().replace("\r\n", "") == "<€>"
+        assert viewer.until(">").output.decode() == "<€>"
     assert box.view(terminal).until(">").output == live.output
 
 

@@ -11,6 +11,8 @@ from tests.support.server import eventually
 async def test_an_agent_sees_and_clicks(desk):
     with desk.recorder() as (window, events):
         x, y = window["x"] + 20, window["y"] + 20
+        corner = {"x": x, "y": y, "width": 1, "height": 1}
+        eventually(lambda: pixels(desk.get("/screenshot", **corner).content) == [[(255, 128, 0)]])
         async with connect(desk.server, desk.account.key, desk.sandbox["id"]) as call:
             region = {"x": x, "y": y, "width": 40, "height": 20}
             _, part = await call.content("screenshot", region=region, scale=0.5)

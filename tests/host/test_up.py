@@ -9,6 +9,7 @@ import httpx
 import psutil
 import pytest
 
+from tests.host.test_capacity import WARM
 from tests.support import host
 from tests.support.offline import only_loopback
 from tests.support.rest import create, fork, read, sh
@@ -90,6 +91,8 @@ def test_a_new_supervisor_adopts_the_sandboxes_of_one_that_was_killed(own):
     with own.client(own.new_user()) as api:
         sandbox = create(api)
         job = sh(api, sandbox, BACKGROUND_JOB)
+        # While a warm sandbox starts, its agent is among these, and it outlives them.
+        eventually(lambda: len(host.query(own, WARM)) == own.config.warm_sandboxes)
         children = psutil.Process(own.process.pid).children(recursive=True)
         guard = psutil.Process(own.pid_of("monitor"))
 

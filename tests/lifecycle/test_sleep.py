@@ -79,12 +79,17 @@ def test_work_keeps_a_sandbox_awake_and_watching_does_not(server, account, api):
 
 
 def test_a_sandbox_and_its_forks_are_deleted_when_its_lifetime_ends(api):
-    sandbox, reprieved = create(api, lifetime_s=4), create(api, lifetime_s=4)
+    sandbox, reprieved = create(api, lifetime_s=600), create(api, lifetime_s=600)
+    began, ends = (datetime.fromisoformat(sandbox[key]) for key in ("created_at", "expires_at"))
+    assert (ends - began).total_seconds() == pytest.approx(600, abs=10)
     assert set(sandbox["idle"].values()) == {None}
     changed = api.patch(f"/sandboxes/{reprieved['id']}", json={"lifetime_s": None}).json()
     assert (changed["expires_at"], changed["idle"]["pause_after_s"]) == (None, 600)
-    assert fork(api, sandbox)[0]["expires_at"] == sandbox["expires_at"]
+    (child,) = fork(api, sandbox)
+    assert child["expires_at"] == sandbox["expires_at"]
 
+    for each in (child, sandbox):
+        api.patch(f"/sandboxes/{each['id']}", json={"lifetime_s": 1}).raise_for_status()
     eventually(
         lambda: [s["id"] for s in api.get("/sandboxes").json()["items"]] == [reprieved["id"]]
     )

@@ -121,7 +121,8 @@ def test_the_policy_changes_while_it_runs(box, outside):
     bad = box.api.patch(box.url, json={"network": {"allow": ["https://example.org"]}})
     assert "is a URL" in problem(bad, 422, "invalid_request")
     assert read(box.api, box.record)["network"]["allow"] == allowed
-    contact(box, "other.ok.test", "allowed")
+    # Its bytes are written later than the connection, and would bring the row back.
+    eventually(lambda: contact(box, "other.ok.test", "allowed")["received_bytes"])
     assert box.api.delete(f"{box.url}/network/contacts").status_code == 204
     assert box.api.get(f"{box.url}/network/contacts").json()["items"] == []
 

@@ -67,8 +67,10 @@ def test_named_contexts_are_apart_and_can_be_controlled(box):
     assert value(box, probe, context="other") == "(False, '/home/user/place', 'yes')"
 
     with ThreadPoolExecutor() as pool:
-        waiting = pool.submit(run, box, "import time; time.sleep(600)", context="other")
-        eventually(lambda: states(box)["other"] == "busy")
+        code = "import time; os.mkdir('inside'); time.sleep(600)"
+        waiting = pool.submit(run, box, code, context="other")
+        eventually(lambda: box.run("test -d place/inside")["exit_code"] == 0)
+        assert states(box)["other"] == "busy"
         late = box.post("/code", code="late = 1", context="other", timeout_s=0.1)
         assert problem(late) == (409, "context_busy")
         box.post("/code/contexts/other/interrupt")

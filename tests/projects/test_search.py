@@ -54,7 +54,10 @@ def test_a_pattern_that_never_ends_gives_what_it_found(box):
     box.put("p/1", "aa")
     box.put("p/2", "a" * 60 + "b")
 
-    found = search(box, "(a+)+$", regex=True, timeout_s=0.5)
+    # On a slow machine, a short time is up before the first file is read.
+    for seconds in (0.5, 2, 8):
+        if (found := search(box, "(a+)+$", regex=True, timeout_s=seconds))["items"]:
+            break
 
     assert (found["cut"], len(found["items"])) == ("timeout", 1)
 

@@ -48,7 +48,7 @@ def test_a_shell_with_no_terminal_reads_its_script_as_it_comes(laptop):
         ssh.stdin.write(b"sleep 981 &\nexit 3\n")
         assert ssh.wait(30) == 3
 
-    assert laptop.is_running("sleep 981")
+    eventually(lambda: laptop.is_running("sleep 981"))
 
 
 def test_a_terminal_has_the_clients_type_modes_and_size(laptop):

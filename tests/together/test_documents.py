@@ -14,6 +14,7 @@ from guest.protocol import StreamError
 from tests.datapath.support import Box, closing_words
 from tests.together.support import Editor, document_socket
 from workers.documents import encodings, updates
+from workers.documents.document import PAUSE_S
 from workers.documents.shared_text import SharedText
 
 FILES = {
@@ -128,20 +129,26 @@ def test_edits_made_offline_merge_with_a_rewrite_on_disk(box):
 
 
 def test_text_that_cannot_be_saved_waits_and_a_deleted_file_stays_deleted(box):
-    editor = Editor(box, "gone/note.txt", "a\nb\n")
-    box.sh("chmod -w gone/note.txt")
-    editor.type("a", "1")
-    assert editor.ask("save") == "permission_denied"
-    box.sh("chmod +w gone/note.txt; sleep 0.1 > gone/note.txt; printf 'a\\nb2\\n' > gone/note.txt")
+    # An emptied file is waited for only briefly, and a slow machine may outlast that.
+    for path in (f"gone/note{number}.txt" for number in range(10)):
+        editor = Editor(box, path, "a\nb\n")
+        box.sh(f"chmod -w {path}")
+        editor.type("a", "1")
+        assert editor.ask("save") == "permission_denied"
+        rewrite = f"sleep 0.1 > {path}; printf 'a\\nb2\\n' > {path}"
+        times = box.sh(f"chmod +w {path}; echo $EPOCHREALTIME; {rewrite}; echo $EPOCHREALTIME")
+        began, ended = map(float, times.split())
+        if ended - began < PAUSE_S:
+            break
     editor.until(lambda: editor.text == "a1\nb2\n")
     assert editor.saved() == b"a1\nb2\n"
 
     box.sh("rm -r gone")
     editor.type("b2", "3")
     assert editor.ask("save") == "deleted"
-    assert box.get("gone/note.txt").status_code == 404
+    assert box.get(path).status_code == 404
     assert editor.ask("save", overwrite=True) is None
-    box.sh("echo c >> gone/note.txt")
+    box.sh(f"echo c >> {path}")
     editor.until(lambda: editor.text == "a1\nb23\nc\n")
 
 

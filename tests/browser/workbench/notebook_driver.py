@@ -34,6 +34,10 @@ class NotebookTab(Workbench):
 
     def open(self):
         self.visit().row(NAME).click()
+        # The keys of a chord count as pressed at once, however long the machine takes over them.
+        self.page.evaluate(
+            "() => { Object.defineProperty(KeyboardEvent.prototype, 'timeStamp', { value: 1 }) }"
+        )
         expect(self.editor.get_by_role("group", name="Cells")).to_be_focused()
         return self
 

@@ -41,6 +41,8 @@ def test_a_big_folder_is_listed_whole_and_drawn_in_part(ide):
     expect(ide.row("1")).to_have_attribute("aria-setsize", "3500")
     assert ide.tree.get_by_role("treeitem").count() < 100
 
+    # The keys make one word, however long the machine takes over them.
+    ide.page.evaluate("() => { const now = performance.now(); performance.now = () => now }")
     ide.type("3500")
     expect(ide.row("3500")).to_be_in_viewport()
 

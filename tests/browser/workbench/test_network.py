@@ -1,6 +1,7 @@
 from playwright.sync_api import expect
 
 from tests.support import rest
+from tests.support.server import eventually
 
 DOWNLOAD = "pip download --quiet --no-cache-dir --retries 0 --no-deps --dest /tmp six"
 
@@ -12,6 +13,7 @@ def network(ide):
 def test_a_refusal_is_noticed_and_allowed_with_a_click(ide):
     ide.visit().button("Network").click()
     ide.page.get_by_role("radio", name="Off").check()
+    eventually(lambda: network(ide)["egress"] == "none")
     ide.button("Files").click()
     assert rest.execute(ide.api, {"id": ide.id}, DOWNLOAD)["exit_code"] != 0
     expect(ide.button("Network, 1 new refusal")).to_be_visible()

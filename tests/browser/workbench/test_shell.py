@@ -121,7 +121,8 @@ def test_rename_restart_stop_and_delete_from_the_header(ide):
 
 
 def test_a_pause_and_a_deletion_from_elsewhere_are_shown(ide):
-    ide.visit().run("kept=yes")
+    ide.visit().run("kept=yes; echo set")
+    ide.expect_output("set")
     ide.act("pause")
     ide.button("Resume").click()
     ide.run("echo $kept")

@@ -5,6 +5,7 @@ from playwright.sync_api import expect
 from tests.support import host
 from tests.support.rest import act, history, read
 from tests.support.server import eventually
+from workers import leases
 
 
 def set_idle(ide, **times):
@@ -28,10 +29,13 @@ def test_open_pages_let_it_sleep_and_typing_wakes_it(ide):
     expect(paused).to_be_visible()
     ide.idle(3500)  # Longer than any poll or reconnect waits.
     assert history(ide.api, {"id": ide.id})[-1] == "paused"
+    set_idle(ide, pause_after_s=None)  # Or it could pause again before the keys have arrived.
     ide.type("echo $kept\n")
     ide.expect_output("yes")
 
+    set_idle(ide, pause_after_s=2)
     expect(paused).to_be_visible()
+    set_idle(ide, pause_after_s=None)
     ide.text.click()
     ide.type("woken")
     ide.expect_on_disk("notes.txt", b"woken")
@@ -49,6 +53,7 @@ def test_a_stop_is_announced_and_can_be_put_off_and_a_key_ends_it(ide):
     set_idle(ide, stop_after_s=2)
     expect(ide.page.get_by_text("This sandbox is stopped")).to_be_visible()
     ide.press("Enter")
+    set_idle(ide, stop_after_s=None)  # Or it could stop again before its terminal has opened.
     expect(ide.terminal.get_by_role("textbox")).to_be_focused()
 
 
@@ -67,16 +72,19 @@ def test_idle_times_and_a_lifetime_are_set_in_a_dialog(ide):
     expect(ide.status).to_contain_text("deleted in 1 h")
 
 
-def test_opening_an_archived_sandbox_wakes_it_with_progress(ide):
-    ide.shell("head -c 40M /dev/urandom > big; echo safe > notes.txt")
+def test_opening_an_archived_sandbox_wakes_it_with_progress(ide, server, monkeypatch):
+    ide.shell("echo safe > notes.txt")
     from_the_menu(ide.visit(), "Archive")
     ide.confirm("Archive")
     eventually(lambda: ide.state() == "archived", timeout_s=120)
     expect(ide.page.get_by_text("This sandbox is archived")).to_be_visible()
 
-    ide.page.reload(wait_until="commit")
-    # This looks at every frame, where a locator could miss a short wake.
-    ide.page.wait_for_function("() => document.querySelector('progress[aria-label=Waking]')")
+    # The wake waits for its family's turn, so it cannot be over before the page has looked.
+    [family] = host.query(server, "SELECT family FROM sandboxes_sandbox WHERE id = ?", ide.id)
+    monkeypatch.setattr(leases, "config", lambda: server.config)
+    with leases.turn(f"family:{family}", lambda _: None):
+        ide.page.reload(wait_until="commit")
+        expect(ide.page.locator("progress[aria-label=Waking]")).to_be_visible()
     ide.expect_prompt()
     ide.edit("notes.txt")
     ide.expect_lines("safe", "")
